@@ -1,0 +1,33 @@
+# How a folder of sources becomes a target.
+
+function(tokenfeed_configure target)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  # Fused multiply-adds would make Unigram scores and packing plans depend on the CPU.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
+                         -ffp-contract=off $<$<BOOL:${TOKENFEED_WERROR}>:-Werror>)
+endfunction()
+
+# tokenfeed_module(<folder> <dependency>...): the library tokenfeed_<folder>, of every source below
+# the folder.
+function(tokenfeed_module folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  add_library(tokenfeed_${folder} STATIC ${sources})
+  target_link_libraries(tokenfeed_${folder} PUBLIC ${ARGN})
+  tokenfeed_configure(tokenfeed_${folder})
+endfunction()
+
+# tokenfeed_test(<folder> <dependency>...): the program <folder's last name>_test, of every source
+# below the folder.
+function(tokenfeed_test folder)
+  cmake_path(GET folder FILENAME name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  add_executable(${name}_test ${sources})
+  target_link_libraries(${name}_test PRIVATE tokenfeed_support GTest::gmock_main ${ARGN})
+  target_precompile_headers(${name}_test REUSE_FROM tokenfeed_support)
+  set_target_properties(${name}_test PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  tokenfeed_configure(${name}_test)
+  # Tests gain nothing from the optimizer, and build several times as fast without it.
+  target_compile_options(${name}_test PRIVATE -O0)
+  add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
+endfunction()

@@ -1,0 +1,11 @@
+# Each module names all that it may use, so dependencies can only point one way.
+
+find_package(absl CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(simdjson CONFIG REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(oniguruma REQUIRED IMPORTED_TARGET oniguruma)
+
+tokenfeed_module(base absl::cleanup absl::flat_hash_map absl::flat_hash_set absl::function_ref
+                 absl::statusor absl::str_format absl::strings absl::synchronization)
+tokenfeed_module(text tokenfeed_base hwy::hwy PkgConfig::oniguruma simdjson::simdjson)

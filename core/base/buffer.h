@@ -1,0 +1,98 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdlib>
+#include <cstring>
+#include <new>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+namespace tokenfeed {
+
+// A growable array for hot loops. Unlike std::vector it leaves new elements uninitialized, and lets
+// a loop write through a plain pointer into room that it reserved:
+//
+//   uint32_t* out = ids.Room(at_most);
+//   while (...) *out++ = id;
+//   ids.SetEnd(out);
+template <typename T>
+  requires std::is_trivially_copyable_v<T>
+class Buffer {
+ public:
+  using value_type = T;
+  using iterator = T*;
+  using const_iterator = const T*;
+
+  Buffer() = default;
+  Buffer(Buffer&& other) noexcept { swap(other); }
+  Buffer& operator=(Buffer&& other) noexcept {
+    Buffer(std::move(other)).swap(*this);
+    return *this;
+  }
+  ~Buffer() { std::free(data_); }
+
+  size_t size() const { return size_; }
+  size_t capacity() const { return capacity_; }
+  bool empty() const { return size_ == 0; }
+  T* data() { return data_; }
+  const T* data() const { return data_; }
+  T* begin() { return data_; }
+  const T* begin() const { return data_; }
+  T* end() { return data_ + size_; }
+  const T* end() const { return data_ + size_; }
+  T& operator[](size_t index) { return data_[index]; }
+  const T& operator[](size_t index) const { return data_[index]; }
+  T& back() { return data_[size_ - 1]; }
+  const T& back() const { return data_[size_ - 1]; }
+
+  // Returns end(), with room for `count` elements after it. Growing invalidates pointers.
+  T* Room(size_t count) {
+    if (count > capacity_ - size_) [[unlikely]]
+      Reallocate(std::max(size_ + count, 2 * capacity_));
+    return end();
+  }
+
+  // Makes `end`, which lies in the buffer or its room, the end.
+  void SetEnd(const T* end) { size_ = end - data_; }
+
+  // Adds `count` uninitialized elements and returns the first.
+  T* Extend(size_t count) {
+    T* first = Room(count);
+    size_ += count;
+    return first;
+  }
+
+  void Append(std::span<const T> values) {
+    if (!values.empty()) std::memcpy(Extend(values.size()), values.data(), values.size_bytes());
+  }
+  void Append(size_t count, T value) { std::fill_n(Extend(count), count, value); }
+  void push_back(T value) { *Extend(1) = value; }
+
+  void resize(size_t size) {
+    if (size > size_) Room(size - size_);
+    size_ = size;
+  }
+  void clear() { size_ = 0; }
+
+  void swap(Buffer& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
+  }
+
+ private:
+  [[gnu::noinline]] void Reallocate(size_t capacity) {
+    void* data = std::realloc(data_, capacity * sizeof(T));
+    if (data == nullptr) throw std::bad_alloc();
+    data_ = static_cast<T*>(data);
+    capacity_ = capacity;
+  }
+
+  T* data_ = nullptr;
+  size_t size_ = 0;
+  size_t capacity_ = 0;
+};
+
+}  // namespace tokenfeed

@@ -1,0 +1,52 @@
+// Making errors and passing them on.
+
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_format.h"
+
+namespace tokenfeed {
+
+template <typename... Args>
+absl::Status Error(absl::StatusCode code, const absl::FormatSpec<Args...>& format,
+                   const Args&... args) {
+  return absl::Status(code, absl::StrFormat(format, args...));
+}
+
+template <typename... Args>
+absl::Status InvalidArgument(const absl::FormatSpec<Args...>& format, const Args&... args) {
+  return Error(absl::StatusCode::kInvalidArgument, format, args...);
+}
+
+// An error with "`context`: " before its message. OK stays OK.
+absl::Status WithContext(std::string_view context, const absl::Status& status);
+
+// Someone else's text, made fit for a message: quoted, cut to a few dozen characters, with control
+// characters escaped.
+std::string Quoted(std::string_view text);
+
+}  // namespace tokenfeed
+
+#define TF_RETURN_IF_ERROR(expression)                                            \
+  do {                                                                            \
+    if (absl::Status tf_status = (expression); !tf_status.ok()) return tf_status; \
+  } while (false)
+
+#define TF_CONCAT_INNER(a, b) a##b
+#define TF_CONCAT(a, b) TF_CONCAT_INNER(a, b)
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.
+#define TF_ASSIGN_OR_RETURN_INNER(result, target, ...) \
+  auto result = (__VA_ARGS__);                         \
+  if (!result.ok()) return std::move(result).status(); \
+  target = *std::move(result)
+// NOLINTEND(bugprone-macro-parentheses)
+
+// TF_ASSIGN_OR_RETURN(const int size, Measure(file));
+#define TF_ASSIGN_OR_RETURN(target, ...) \
+  TF_ASSIGN_OR_RETURN_INNER(TF_CONCAT(tf_result_, __LINE__), target, __VA_ARGS__)

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "core/base/buffer.h"
+
+namespace tokenfeed {
+
+// Many short strings, end to end in one allocation. Adding one invalidates views of the others.
+class StringList {
+ public:
+  size_t size() const { return ends_.size(); }
+  bool empty() const { return ends_.empty(); }
+
+  std::string_view operator[](size_t index) const {
+    const size_t start = index == 0 ? 0 : ends_[index - 1];
+    return {bytes_.data() + start, ends_[index] - start};
+  }
+
+  // All the strings, joined.
+  std::string_view joined() const { return {bytes_.data(), bytes_.size()}; }
+
+  void push_back(std::string_view text) {
+    bytes_.Append(text);
+    ends_.push_back(bytes_.size());
+  }
+
+  // Adds to the end of the last string.
+  void ExtendBack(std::string_view text) {
+    bytes_.Append(text);
+    ends_.back() = bytes_.size();
+  }
+
+  void clear() {
+    bytes_.clear();
+    ends_.clear();
+  }
+
+ private:
+  Buffer<char> bytes_;
+  Buffer<size_t> ends_;
+};
+
+}  // namespace tokenfeed

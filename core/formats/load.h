@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "absl/status/statusor.h"
+
+#include "core/tokenizer/tokenizer.h"
+
+namespace tokenfeed {
+
+// Reads and compiles the tokenizer in a file or folder. An error names the file and the cause.
+absl::StatusOr<std::shared_ptr<const Tokenizer>> LoadTokenizer(const std::filesystem::path& path);
+
+}  // namespace tokenfeed

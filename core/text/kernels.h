@@ -1,0 +1,33 @@
+// The vector kernels. Each uses the best instruction set that the CPU has, and touches nothing
+// outside its arguments. A bit mask gives byte i of a text bit i % 64 of word i / 64.
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "core/base/buffer.h"
+#include "core/text/byte_set.h"
+
+namespace tokenfeed {
+
+inline constexpr size_t kBlockSize = 64;
+
+constexpr size_t BlockCount(size_t bytes) { return (bytes + kBlockSize - 1) / kBlockSize; }
+
+// For each block of `text`, writes one word for each of `sets`, marking the bytes that are in it:
+// masks[block * sets.size() + set]. Bits past the end of the text are 0.
+void MatchBytes(std::string_view text, std::span<const ByteSet> sets, uint64_t* masks);
+
+// Appends `base` + i to `positions` for each set bit i of `mask`, in order.
+void AppendSetBits(std::span<const uint64_t> mask, uint32_t base, Buffer<uint32_t>& positions);
+
+// The scalar twins, which define the results.
+namespace scalar {
+void MatchBytes(std::string_view text, std::span<const ByteSet> sets, uint64_t* masks);
+void AppendSetBits(std::span<const uint64_t> mask, uint32_t base, Buffer<uint32_t>& positions);
+}  // namespace scalar
+
+}  // namespace tokenfeed

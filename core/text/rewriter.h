@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "core/base/buffer.h"
+#include "core/text/alignment.h"
+
+namespace tokenfeed {
+
+// Makes one pass of changes to a text, from left to right. What no call mentions is kept, and
+// nothing is copied until something changes. Positions are byte offsets into input().
+class Rewriter {
+ public:
+  // The result is built in `output`, and recorded in `alignment` unless that is null. Both are
+  // cleared first.
+  Rewriter(std::string_view input, Buffer<char>& output, Alignment* alignment)
+      : input_(input), output_(output), alignment_(alignment) {
+    output_.clear();
+    if (alignment_ != nullptr) alignment_->Clear();
+  }
+
+  std::string_view input() const { return input_; }
+
+  // Whether `source` arguments matter. If not, they need not be worked out.
+  bool tracks_sources() const { return alignment_ != nullptr; }
+
+  // Puts `text` in the place of [start, end), either of which may be empty. All of `text` is said
+  // to come from the input character that holds the byte `source`, which may lie outside the range
+  // or be Alignment::kBeforeText. `start` must not lie before the previous call's `end`.
+  void Replace(size_t start, size_t end, std::string_view text, ptrdiff_t source) {
+    KeepUntil(start);
+    if (alignment_ != nullptr && !text.empty()) {
+      const auto from = static_cast<int32_t>(source);
+      if (text.size() == 1) {
+        alignment_->RecordCopy(output_.size(), from);
+      } else {
+        alignment_->RecordInsertion(output_.size(), from);
+      }
+    }
+    output_.Append(text);
+    consumed_ = end;
+  }
+
+  void Erase(size_t start, size_t end) { Replace(start, end, {}, 0); }
+
+  // Copies [start, end) and returns the copy, whose characters the caller may swap for others of
+  // the same sizes until its next call.
+  char* Overwrite(size_t start, size_t end) {
+    KeepUntil(end);
+    return output_.end() - (end - start);
+  }
+
+  // Where the next change's `start` would land in the result.
+  size_t OutputPosition(size_t position) const { return output_.size() + (position - consumed_); }
+
+  // The result: input() itself if nothing changed. No other call may follow.
+  std::string_view Finish() {
+    if (!changed_) return input_;
+    KeepUntil(input_.size());
+    return {output_.data(), output_.size()};
+  }
+
+ private:
+  void KeepUntil(size_t position) {
+    changed_ = true;
+    if (position == consumed_) return;
+    if (alignment_ != nullptr) {
+      alignment_->RecordCopy(output_.size(), static_cast<int32_t>(consumed_));
+    }
+    output_.Append(input_.substr(consumed_, position - consumed_));
+    consumed_ = position;
+  }
+
+  std::string_view input_;
+  Buffer<char>& output_;
+  Alignment* alignment_;
+  size_t consumed_ = 0;
+  bool changed_ = false;
+};
+
+}  // namespace tokenfeed

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+
+#include "core/base/executor.h"
+#include "core/tokenizer/encoded_input.h"
+#include "core/tokenizer/input.h"
+#include "core/tokenizer/tokenizer.h"
+
+namespace tokenfeed {
+
+class Encoder;
+
+// Running totals.
+struct EncoderCounters {
+  uint64_t words = 0;         // Looked up in a word cache.
+  uint64_t cache_misses = 0;  // Of those, the ones that the model had to split.
+};
+
+// Encodes lists of inputs in slices, which an executor may spread over threads. A long text is cut
+// into slices too, at seams where that provably changes nothing. Thread-safe.
+class BatchEncoder {
+ public:
+  // Up to `threads` slices run at once, over all calls; more wait their turn. Each has a word
+  // cache, and together those take at most `cache_bytes`.
+  BatchEncoder(std::shared_ptr<const Tokenizer> tokenizer, size_t threads, size_t cache_bytes);
+  ~BatchEncoder();
+
+  const Tokenizer& tokenizer() const { return *tokenizer_; }
+
+  // One result for each input. A bad one (invalid UTF-8, an id with no token) has its own
+  // INVALID_ARGUMENT, which does not name its position. The whole fails only with the executor's
+  // error.
+  absl::StatusOr<std::vector<absl::StatusOr<EncodedInput>>> Encode(std::span<const Input> inputs,
+                                                                   const EncodeOptions& options,
+                                                                   Executor& executor);
+
+  EncoderCounters counters() const;
+
+ private:
+  class Lease;
+
+  std::shared_ptr<const Tokenizer> tokenizer_;
+  mutable absl::Mutex mutex_;
+  std::vector<std::unique_ptr<Encoder>> idle_ ABSL_GUARDED_BY(mutex_);
+  EncoderCounters counters_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace tokenfeed

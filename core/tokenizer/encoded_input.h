@@ -1,0 +1,49 @@
+// What comes out of a tokenizer, before truncation, padding or packing.
+
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "core/base/buffer.h"
+#include "core/base/string_list.h"
+#include "core/text/span.h"
+#include "core/tokenizer/template.h"
+#include "core/tokenizer/vocabulary.h"
+
+namespace tokenfeed {
+
+// The tokens of any number of texts, end to end, without the template's. A column that
+// EncodeOptions asked for is as long as `ids`; the others are empty.
+struct TokenColumns {
+  Buffer<TokenId> ids;
+  // Into the token's own text, in the unit that was asked for.
+  Buffer<Span> offsets;
+  // What `offsets` has to be for a text's first token in a window, as some tokenizers trim spaces
+  // off all tokens but that. Empty where it would be the same.
+  Buffer<Span> opening_offsets;
+  Buffer<int32_t> word_ids;  // -1 for none.
+  StringList tokens;
+  Buffer<uint8_t> loss_mask;  // 1 for a token that has a label, 0 for one excluded from loss.
+};
+
+// One input's tokens. Cheap to copy, and valid as long as its tokenizer.
+struct EncodedInput {
+  // Shared with neighbouring inputs.
+  std::shared_ptr<const TokenColumns> columns;
+  // Where the texts' tokens lie in the columns. `second` is empty unless the template is a pair's.
+  Span first;
+  Span second;
+  const Template* form = &Template::Bare();
+
+  // Which of the input's segments are excluded from loss. Special tokens before the text follow the
+  // first, and those after it the last. Set whether or not the loss mask was asked for.
+  bool first_part_excluded = false;
+  bool last_part_excluded = false;
+  bool any_part_excluded = false;
+
+  // The number of tokens, with the template's.
+  uint32_t length() const { return first.size() + second.size() + form->special_count(); }
+};
+
+}  // namespace tokenfeed

@@ -1,0 +1,59 @@
+// What goes into a tokenizer. Inputs are views: the caller keeps the text alive while it is
+// encoded.
+
+#pragma once
+
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "core/text/offset_unit.h"
+#include "core/tokenizer/vocabulary.h"
+
+namespace tokenfeed {
+
+struct TextPair {
+  std::string_view first;
+  std::string_view second;
+};
+
+// Text that is already split. Word ids index the list, and offsets count from each word's start.
+struct Words {
+  std::vector<std::string_view> items;
+};
+
+struct Segment {
+  std::string_view text;
+  // Tokens that end inside this part have no label.
+  bool exclude_from_loss = false;
+  // No added token but a blank one is matched in or across this part, and no special token but the
+  // unknown one comes of it.
+  bool untrusted = false;
+};
+
+// Parts that are tokenized as one text.
+struct Segments {
+  std::vector<Segment> parts;
+};
+
+// Final ids, to which no special tokens are added.
+struct TokenIds {
+  std::vector<TokenId> ids;
+};
+
+using Input = std::variant<std::string_view, TextPair, Words, Segments, TokenIds>;
+
+struct EncodeOptions {
+  bool add_special_tokens = true;
+  // Tokenize the spelling of special tokens in the text rather than match them.
+  bool split_special_tokens = false;
+  OffsetUnit offset_unit = OffsetUnit::kCodePoints;
+
+  // The columns to fill besides the ids. Each costs time.
+  bool offsets = false;
+  bool word_ids = false;
+  bool tokens = false;
+  bool loss_mask = false;
+};
+
+}  // namespace tokenfeed
