@@ -9,3 +9,4 @@ pkg_check_modules(oniguruma REQUIRED IMPORTED_TARGET oniguruma)
 tokenfeed_module(base absl::cleanup absl::flat_hash_map absl::flat_hash_set absl::function_ref
                  absl::statusor absl::str_format absl::strings absl::synchronization)
 tokenfeed_module(text tokenfeed_base hwy::hwy PkgConfig::oniguruma simdjson::simdjson)
+tokenfeed_module(tokenizer tokenfeed_text)

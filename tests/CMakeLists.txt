@@ -10,3 +10,5 @@ target_precompile_headers(tokenfeed_support PRIVATE <gmock/gmock.h> <gtest/gtest
 tokenfeed_configure(tokenfeed_support)
 
 tokenfeed_test(core/base)
+tokenfeed_test(core/text tokenfeed_text)
+tokenfeed_test(core/tokenizer tokenfeed_tokenizer)

@@ -21,6 +21,7 @@ namespace {
 
 using scalar::AppendSetBits;
 using scalar::MatchBytes;
+using scalar::SubtractSetBits;
 
 #else
 
@@ -84,6 +85,25 @@ void AppendSetBits(std::span<const uint64_t> mask, uint32_t base, Buffer<uint32_
   }
 }
 
+void SubtractSetBits(std::span<const uint64_t> mask, std::span<Span> spans) {
+  Buffer<uint32_t> before_block;
+  before_block.resize(mask.size());
+  uint32_t total = 0;
+  for (size_t block = 0; block < mask.size(); ++block) {
+    before_block[block] = total;
+    total += hwy::PopCount(mask[block]);
+  }
+  const auto lower = [&](uint32_t& position) HWY_ATTR {
+    const size_t block = position / kBlockSize;
+    const uint64_t below = (uint64_t{1} << position % kBlockSize) - 1;
+    position -= before_block[block] + hwy::PopCount(mask[block] & below);
+  };
+  for (Span& span : spans) {
+    lower(span.start);
+    lower(span.end);
+  }
+}
+
 #endif
 
 }  // namespace
@@ -95,6 +115,7 @@ namespace tokenfeed {
 
 HWY_EXPORT(MatchBytes);
 HWY_EXPORT(AppendSetBits);
+HWY_EXPORT(SubtractSetBits);
 
 void MatchBytes(std::string_view text, std::span<const ByteSet> sets, uint64_t* masks) {
   HWY_DYNAMIC_DISPATCH(MatchBytes)(text, sets, masks);
@@ -102,6 +123,10 @@ void MatchBytes(std::string_view text, std::span<const ByteSet> sets, uint64_t* 
 
 void AppendSetBits(std::span<const uint64_t> mask, uint32_t base, Buffer<uint32_t>& positions) {
   HWY_DYNAMIC_DISPATCH(AppendSetBits)(mask, base, positions);
+}
+
+void SubtractSetBits(std::span<const uint64_t> mask, std::span<Span> spans) {
+  HWY_DYNAMIC_DISPATCH(SubtractSetBits)(mask, spans);
 }
 
 void scalar::MatchBytes(std::string_view text, std::span<const ByteSet> sets, uint64_t* masks) {
@@ -119,6 +144,15 @@ void scalar::AppendSetBits(std::span<const uint64_t> mask, uint32_t base,
   for (uint64_t bits : mask) {
     for (; bits != 0; bits &= bits - 1) positions.push_back(base + std::countr_zero(bits));
     base += kBlockSize;
+  }
+}
+
+void scalar::SubtractSetBits(std::span<const uint64_t> mask, std::span<Span> spans) {
+  Buffer<uint32_t> bits;
+  scalar::AppendSetBits(mask, 0, bits);
+  for (Span& span : spans) {
+    span.start -= std::ranges::lower_bound(bits, span.start) - bits.begin();
+    span.end -= std::ranges::lower_bound(bits, span.end) - bits.begin();
   }
 }
 

@@ -10,6 +10,7 @@
 
 #include "core/base/buffer.h"
 #include "core/text/byte_set.h"
+#include "core/text/span.h"
 
 namespace tokenfeed {
 
@@ -24,10 +25,15 @@ void MatchBytes(std::string_view text, std::span<const ByteSet> sets, uint64_t* 
 // Appends `base` + i to `positions` for each set bit i of `mask`, in order.
 void AppendSetBits(std::span<const uint64_t> mask, uint32_t base, Buffer<uint32_t>& positions);
 
+// Lowers each span's start and end by the number of set bits of `mask` before it. The mask must
+// have a word for every position.
+void SubtractSetBits(std::span<const uint64_t> mask, std::span<Span> spans);
+
 // The scalar twins, which define the results.
 namespace scalar {
 void MatchBytes(std::string_view text, std::span<const ByteSet> sets, uint64_t* masks);
 void AppendSetBits(std::span<const uint64_t> mask, uint32_t base, Buffer<uint32_t>& positions);
+void SubtractSetBits(std::span<const uint64_t> mask, std::span<Span> spans);
 }  // namespace scalar
 
 }  // namespace tokenfeed

@@ -1,0 +1,23 @@
+#include "core/text/layered_text.h"
+
+#include <algorithm>
+
+#include "core/text/utf8.h"
+
+namespace tokenfeed {
+
+void LayeredText::MapBack(std::span<Span> spans) {
+  if (layer_count_ == 0) return;
+  // Until the last loop, a start may stand for Alignment::kBeforeText, and then an end is 0.
+  for (size_t layer = layer_count_; layer-- > 0;) {
+    Alignment& alignment = layers_[layer];
+    for (Span& span : spans) span.start = alignment.SourceOf(static_cast<int32_t>(span.start));
+    for (Span& span : spans) span.end = alignment.SourceOf(static_cast<int32_t>(span.end) - 1) + 1;
+  }
+  for (Span& span : spans) {
+    span.start = utf8::Floor(original_, std::max(static_cast<int32_t>(span.start), 0));
+    span.end = utf8::Ceil(original_, span.end);
+  }
+}
+
+}  // namespace tokenfeed

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace tokenfeed {
+
+// Finds which of a fixed set of byte strings a text begins with, at one array look-up a byte (a
+// double-array trie). Immutable and thread-safe.
+class Trie {
+ public:
+  using Entry = std::pair<std::string_view, uint32_t>;
+
+  // Of equal keys the last counts, and an empty key is left out. A value must not be ~0.
+  // INVALID_ARGUMENT past about eight million distinct prefixes.
+  static absl::StatusOr<Trie> Build(std::vector<Entry> entries);
+
+  // Calls `visit(size, value)` for each key that `text` begins with, shortest first.
+  template <typename Visitor>
+  void ForEachPrefix(std::string_view text, Visitor visit) const {
+    uint32_t base = kRootBase;
+    for (size_t size = 0; size < text.size();) {
+      const auto byte = static_cast<uint8_t>(text[size++]);
+      const Node node = nodes_[base ^ byte];
+      if (node.label != byte) return;
+      if (node.value != kNoValue) visit(size, node.value);
+      base = node.base;
+    }
+  }
+
+ private:
+  class Builder;
+
+  static constexpr uint32_t kNoValue = ~uint32_t{0};
+  static constexpr uint32_t kNoLabel = 256;
+  // The first block of 256 nodes stays empty, for leaves to point at.
+  static constexpr uint32_t kRootBase = 256;
+
+  // The child for `byte` is at base ^ byte. No two nodes share a base, so a label proves the
+  // parent.
+  struct Node {
+    uint32_t label : 9 = kNoLabel;
+    uint32_t base : 23 = 0;
+    uint32_t value = kNoValue;
+  };
+
+  explicit Trie(std::vector<Node> nodes) : nodes_(std::move(nodes)) {}
+
+  std::vector<Node> nodes_;
+};
+
+}  // namespace tokenfeed
