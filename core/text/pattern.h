@@ -30,6 +30,10 @@ class Pattern {
   // INVALID_ARGUMENT if the search needs far more than linear time.
   virtual absl::Status ForEachMatch(std::string_view text,
                                     absl::FunctionRef<void(Span)> on_match) const = 0;
+
+  // Whether it is certain that no match is empty, holds this character, or depends on what lies
+  // beyond one.
+  virtual bool StopsAt(char /*ascii*/) const { return false; }
 };
 
 }  // namespace tokenfeed

@@ -1,0 +1,176 @@
+#include "core/text/patterns/regex.h"
+
+#include <oniguruma.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <ctime>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "core/base/status.h"
+#include "core/text/patterns/regex_encoding.h"
+#include "core/text/unicode_classes.h"
+#include "core/text/utf8.h"
+
+namespace tokenfeed {
+namespace {
+
+using namespace std::chrono_literals;  // NOLINT(google-build-using-namespace)
+
+// Oniguruma compiles by recursion, into groups and into the groups that they call.
+constexpr unsigned kMaxParseDepth = 128;
+constexpr int kMaxCaptures = 255;
+
+// Points to backtrack to, of about 32 bytes each. A greedy repeat leaves one for each character.
+constexpr unsigned kMaxBacktrackPoints = 1 << 25;
+
+// Put before a pattern, this calls us whenever a match is tried at a new position.
+constexpr const char* kCallout = "(?{try})";
+
+template <auto Free>
+struct Deleter {
+  void operator()(auto* object) const { Free(object); }
+};
+void FreeRegion(OnigRegion* region) { onig_region_free(region, /*free_self=*/1); }
+
+using Program = std::unique_ptr<OnigRegexType, Deleter<onig_free>>;
+using Region = std::unique_ptr<OnigRegion, Deleter<FreeRegion>>;
+using MatchParam = std::unique_ptr<OnigMatchParam, Deleter<onig_free_match_param>>;
+
+const OnigUChar* Bytes(std::string_view text) {
+  return reinterpret_cast<const OnigUChar*>(text.data());
+}
+
+// Tells when a search has had its share of the CPU. Oniguruma's own count of retries cannot: it
+// misses the rescanning that makes `\s+x` quadratic, and starts over with each match.
+class TimeLimit {
+ public:
+  explicit TimeLimit(size_t text_size) : allowance_(1s + text_size * 1us) {}
+
+  bool IsSpent() {
+    // The thread's clock takes a system call, so it is read only when the coarse one has ticked.
+    const std::chrono::nanoseconds tick = Read(CLOCK_MONOTONIC_COARSE);
+    if (std::exchange(tick_, tick) == tick) return false;
+    const std::chrono::nanoseconds used = Read(CLOCK_THREAD_CPUTIME_ID);
+    if (!deadline_) deadline_ = used + allowance_;
+    return used > *deadline_;
+  }
+
+ private:
+  static std::chrono::nanoseconds Read(clockid_t clock) {
+    timespec time{};
+    clock_gettime(clock, &time);
+    return time.tv_sec * 1s + time.tv_nsec * 1ns;
+  }
+
+  std::chrono::nanoseconds allowance_;
+  std::chrono::nanoseconds tick_ = Read(CLOCK_MONOTONIC_COARSE);
+  std::optional<std::chrono::nanoseconds> deadline_;
+};
+
+MatchParam LimitsFor(size_t text_size, TimeLimit& time) {
+  MatchParam param(onig_new_match_param());
+  onig_set_match_stack_limit_size_of_match_param(param.get(), kMaxBacktrackPoints);
+  // The time is checked only between positions, so this bounds the work at one.
+  onig_set_retry_limit_in_match_of_match_param(param.get(), 10'000'000 + 16 * text_size);
+  onig_set_callout_user_data_of_match_param(param.get(), &time);
+  onig_set_progress_callout_of_match_param(param.get(), [](OnigCalloutArgs*, void* limit) -> int {
+    if (static_cast<TimeLimit*>(limit)->IsSpent()) return ONIGERR_RETRY_LIMIT_IN_SEARCH_OVER;
+    return ONIG_CALLOUT_SUCCESS;
+  });
+  return param;
+}
+
+class Regex final : public Pattern {
+ public:
+  Regex(std::string_view source, Program program) : source_(source), program_(std::move(program)) {}
+
+  absl::Status ForEachMatch(std::string_view text,
+                            absl::FunctionRef<void(Span)> on_match) const override {
+    if (text.empty()) return absl::OkStatus();
+    TimeLimit time(text.size());
+    const MatchParam limits = LimitsFor(text.size(), time);
+    const Region region(onig_region_new());
+    const OnigUChar* const end = Bytes(text) + text.size();
+    std::optional<uint32_t> last_end;
+    for (size_t from = 0; from <= text.size();) {
+      const int result =
+          onig_search_with_param(program_.get(), Bytes(text), end, Bytes(text) + from, end,
+                                 region.get(), ONIG_OPTION_NONE, limits.get());
+      if (result == ONIG_MISMATCH) break;
+      if (result < 0) {
+        return InvalidArgument("the pattern %s needs too much time or memory on this text",
+                               Quoted(source_));
+      }
+      const Span match(region->beg[0], region->end[0]);
+      if (match.end == last_end) {
+        from = utf8::Ceil(text, from + 1);
+        continue;
+      }
+      // With \K in a look-behind, a match can claim to start inside the one before it.
+      on_match({std::max(match.start, last_end.value_or(0)), match.end});
+      last_end = from = match.end;
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  std::string source_;
+  Program program_;
+};
+
+OnigEncoding InitializeLibrary() {
+  OnigEncoding utf8 = ONIG_ENCODING_UTF8;
+  onig_initialize(&utf8, 1);
+  onig_set_parse_depth_limit(kMaxParseDepth);
+  onig_set_capture_num_limit(kMaxCaptures);
+  return Unicode16Encoding();
+}
+
+absl::StatusOr<Program> CompileProgram(std::string_view source) {
+  static OnigEncodingType* const encoding = InitializeLibrary();
+  OnigRegex program = nullptr;
+  OnigErrorInfo details{};
+  const int error = onig_new(&program, Bytes(source), Bytes(source) + source.size(),
+                             ONIG_OPTION_NONE, encoding, ONIG_SYNTAX_ONIGURUMA, &details);
+  if (error == ONIG_NORMAL) return Program(program);
+  std::array<OnigUChar, ONIG_MAX_ERROR_MESSAGE_LEN> message{};
+  const int size = onig_error_code_to_str(message.data(), error, &details);
+  std::string cause;
+  utf8::AppendLossy(std::string(message.data(), message.data() + size), cause);
+  return absl::InvalidArgumentError(cause);
+}
+
+// From Oniguruma 6.9.9 on, \p{Word} is another spelling of \w, with its odd view of Latin-1.
+std::string RespellWordClass(std::string_view source) {
+  std::string result(source);
+  for (size_t at = result.find('\\'); at != std::string::npos; at = result.find('\\', at + 2)) {
+    const std::string_view escape = std::string_view(result).substr(at);
+    if (!escape.starts_with("\\p{") && !escape.starts_with("\\P{")) continue;
+    const size_t close = escape.find('}');
+    if (close == std::string_view::npos) break;
+    const bool has_caret = escape[3] == '^';
+    const std::string_view name = escape.substr(0, close).substr(has_caret ? 4 : 3);
+    if (unicode::FindClass(name) != unicode::FindClass("Word")) continue;
+    result.replace(at, close + 1, (escape[1] == 'P') == has_caret ? "\\w" : "\\W");
+  }
+  return result;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<const Pattern>> CompileRegex(std::string_view source) {
+  // The source is tried alone first, so that the callout cannot lend sense to one like "*".
+  absl::StatusOr<Program> program = CompileProgram(source);
+  if (program.ok()) program = CompileProgram(kCallout + RespellWordClass(source));
+  if (!program.ok()) {
+    return InvalidArgument("the pattern %s does not compile: %s", Quoted(source),
+                           program.status().message());
+  }
+  return std::make_unique<Regex>(source, *std::move(program));
+}
+
+}  // namespace tokenfeed
