@@ -1,0 +1,49 @@
+#include "core/tokenizer/normalizers/segment.h"
+
+#include <algorithm>
+#include <optional>
+
+namespace tokenfeed {
+
+void Segment::Add(char32_t code, size_t position) {
+  positions_.push_back(position);
+  decomposition_.clear();
+  unicode::Decompose(code, kind_, decomposition_);
+  uint8_t uses = 1;
+  for (const char32_t part : decomposition_) {
+    parts_.push_back({part, unicode::CombiningClass(part), uses});
+    uses = 0;
+  }
+}
+
+void Segment::Reorder() {
+  for (Part* first = parts_.begin(); first != parts_.end();) {
+    Part* const last = std::ranges::find(first, parts_.end(), 0, &Part::combining_class);
+    if (!std::ranges::is_sorted(first, last, {}, &Part::combining_class)) {
+      std::ranges::stable_sort(first, last, {}, &Part::combining_class);
+    }
+    first = last == parts_.end() ? last : last + 1;
+  }
+}
+
+void Segment::Compose() {
+  Part* starter = nullptr;
+  Part* end = parts_.begin();
+  for (const Part part : parts_) {
+    // Marks are in order, so only the last one left can stand between this part and the starter.
+    const bool reaches_starter =
+        starter != nullptr &&
+        (starter == end - 1 || end[-1].combining_class < part.combining_class);
+    if (const std::optional<char32_t> composite =
+            reaches_starter ? unicode::Compose(starter->code, part.code) : std::nullopt) {
+      starter->code = *composite;
+      starter->uses += part.uses;
+      continue;
+    }
+    if (part.combining_class == 0) starter = end;
+    *end++ = part;
+  }
+  parts_.SetEnd(end);
+}
+
+}  // namespace tokenfeed

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "core/base/buffer.h"
+#include "core/text/normal_forms.h"
+
+namespace tokenfeed {
+
+// Characters that Unicode normalization must treat together, such as a letter and its marks.
+//
+// As in the reference, sources go by position rather than by identity: each resulting character
+// uses up so many of the original ones, in their original order, and comes from the first of those.
+// If it uses up none, it comes from the last one used up before it.
+class Segment {
+ public:
+  explicit Segment(unicode::Decomposition kind) : kind_(kind) {}
+
+  void Clear() {
+    parts_.clear();
+    positions_.clear();
+  }
+
+  // Adds the decomposition of the character `code`, which lies at `position` of the input.
+  void Add(char32_t code, size_t position);
+
+  // Sorts each run of marks by combining class.
+  void Reorder();
+
+  // Composes what has been reordered.
+  void Compose();
+
+  // Calls `visit(char32_t code, size_t source)` for each resulting character.
+  template <typename Visit>
+  void ForEach(Visit visit) const {
+    size_t used = 0;
+    for (const Part& part : parts_) {
+      visit(part.code, positions_[part.uses > 0 || used == 0 ? used : used - 1]);
+      used += part.uses;
+    }
+  }
+
+ private:
+  struct Part {
+    char32_t code;
+    uint8_t combining_class;
+    uint8_t uses;
+  };
+
+  unicode::Decomposition kind_;
+  Buffer<Part> parts_;
+  Buffer<uint32_t> positions_;
+  std::u32string decomposition_;
+};
+
+}  // namespace tokenfeed
