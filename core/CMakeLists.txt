@@ -3,10 +3,14 @@
 find_package(absl CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
+find_package(CURL REQUIRED)
+find_package(OpenSSL REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(oniguruma REQUIRED IMPORTED_TARGET oniguruma)
 
 tokenfeed_module(base absl::cleanup absl::flat_hash_map absl::flat_hash_set absl::function_ref
-                 absl::statusor absl::str_format absl::strings absl::synchronization)
+                 absl::statusor absl::str_format absl::strings absl::synchronization
+                 OpenSSL::Crypto)
 tokenfeed_module(text tokenfeed_base hwy::hwy PkgConfig::oniguruma simdjson::simdjson)
 tokenfeed_module(tokenizer tokenfeed_text)
+tokenfeed_module(formats tokenfeed_tokenizer simdjson::simdjson)

@@ -1,0 +1,36 @@
+// What a tokenizer's files are called in a model's folder.
+
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+
+namespace tokenfeed {
+
+// No file of a tokenizer is larger: fifteen times the largest one published.
+inline constexpr size_t kMaxTokenizerFileBytes = size_t{512} << 20;
+
+namespace file_name {
+
+inline constexpr std::string_view kTokenizerJson = "tokenizer.json";
+inline constexpr std::string_view kVocabJson = "vocab.json";
+inline constexpr std::string_view kMerges = "merges.txt";
+inline constexpr std::string_view kVocabTxt = "vocab.txt";
+inline constexpr std::string_view kSentencePiece = "tokenizer.model";
+
+inline constexpr std::string_view kTokenizerConfig = "tokenizer_config.json";
+inline constexpr std::string_view kSpecialTokensMap = "special_tokens_map.json";
+inline constexpr std::string_view kModelConfig = "config.json";
+inline constexpr std::string_view kAddedTokens = "added_tokens.json";
+
+// The files that hold a vocabulary. Of several in one folder, the first counts.
+inline constexpr auto kVocabularies = std::to_array<std::string_view>(
+    {kTokenizerJson, kSentencePiece, "spiece.model", "sentencepiece.bpe.model",
+     "sentencepiece.model", "spm.model", kVocabJson, kVocabTxt});
+
+// The files that give tokens their roles, whatever the format.
+inline constexpr std::array kConfigurations = {kTokenizerConfig, kSpecialTokensMap, kModelConfig};
+
+}  // namespace file_name
+}  // namespace tokenfeed

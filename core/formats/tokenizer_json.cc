@@ -1,0 +1,126 @@
+#include "core/formats/tokenizer_json.h"
+
+#include <utility>
+
+#include "core/base/status.h"
+#include "core/formats/json.h"
+#include "core/formats/json_stages.h"
+#include "core/formats/merges.h"
+
+namespace tokenfeed {
+namespace {
+
+std::string StringOrEmpty(const Json& json) { return json.is_set() ? json.String() : ""; }
+
+void ReadVocabulary(const Json& json, Vocabulary& vocabulary) {
+  json.ForEachId([&](std::string_view text, uint64_t id) { return vocabulary.Add(text, id); });
+}
+
+void ReadDropout(const Json& json, TokenizerSpec& spec) {
+  if (!json.is_set()) return;
+  const double dropout = json.AsNumber().value_or(-1);
+  if (dropout < 0 || dropout > 1) json.Fail("expected a number from 0 to 1");
+  if (dropout > 0) {
+    spec.warnings.push_back(absl::StrFormat(
+        "BPE dropout of %g is ignored: a text always gets the same tokens", dropout));
+  }
+}
+
+void ReadBpe(const JsonObject& model, TokenizerSpec& spec) {
+  model_spec::Bpe bpe{
+      .continuing_subword_prefix = StringOrEmpty(model["continuing_subword_prefix"]),
+      .end_of_word_suffix = StringOrEmpty(model["end_of_word_suffix"]),
+      .fuse_unk = model["fuse_unk"].BoolOr(false),
+      .byte_fallback = model["byte_fallback"].BoolOr(false),
+      .ignore_merges = model["ignore_merges"].BoolOr(false)};
+  if (model.Has({"unk_token"})) bpe.unk_token = model["unk_token"].String();
+  ReadDropout(model["dropout"], spec);
+  ReadVocabulary(model["vocab"], spec.vocabulary);
+  MergeList merges(spec.vocabulary, bpe);
+  model["merges"].ForEachStringOrPair(
+      [&](std::string_view line) { return merges.AddLine(line); },
+      [&](std::string_view left, std::string_view right) { return merges.Add(left, right); });
+  spec.model = std::move(bpe);
+}
+
+void ReadUnigram(const JsonObject& model, TokenizerSpec& spec) {
+  model_spec::Unigram unigram{.byte_fallback = model["byte_fallback"].BoolOr(false)};
+  model["vocab"].ForEachScore([&](std::string_view text, double score) {
+    unigram.scores.push_back(score);
+    return spec.vocabulary.Add(text, unigram.scores.size() - 1);
+  });
+  if (const Json unk_id = model["unk_id"]; unk_id.is_set()) {
+    unigram.unk_id = unk_id.Uint(kIdLimit - 1);
+    if (unigram.unk_id >= unigram.scores.size()) {
+      unk_id.Fail("id %d is not in the vocabulary", *unigram.unk_id);
+    }
+  }
+  spec.model = std::move(unigram);
+}
+
+void ReadWordLevel(const JsonObject& model, TokenizerSpec& spec) {
+  ReadVocabulary(model["vocab"], spec.vocabulary);
+  spec.model = model_spec::WordLevel{model["unk_token"].String()};
+}
+
+void ReadWordPiece(const JsonObject& model, TokenizerSpec& spec) {
+  ReadVocabulary(model["vocab"], spec.vocabulary);
+  spec.model = model_spec::WordPiece{model["unk_token"].String(),
+                                     model["continuing_subword_prefix"].String(),
+                                     model["max_input_chars_per_word"].Uint()};
+}
+
+using ModelReader = void (*)(const JsonObject&, TokenizerSpec&);
+
+ModelReader ReaderOf(const JsonObject& model) {
+  if (model.Has({"type"})) {
+    return model["type"].OneOf<ModelReader>({{"BPE", ReadBpe},
+                                             {"Unigram", ReadUnigram},
+                                             {"WordLevel", ReadWordLevel},
+                                             {"WordPiece", ReadWordPiece}});
+  }
+  if (model.Has({"merges"})) return ReadBpe;
+  if (model["vocab"].kind() == Json::Kind::kArray) return ReadUnigram;
+  if (model.Has({"continuing_subword_prefix", "max_input_chars_per_word"})) return ReadWordPiece;
+  return ReadWordLevel;
+}
+
+// The id that it declares is not read, because the reference assigns its own.
+AddedToken ReadAddedToken(const JsonObject& token) {
+  return {.content = token["content"].String(),
+          .single_word = token["single_word"].Bool(),
+          .lstrip = token["lstrip"].Bool(),
+          .rstrip = token["rstrip"].Bool(),
+          .normalized = token["normalized"].Bool(),
+          .special = token["special"].Bool()};
+}
+
+void ReadTokenizer(const JsonObject& root, TokenizerSpec& spec) {
+  if (root["model"].kind() != Json::Kind::kObject) {
+    root.value().Fail(R"(this is no tokenizer.json: it has no "model" object)");
+  }
+  if (const Json version = root["version"]; version.is_set() && version.String() != "1.0") {
+    version.Fail("%s is not supported", Quoted(version.String()));
+  }
+  if (root.Has({"added_tokens"})) {
+    root["added_tokens"].ForEachItem(
+        [&](const Json& token) { spec.added_tokens.push_back(ReadAddedToken(token.Object())); });
+  }
+  spec.normalizers = ReadNormalizers(root["normalizer"]);
+  spec.pre_tokenizers = ReadPreTokenizers(root["pre_tokenizer"]);
+  spec.post_processors = ReadPostProcessors(root["post_processor"]);
+  if (root.Has({"decoder"})) spec.decoders = ReadDecoders(root["decoder"]);
+  const JsonObject model = root["model"].Object();
+  ReaderOf(model)(model, spec);
+}
+
+}  // namespace
+
+absl::StatusOr<TokenizerSpec> ParseTokenizerJson(std::string text) {
+  TokenizerSpec spec;
+  TF_RETURN_IF_ERROR(
+      ReadJson(std::move(text), [&](const JsonObject& root) { ReadTokenizer(root, spec); }));
+  return spec;
+}
+
+}  // namespace tokenfeed
