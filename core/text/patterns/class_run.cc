@@ -1,5 +1,8 @@
 #include "core/text/patterns/class_run.h"
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <charconv>
 #include <cstdint>
 #include <limits>
@@ -7,7 +10,8 @@
 #include <string>
 #include <utility>
 
-#include "core/text/char_finder.h"
+#include "core/text/byte_finder.h"
+#include "core/text/code_point_map.h"
 #include "core/text/patterns/regex.h"
 #include "core/text/unicode_classes.h"
 #include "core/text/utf8.h"
@@ -24,20 +28,27 @@ struct Repeat {
 
 class ClassRun final : public Pattern {
  public:
-  ClassRun(Members members, Repeat repeat) : members_(std::move(members)), repeat_(repeat) {}
+  ClassRun(Members members, Repeat repeat)
+      : members_(std::move(members)),
+        repeat_(repeat),
+        openings_{members_.lead_bytes(), members_.lead_bytes() | ByteSet::Range(0x80, 0xBF)} {}
 
   absl::Status ForEachMatch(std::string_view text,
                             absl::FunctionRef<void(Span)> on_match) const override {
-    CharFinder finder(text, members_);
-    size_t end = 0;
-    while (const auto first = finder.Next(end)) {
-      uint32_t count = 1;
-      for (end = first.end; end < text.size() && count < repeat_.max; ++count) {
-        const utf8::Char next = utf8::CharAt(text, end);
-        if (members_[next.code] == 0) break;
-        end += next.size;
+    ByteFinder singles(text, members_.lead_bytes());
+    const auto next = [&](size_t from) {
+      return repeat_.min == 1 ? singles.Next(from) : NextOpening(text, from);
+    };
+    for (size_t start = next(0); start < text.size();) {
+      size_t end = start;
+      uint32_t count = 0;
+      for (; end < text.size() && count < repeat_.max; ++count) {
+        const utf8::Char c = utf8::CharAt(text, end);
+        if (members_[c.code] == 0) break;
+        end += c.size;
       }
-      if (count >= repeat_.min) on_match(Span(first.start, end));
+      if (count >= repeat_.min) on_match(Span(start, end));
+      start = next(std::max(end, start + 1));
     }
     return absl::OkStatus();
   }
@@ -45,8 +56,21 @@ class ClassRun final : public Pattern {
   bool StopsAt(char ascii) const override { return members_[ascii] == 0; }
 
  private:
+  // The next two bytes that could open a run of several members, or the text's size. This spares
+  // ` {2,}` a stop at every word.
+  size_t NextOpening(std::string_view text, size_t from) const {
+    for (; from < text.size(); from += kBlockSize - 1) {
+      std::array<uint64_t, 2> masks{};
+      MatchBytes(text.substr(from, kBlockSize), openings_, masks.data());
+      const uint64_t pairs = masks[0] & masks[1] >> 1;
+      if (pairs != 0) return from + std::countr_zero(pairs);
+    }
+    return text.size();
+  }
+
   Members members_;
   Repeat repeat_;
+  std::array<ByteSet, 2> openings_;  // What the first and the second byte can be.
 };
 
 // The start of `source`, if that plainly stands for one character.

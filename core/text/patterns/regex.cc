@@ -22,7 +22,7 @@ using namespace std::chrono_literals;  // NOLINT(google-build-using-namespace)
 
 // Oniguruma compiles by recursion, into groups and into the groups that they call.
 constexpr unsigned kMaxParseDepth = 128;
-constexpr int kMaxCaptures = 255;
+constexpr int kMaxCalls = 16;
 
 // Points to backtrack to, of about 32 bytes each. A greedy repeat leaves one for each character.
 constexpr unsigned kMaxBacktrackPoints = 1 << 25;
@@ -126,12 +126,19 @@ OnigEncoding InitializeLibrary() {
   OnigEncoding utf8 = ONIG_ENCODING_UTF8;
   onig_initialize(&utf8, 1);
   onig_set_parse_depth_limit(kMaxParseDepth);
-  onig_set_capture_num_limit(kMaxCaptures);
   return Unicode16Encoding();
+}
+
+// Or more, as it does not tell calls from text that looks like them.
+int CountCalls(std::string_view source) {
+  int count = 0;
+  for (size_t at = 0; (at = source.find("\\g", at)) != std::string_view::npos; ++at) ++count;
+  return count;
 }
 
 absl::StatusOr<Program> CompileProgram(std::string_view source) {
   static OnigEncodingType* const encoding = InitializeLibrary();
+  if (CountCalls(source) > kMaxCalls) return InvalidArgument("it has over %d \\g calls", kMaxCalls);
   OnigRegex program = nullptr;
   OnigErrorInfo details{};
   const int error = onig_new(&program, Bytes(source), Bytes(source) + source.size(),

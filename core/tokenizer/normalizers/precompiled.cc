@@ -1,6 +1,7 @@
 #include "core/tokenizer/normalizers/precompiled.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -17,7 +18,12 @@ namespace {
 class Precompiled final : public Normalizer {
  public:
   Precompiled(Charsmap charsmap, CodePointMap<uint8_t> key_ends, bool deletes)
-      : charsmap_(std::move(charsmap)), key_ends_(std::move(key_ends)), deletes_(deletes) {}
+      : charsmap_(std::move(charsmap)), key_ends_(std::move(key_ends)), deletes_(deletes) {
+    for (size_t code = 0; code < control_results_.size(); ++code) {
+      const auto match = charsmap_.ShortestPrefix(utf8::Encode(code));
+      if (match && match->replacement.size() == 1) control_results_[code] = match->replacement[0];
+    }
+  }
 
   absl::Status Apply(Rewriter& text, bool /*continues*/) const override {
     if (text.tracks_sources() && IsDeletedAt(text.input(), 0)) {
@@ -26,7 +32,9 @@ class Precompiled final : public Normalizer {
     }
     CharFinder finder(text.input(), key_ends_);
     for (auto c = finder.Next(0); c; c = finder.Next(c.end)) {
-      if (const std::optional<Edit> edit = EditAt(text.input(), c.start)) {
+      if (const char result = ControlResultAt(text.input(), c.start); result != 0) {
+        *text.Overwrite(c.start, c.end) = result;
+      } else if (const std::optional<Edit> edit = EditAt(text.input(), c.start)) {
         Write(*edit, edit->span.start, text);
         c.end = edit->span.end;
       }
@@ -45,6 +53,14 @@ class Precompiled final : public Normalizer {
     Span span;
     std::string_view replacement;
   };
+
+  // Line breaks and tabs are most of the changes, and but for CRLF each is a grapheme of its own.
+  // Returns the one byte that such a control character becomes, or else 0.
+  char ControlResultAt(std::string_view input, size_t position) const {
+    const auto byte = static_cast<uint8_t>(input[position]);
+    if (byte >= control_results_.size() || byte == '\r') return 0;
+    return position > 0 && input[position - 1] == '\r' ? '\0' : control_results_[byte];
+  }
 
   // The change, if any, that takes in the character at `position`.
   std::optional<Edit> EditAt(std::string_view input, size_t position) const {
@@ -112,6 +128,7 @@ class Precompiled final : public Normalizer {
   // Marks the last character of each key that can match. Text without one stays as it is.
   CodePointMap<uint8_t> key_ends_;
   bool deletes_;
+  std::array<char, ' '> control_results_{};
 };
 
 }  // namespace
