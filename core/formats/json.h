@@ -3,7 +3,8 @@
 // An accessor that meets something unexpected records an error and returns an empty value. Only a
 // document's first error is kept, and it ends every loop, so readers need not check each step:
 //
-//   return ReadJson(text, [&](const JsonObject& root) { size = root["box"].Object()["size"].Uint();
+//   return ParseJson(text, [&](const JsonObject& root) { size =
+//   root["box"].Object()["size"].Uint();
 //   });
 //
 // fails with `box.size: expected a whole number, found "ten"`. No tree is built: an object or array
@@ -29,7 +30,7 @@ namespace tokenfeed {
 
 class JsonObject;
 
-// A value in a document, or the absence of one. Valid during the call to ReadJson.
+// A value in a document, or the absence of one. Valid during the call to ParseJson.
 class Json {
  public:
   // A word is a number, true, false, or what else Python writes without quotes, such as NaN.
@@ -85,7 +86,7 @@ class Json {
  private:
   friend class JsonObject;
   friend class JsonCursor;
-  friend absl::Status ReadJson(std::string text, absl::FunctionRef<void(const JsonObject&)> read);
+  friend absl::Status ParseJson(std::string text, absl::FunctionRef<void(const JsonObject&)> read);
 
   explicit Json(absl::Status* error) : error_(error) {}
 
@@ -126,6 +127,6 @@ class JsonObject {
 };
 
 // Calls `read` with the object that `text` holds. Returns the first error, as INVALID_ARGUMENT.
-absl::Status ReadJson(std::string text, absl::FunctionRef<void(const JsonObject&)> read);
+absl::Status ParseJson(std::string text, absl::FunctionRef<void(const JsonObject&)> read);
 
 }  // namespace tokenfeed

@@ -173,7 +173,7 @@ void Json::ForEachStringOrPair(
   });
 }
 
-absl::Status ReadJson(std::string text, absl::FunctionRef<void(const JsonObject&)> read) {
+absl::Status ParseJson(std::string text, absl::FunctionRef<void(const JsonObject&)> read) {
   const size_t size = text.size();
   const size_t start = text.find_first_not_of(kSpace);
   if (start == std::string::npos || text[start] != '{') {

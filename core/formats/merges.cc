@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/status.h"
+#include "core/text/utf8.h"
 
 namespace tokenfeed {
 
@@ -31,6 +32,26 @@ absl::Status MergeList::AddLine(std::string_view line) {
     return InvalidArgument("expected two tokens and one space, found %s", Quoted(line));
   }
   return Add(line.substr(0, space), line.substr(space + 1));
+}
+
+absl::StatusOr<std::vector<model_spec::Merge>> ImpliedMerges(
+    const Vocabulary& vocabulary, absl::FunctionRef<std::optional<uint32_t>(TokenId)> rank_of) {
+  constexpr size_t kMaxTokenBytes = 2048;
+  std::vector<model_spec::Merge> merges;
+  for (TokenId id = 0; id < vocabulary.id_limit(); ++id) {
+    const std::string_view text = vocabulary.TextOf(id).value_or("");
+    const std::optional<uint32_t> rank = text.empty() ? std::nullopt : rank_of(id);
+    if (!rank) continue;
+    if (text.size() > kMaxTokenBytes) {
+      return InvalidArgument("token %s is longer than %d bytes", Quoted(text), kMaxTokenBytes);
+    }
+    for (size_t cut = utf8::Ceil(text, 1); cut < text.size(); cut = utf8::Ceil(text, cut + 1)) {
+      const std::optional<TokenId> left = vocabulary.Find(text.substr(0, cut));
+      const std::optional<TokenId> right = left ? vocabulary.Find(text.substr(cut)) : std::nullopt;
+      if (right) merges.push_back({*left, *right, id, *rank});
+    }
+  }
+  return merges;
 }
 
 }  // namespace tokenfeed

@@ -1,10 +1,13 @@
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "absl/status/status.h"
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
 
 #include "core/tokenizer/spec.h"
 
@@ -28,5 +31,12 @@ class MergeList {
   model_spec::Bpe& model_;
   std::string joined_;
 };
+
+// The merges of a format that lists none, but joins any two tokens that spell a third: one for each
+// way to cut a token in two. `rank_of` gives the rank of a token's merges, or nothing if it is
+// never the result of one. A token of over 2,048 bytes is INVALID_ARGUMENT, as the work is
+// quadratic.
+absl::StatusOr<std::vector<model_spec::Merge>> ImpliedMerges(
+    const Vocabulary& vocabulary, absl::FunctionRef<std::optional<uint32_t>(TokenId)> rank_of);
 
 }  // namespace tokenfeed

@@ -36,10 +36,14 @@ absl::Status TokenizerFiles::Read(const std::filesystem::path& path, std::string
   return WithContext(path.string(), status);
 }
 
+absl::Status TokenizerFiles::ReadJson(const std::filesystem::path& path,
+                                      std::string_view standard_name, JsonReader read) {
+  return Read(path, standard_name,
+              [&](std::string content) { return ParseJson(std::move(content), read); });
+}
+
 absl::Status TokenizerFiles::ReadJsonIfPresent(std::string_view name, JsonReader read) {
-  if (!IsPresent(Beside(name))) return absl::OkStatus();
-  return Read(Beside(name), name,
-              [&](std::string content) { return ReadJson(std::move(content), read); });
+  return IsPresent(Beside(name)) ? ReadJson(Beside(name), name, read) : absl::OkStatus();
 }
 
 void TokenizerFiles::SetDigest(std::string_view name, std::string value) {

@@ -9,6 +9,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 
+#include "core/base/status.h"
 #include "core/formats/json.h"
 
 namespace tokenfeed {
@@ -31,8 +32,16 @@ class TokenizerFiles {
   absl::Status Read(const std::filesystem::path& path, std::string_view standard_name,
                     Parser parse);
 
+  absl::Status ReadJson(const std::filesystem::path& path, std::string_view standard_name,
+                        JsonReader read);
+
   // Reads the JSON file `name` beside the main one, if there is one.
   absl::Status ReadJsonIfPresent(std::string_view name, JsonReader read);
+
+  // An error about the tokenizer as a whole, with the main file's name before it.
+  absl::Status Blame(const absl::Status& status) const {
+    return WithContext(main_.string(), status);
+  }
 
   // Replaces what the fingerprint holds for `name`. An empty `value` leaves the name out.
   void SetDigest(std::string_view name, std::string value);

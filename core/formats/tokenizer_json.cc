@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/base/status.h"
+#include "core/formats/file_names.h"
 #include "core/formats/json.h"
 #include "core/formats/json_stages.h"
 #include "core/formats/merges.h"
@@ -116,11 +117,9 @@ void ReadTokenizer(const JsonObject& root, TokenizerSpec& spec) {
 
 }  // namespace
 
-absl::StatusOr<TokenizerSpec> ParseTokenizerJson(std::string text) {
-  TokenizerSpec spec;
-  TF_RETURN_IF_ERROR(
-      ReadJson(std::move(text), [&](const JsonObject& root) { ReadTokenizer(root, spec); }));
-  return spec;
+absl::Status ReadTokenizerJson(TokenizerFiles& files, TokenizerSpec& spec) {
+  return files.ReadJson(files.main(), file_name::kTokenizerJson,
+                        [&](const JsonObject& root) { ReadTokenizer(root, spec); });
 }
 
 }  // namespace tokenfeed

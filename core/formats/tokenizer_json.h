@@ -1,16 +1,15 @@
 #pragma once
 
-#include <string>
+#include "absl/status/status.h"
 
-#include "absl/status/statusor.h"
-
+#include "core/formats/tokenizer_files.h"
 #include "core/tokenizer/spec.h"
 
 namespace tokenfeed {
 
-// Reads the content of a tokenizer.json, older spellings included. Its truncation and padding are
-// left out, as requests give their own. What is unknown or malformed is INVALID_ARGUMENT, with its
-// place in the file.
-absl::StatusOr<TokenizerSpec> ParseTokenizerJson(std::string text);
+// Reads a tokenizer.json, older spellings included, into an empty `spec`. Its truncation and
+// padding are left out, as requests give their own. What is unknown or malformed is
+// INVALID_ARGUMENT, with its place in the file.
+absl::Status ReadTokenizerJson(TokenizerFiles& files, TokenizerSpec& spec);
 
 }  // namespace tokenfeed
