@@ -1,0 +1,53 @@
+#include "core/tokenizer/normalizers/precompiled.h"
+
+#include "tests/core/tokenizer/normalizers/normalized.h"
+#include "tests/support/status.h"
+
+namespace tokenfeed {
+namespace {
+
+Normalized Apply(std::string_view text) {
+  const std::string charsmap = MakeCharsmap({{"\x01", ""},
+                                             {"\n", " "},
+                                             {"\r", " "},
+                                             {"ａ", "a"},
+                                             {"ａ\u0301", "á"},
+                                             {"e\u0301", "é"},
+                                             {"…", "..."},
+                                             {"\u1100\u1161", "가"},
+                                             {"xy", "z"}});
+  return Normalize(normalizer_spec::Precompiled{charsmap}, text);
+}
+
+TEST(PrecompiledTest, AShortGraphemeGoesWholeByItsShortestKey) {
+  EXPECT_EQ(Apply("e\u0301\u0323!"), (Normalized{"é!", {0, 3}}));
+  EXPECT_EQ(Apply("ａ\u0301!"), (Normalized{"a!", {0, 2}}));
+  EXPECT_EQ(Apply("\r\n\n\r!"), (Normalized{"   !", {0, 2, 3, 4}}));
+}
+
+TEST(PrecompiledTest, ALongGraphemeGoesCharacterByCharacter) {
+  EXPECT_EQ(Apply("ａ\u0301\u0323").text, "a\u0301\u0323");
+  EXPECT_EQ(Apply("\u1100\u1161").text, "\u1100\u1161");
+}
+
+TEST(PrecompiledTest, NoKeySpansGraphemes) { EXPECT_EQ(Apply("xy").text, "xy"); }
+
+TEST(PrecompiledTest, AnExpansionTakesSourcesByPosition) {
+  EXPECT_EQ(Apply("…!"), (Normalized{"...!", {0, 0, 0, 1}}));
+  EXPECT_EQ(Apply("…\u0301!"), (Normalized{"...!", {0, 1, 1, 2}}));
+  EXPECT_EQ(Apply("…\x01\x01!"), (Normalized{"...!", {0, 0, 1, 3}}));
+}
+
+TEST(PrecompiledTest, DeletingLeadingCharactersShiftsEverySource) {
+  EXPECT_EQ(Apply("é\x01中!"), (Normalized{"é中!", {0, 2, 3}}));
+  EXPECT_EQ(Apply("\x01\x01é\x01中!"), (Normalized{"é中!", {0, 2, 3}}));
+  EXPECT_TRUE(Must(MakePrecompiled({MakeCharsmap({{"\x01", ""}})}))->ShiftsSources());
+  EXPECT_FALSE(Must(MakePrecompiled({MakeCharsmap({{"\x01", " "}})}))->ShiftsSources());
+}
+
+TEST(PrecompiledTest, AnEmptyCharsmapChangesNothing) {
+  EXPECT_EQ(Normalize(normalizer_spec::Precompiled{}, "ａ\n"), (Normalized{"ａ\n", {0, 1}}));
+}
+
+}  // namespace
+}  // namespace tokenfeed
