@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <string_view>
 
 #include "core/base/buffer.h"
@@ -26,10 +27,27 @@ class StringList {
     ends_.push_back(bytes_.size());
   }
 
+  // A faster push_back for a text that is followed by kPadding bytes that may be read.
+  static constexpr size_t kPadding = 16;
+  void PushPadded(std::string_view text) {
+    char* out = bytes_.Room(text.size() + kPadding);
+    std::memcpy(out, text.data(), kPadding);
+    if (text.size() > kPadding) [[unlikely]]
+      std::memcpy(out, text.data(), text.size());
+    bytes_.SetEnd(out + text.size());
+    ends_.push_back(bytes_.size());
+  }
+
   // Adds to the end of the last string.
   void ExtendBack(std::string_view text) {
     bytes_.Append(text);
     ends_.back() = bytes_.size();
+  }
+
+  // Keeps at most the first `size` strings.
+  void Truncate(size_t size) {
+    if (size < ends_.size()) ends_.resize(size);
+    bytes_.resize(ends_.empty() ? 0 : ends_.back());
   }
 
   void clear() {

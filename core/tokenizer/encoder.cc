@@ -1,0 +1,200 @@
+#include "core/tokenizer/encoder.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "core/base/overloaded.h"
+#include "core/base/status.h"
+#include "core/text/utf8.h"
+
+namespace tokenfeed {
+namespace {
+
+// Marks each token by the part that it ends in.
+void AppendLossMask(std::span<const Segment> parts, std::span<const Span> spans,
+                    Buffer<uint8_t>& mask) {
+  size_t part = 0;
+  size_t part_start = 0;
+  for (const Span span : spans) {
+    while (part > 0 && span.end <= part_start) part_start -= parts[--part].text.size();
+    while (span.end > part_start + parts[part].text.size()) part_start += parts[part++].text.size();
+    mask.push_back(parts[part].exclude_from_loss ? 0 : 1);
+  }
+}
+
+void Truncate(size_t size, const EncodeOptions& options, TokenColumns& columns) {
+  const auto truncate = [&](auto& column, bool wanted) {
+    column.resize(wanted ? std::min(size, column.size()) : 0);
+  };
+  truncate(columns.ids, true);
+  truncate(columns.offsets, options.offsets);
+  truncate(columns.opening_offsets, options.offsets);
+  truncate(columns.word_ids, options.word_ids);
+  truncate(columns.loss_mask, options.loss_mask);
+  columns.tokens.Truncate(size);
+}
+
+}  // namespace
+
+absl::Status CheckUtf8(std::string_view text) {
+  if (utf8::IsValid(text)) return absl::OkStatus();
+  return InvalidArgument("the text is not valid UTF-8 at byte %d", utf8::ValidPrefix(text));
+}
+
+Encoder::Encoder(const Tokenizer& tokenizer, size_t cache_bytes)
+    : tokenizer_(tokenizer), text_encoder_(tokenizer.pipeline(), cache_bytes) {}
+
+absl::StatusOr<EncodedInput> Encoder::Encode(const Input& input, const EncodeOptions& options,
+                                             TokenColumns& columns) {
+  const bool is_pair = std::holds_alternative<TextPair>(input);
+  EncodedInput encoded{.form = &tokenizer_.TemplateFor(is_pair, options.add_special_tokens)};
+  encoded.first.start = columns.ids.size();
+  const Overloaded encode{
+      [&](std::string_view text) { return EncodeText(text, options, columns, encoded.first); },
+      [&](const TextPair& pair) {
+        TF_RETURN_IF_ERROR(
+            WithContext("first", EncodeText(pair.first, options, columns, encoded.first)));
+        return WithContext("second", EncodeText(pair.second, options, columns, encoded.second));
+      },
+      [&](const Words& words) { return EncodeWords(words, options, columns); },
+      [&](const Segments& segments) {
+        const std::vector<Segment>& parts = segments.parts;
+        encoded.any_part_excluded = std::ranges::any_of(parts, &Segment::exclude_from_loss);
+        encoded.first_part_excluded = encoded.any_part_excluded && parts.front().exclude_from_loss;
+        encoded.last_part_excluded = encoded.any_part_excluded && parts.back().exclude_from_loss;
+        return EncodeSegments(segments, options, columns);
+      },
+      [&](const TokenIds& ids) {
+        encoded.form = &Template::Bare();
+        return EncodeIds(ids, options, columns);
+      }};
+  if (absl::Status status = std::visit(encode, input); !status.ok()) {
+    Truncate(encoded.first.start, options, columns);
+    return status;
+  }
+  if (!is_pair) encoded.first.end = columns.ids.size();
+  return encoded;
+}
+
+absl::StatusOr<uint32_t> Encoder::EncodePassage(const Passage& passage,
+                                                const EncodeOptions& options,
+                                                TokenColumns& columns) {
+  return EncodeParts(passage, {}, options, columns);
+}
+
+absl::Status Encoder::EncodeText(std::string_view text, const EncodeOptions& options,
+                                 TokenColumns& columns, Span& range) {
+  TF_RETURN_IF_ERROR(CheckUtf8(text));
+  range.start = columns.ids.size();
+  TF_RETURN_IF_ERROR(EncodePassage({text}, options, columns).status());
+  range.end = columns.ids.size();
+  return absl::OkStatus();
+}
+
+absl::Status Encoder::EncodeWords(const Words& words, const EncodeOptions& options,
+                                  TokenColumns& columns) {
+  for (size_t i = 0; i < words.items.size(); ++i) {
+    Span range;
+    if (const absl::Status status = EncodeText(words.items[i], options, columns, range);
+        !status.ok()) {
+      return WithContext(absl::StrFormat("word %d", i), status);
+    }
+    if (options.word_ids) std::fill_n(columns.word_ids.end() - range.size(), range.size(), i);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Encoder::EncodeSegments(const Segments& segments, const EncodeOptions& options,
+                                     TokenColumns& columns) {
+  std::string text;
+  std::vector<Span> untrusted;
+  for (size_t i = 0; i < segments.parts.size(); ++i) {
+    const Segment& part = segments.parts[i];
+    if (const absl::Status status = CheckUtf8(part.text); !status.ok()) {
+      return WithContext(absl::StrFormat("part %d", i), status);
+    }
+    const uint32_t start = text.size();
+    text += part.text;
+    if (part.untrusted && !part.text.empty()) {
+      untrusted.push_back({start, static_cast<uint32_t>(text.size())});
+    }
+  }
+  return EncodeParts({text, false, untrusted}, segments.parts, options, columns).status();
+}
+
+absl::Status Encoder::EncodeIds(const TokenIds& ids, const EncodeOptions& options,
+                                TokenColumns& columns) const {
+  const Lexicon& lexicon = tokenizer_.pipeline().lexicon;
+  for (const TokenId id : ids.ids) {
+    const std::optional<std::string_view> token = lexicon.TextOf(id);
+    if (!token) return InvalidArgument("id %d has no token", id);
+    if (options.tokens) columns.tokens.push_back(*token);
+  }
+  const size_t count = ids.ids.size();
+  columns.ids.Append(ids.ids);
+  if (options.offsets) columns.offsets.Append(count, {});
+  if (options.offsets && tokenizer_.pipeline().trimmer.spares_opening()) {
+    columns.opening_offsets.Append(count, {});
+  }
+  if (options.word_ids) columns.word_ids.Append(count, -1);
+  if (options.loss_mask) columns.loss_mask.Append(count, 1);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<uint32_t> Encoder::EncodeParts(const Passage& passage,
+                                              std::span<const Segment> parts,
+                                              const EncodeOptions& options, TokenColumns& columns) {
+  const bool masks_by_part = options.loss_mask && !parts.empty();
+  TokenSink sink{&columns.ids};
+  if (options.offsets || options.word_ids || masks_by_part) {
+    sink = {&columns.ids, &columns.offsets, &columns.word_ids};
+  }
+  const bool needs_texts =
+      options.tokens || (options.offsets && tokenizer_.pipeline().trimmer.trims());
+  own_texts_.clear();
+  const size_t first = columns.ids.size();
+  TF_ASSIGN_OR_RETURN(const uint32_t word_count,
+                      text_encoder_.Encode(passage, options.split_special_tokens, sink,
+                                           needs_texts ? &own_texts_ : nullptr));
+
+  const std::span<const TokenId> ids = std::span(columns.ids).subspan(first);
+  if (masks_by_part) {
+    AppendLossMask(parts, std::span(columns.offsets).last(ids.size()), columns.loss_mask);
+  } else if (options.loss_mask) {
+    columns.loss_mask.Append(ids.size(), 1);
+  }
+  if (options.tokens) AppendTokenTexts(ids, columns.tokens);
+  if (options.offsets) {
+    FinishOffsets(passage, ids, options.offset_unit, columns);
+  } else {
+    columns.offsets.clear();
+  }
+  if (!options.word_ids) columns.word_ids.clear();
+  return word_count;
+}
+
+void Encoder::AppendTokenTexts(std::span<const TokenId> ids, StringList& tokens) const {
+  const Vocabulary& vocabulary = tokenizer_.pipeline().lexicon.model();
+  size_t own = 0;
+  for (size_t i = 0; i < ids.size(); ++i) {
+    const bool has_own = own < own_texts_.indices.size() && own_texts_.indices[own] == i;
+    tokens.push_back(has_own ? own_texts_.texts[own++] : *vocabulary.TextOf(ids[i]));
+  }
+}
+
+void Encoder::FinishOffsets(const Passage& passage, std::span<const TokenId> ids, OffsetUnit unit,
+                            TokenColumns& columns) const {
+  const OffsetTrimmer& trimmer = tokenizer_.pipeline().trimmer;
+  const auto finish = [&](Buffer<Span>& column, bool opening) {
+    const std::span<Span> spans = std::span(column).last(ids.size());
+    trimmer.Trim(passage.text, passage.continues, ids, own_texts_, opening, spans);
+    ConvertOffsets(unit, passage.text, spans);
+  };
+  if (trimmer.spares_opening()) {
+    columns.opening_offsets.Append(std::span(columns.offsets).last(ids.size()));
+    finish(columns.opening_offsets, true);
+  }
+  finish(columns.offsets, false);
+}
+
+}  // namespace tokenfeed

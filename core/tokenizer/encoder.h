@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "absl/status/statusor.h"
+
+#include "core/tokenizer/encoded_input.h"
+#include "core/tokenizer/input.h"
+#include "core/tokenizer/text_encoder.h"
+#include "core/tokenizer/tokenizer.h"
+
+namespace tokenfeed {
+
+// Encodes inputs of every kind into columns, on one thread at a time. It holds a word cache, so it
+// gets faster as it is used.
+class Encoder {
+ public:
+  // `tokenizer` must outlive the encoder.
+  Encoder(const Tokenizer& tokenizer, size_t cache_bytes);
+
+  // Appends the input's tokens to `columns`, or on an error nothing. The result's own `columns` is
+  // left for the caller to set.
+  absl::StatusOr<EncodedInput> Encode(const Input& input, const EncodeOptions& options,
+                                      TokenColumns& columns);
+
+  // Appends a passage's tokens, as if it were a whole text, and returns its number of words.
+  absl::StatusOr<uint32_t> EncodePassage(const Passage& passage, const EncodeOptions& options,
+                                         TokenColumns& columns);
+
+  TextEncoder& text_encoder() { return text_encoder_; }
+
+ private:
+  absl::Status EncodeText(std::string_view text, const EncodeOptions& options,
+                          TokenColumns& columns, Span& range);
+  absl::Status EncodeWords(const Words& words, const EncodeOptions& options, TokenColumns& columns);
+  absl::Status EncodeSegments(const Segments& segments, const EncodeOptions& options,
+                              TokenColumns& columns);
+  absl::Status EncodeIds(const TokenIds& ids, const EncodeOptions& options,
+                         TokenColumns& columns) const;
+
+  // `parts` make up the passage, or are empty if none is excluded from loss.
+  absl::StatusOr<uint32_t> EncodeParts(const Passage& passage, std::span<const Segment> parts,
+                                       const EncodeOptions& options, TokenColumns& columns);
+  void AppendTokenTexts(std::span<const TokenId> ids, StringList& tokens) const;
+  void FinishOffsets(const Passage& passage, std::span<const TokenId> ids, OffsetUnit unit,
+                     TokenColumns& columns) const;
+
+  const Tokenizer& tokenizer_;
+  TextEncoder text_encoder_;
+  OwnTexts own_texts_;
+};
+
+// INVALID_ARGUMENT, naming the first bad byte, unless `text` is valid UTF-8.
+absl::Status CheckUtf8(std::string_view text);
+
+}  // namespace tokenfeed

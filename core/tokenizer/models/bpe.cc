@@ -1,0 +1,198 @@
+// Byte-pair encoding: a token for each character, then merges in order of rank.
+
+#include <algorithm>
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "core/base/status.h"
+#include "core/text/byte_alphabet.h"
+#include "core/text/utf8.h"
+#include "core/tokenizer/models/cutter.h"
+#include "core/tokenizer/models/fallbacks.h"
+#include "core/tokenizer/models/merger.h"
+#include "core/tokenizer/models/model.h"
+
+namespace tokenfeed {
+namespace {
+
+constexpr TokenId kNoToken = kIdLimit;
+
+class Bpe final : public Model {
+ public:
+  Bpe(const model_spec::Bpe& spec, const Vocabulary& vocabulary)
+      : vocabulary_(vocabulary),
+        table_(spec.merges),
+        prefix_(spec.continuing_subword_prefix),
+        suffix_(spec.end_of_word_suffix),
+        wants_unknown_(spec.unk_token.has_value()),
+        unknown_id_(spec.unk_token ? vocabulary.Find(*spec.unk_token) : std::nullopt),
+        fuse_unknown_(spec.fuse_unk),
+        ignore_merges_(spec.ignore_merges),
+        bytes_(vocabulary, spec.byte_fallback),
+        char_ids_(0x10000, kNoToken),
+        is_merged_(vocabulary.id_limit()) {
+    for (const model_spec::Merge& merge : spec.merges) is_merged_[merge.result] = true;
+    vocabulary.ForEach([&](std::string_view text, TokenId id) {
+      if (text.empty() || text.size() > 3 || utf8::SizeOf(text[0]) != text.size()) return;
+      char_ids_[utf8::CharAt(text, 0).code] = id;
+    });
+    for (size_t byte = 0; byte < byte_ids_.size(); ++byte) {
+      byte_ids_[byte] = char_ids_[byte_alphabet::CharOf(byte)];
+    }
+    merges_follow_text_ =
+        !has_affixes() && std::ranges::all_of(spec.merges, [&](const auto& merge) {
+          return StandsForItsText(merge.left) && StandsForItsText(merge.right);
+        });
+  }
+
+  absl::Status Split(std::string_view word, ModelScratch& scratch,
+                     Buffer<Piece>& pieces) const override {
+    if (ignore_merges_ && AppendWhole(word, word.size(), pieces)) return absl::OkStatus();
+    const size_t first = pieces.size();
+    TF_RETURN_IF_ERROR(AppendCharacters(word, scratch, pieces));
+    Merge(first, scratch, pieces);
+    return absl::OkStatus();
+  }
+
+  bool SplitBytes(std::string_view word, ModelScratch& scratch,
+                  Buffer<Piece>& pieces) const override {
+    if (has_affixes()) return false;
+    if (ignore_merges_ && AppendWhole(byte_alphabet::Spell(word), word.size(), pieces)) return true;
+    const size_t first = pieces.size();
+    Piece* out = pieces.Room(word.size());
+    for (uint32_t at = 0; at < word.size(); ++at) {
+      out[at] = {byte_ids_[static_cast<uint8_t>(word[at])], {at, at + 1}};
+      if (out[at].id == kNoToken) return false;
+    }
+    pieces.SetEnd(out + word.size());
+    Merge(first, scratch, pieces);
+    return true;
+  }
+
+  std::unique_ptr<const Splitter> MakeCutter(std::string_view space) const override {
+    if (!merges_follow_text_ || ignore_merges_) return nullptr;
+    if (!bytes_.complete() && !unknown_id_) return nullptr;  // Merges reach across dropped text.
+    auto cutter = std::make_unique<Cutter>(SafeToCutBefore(space));
+    const auto spellings = [&](std::string_view character) {
+      return std::array{character, character == space ? " " : character};
+    };
+    vocabulary_.ForEach([&](std::string_view text, TokenId id) {
+      if (!is_merged_[id]) return;
+      for (size_t start = 0, at = utf8::SizeOf(text[0]); at < text.size();) {
+        const std::string_view next = text.substr(at, utf8::SizeOf(text[at]));
+        for (const std::string_view left : spellings(text.substr(start, at - start))) {
+          for (const std::string_view right : spellings(next)) cutter->Join(left, right);
+        }
+        start = std::exchange(at, at + next.size());
+      }
+    });
+    return cutter;
+  }
+
+  std::optional<TokenId> unknown_id() const override { return unknown_id_; }
+
+ private:
+  bool has_affixes() const { return !prefix_.empty() || !suffix_.empty(); }
+
+  bool StandsForItsText(TokenId id) const {
+    const std::string_view text = vocabulary_.TextOf(id).value_or("");
+    return id != unknown_id_ && !text.empty() && !ByteTokens::Parse(text);
+  }
+
+  // An unknown character may fuse with the one before it, so where there can be any, cuts are made
+  // only before those that are plainly known.
+  ByteSet SafeToCutBefore(std::string_view space) const {
+    if (bytes_.complete()) return ByteSet::Range(0, 0xFF);
+    ByteSet known;
+    for (char32_t code = 0; code < 0x80; ++code) {
+      if (code == ' ' ? vocabulary_.Find(space).has_value() : char_ids_[code] != kNoToken) {
+        known.Add(code);
+      }
+    }
+    return known;
+  }
+
+  bool AppendWhole(std::string_view token, uint32_t size, Buffer<Piece>& pieces) const {
+    const std::optional<TokenId> id = vocabulary_.Find(token);
+    if (id) pieces.push_back({*id, {0, size}});
+    return id.has_value();
+  }
+
+  // As in the reference, spans follow from the sizes of the pieces before them: they shift if a
+  // character is dropped, and an unknown one waits for the next known one, even past byte tokens.
+  absl::Status AppendCharacters(std::string_view word, ModelScratch& scratch,
+                                Buffer<Piece>& pieces) const {
+    const uint32_t size = word.size();
+    uint32_t covered = 0;
+    const auto cover = [&](uint32_t bytes) {
+      const Span span{std::min(covered, size - 1), std::min(covered + bytes, size)};
+      covered = span.end;
+      return span;
+    };
+    uint32_t unknown_bytes = 0;
+    const auto flush_unknown = [&] {
+      if (unknown_bytes > 0)
+        pieces.push_back({*unknown_id_, cover(std::exchange(unknown_bytes, 0))});
+    };
+    for (uint32_t at = 0; at < size;) {
+      const utf8::Char next = utf8::CharAt(word, at);
+      std::string_view token = word.substr(at, next.size);
+      if (has_affixes()) token = WithAffixes(token, at == 0, at + next.size == size, scratch.text);
+      const TokenId id = token.size() == next.size && next.code < char_ids_.size()
+                             ? char_ids_[next.code]
+                             : vocabulary_.Find(token).value_or(kNoToken);
+      if (id != kNoToken) {
+        flush_unknown();
+        pieces.push_back({id, cover(next.size)});
+      } else if (bytes_.Cover(token)) {
+        for (const char byte : token) pieces.push_back({bytes_.IdOf(byte), cover(1)});
+      } else if (unknown_id_) {
+        if (!fuse_unknown_) flush_unknown();
+        unknown_bytes += next.size;
+      } else if (wants_unknown_) {
+        return AppendUnknown(unknown_id_, {}, pieces);
+      }
+      at += next.size;
+    }
+    flush_unknown();
+    return absl::OkStatus();
+  }
+
+  std::string_view WithAffixes(std::string_view character, bool first, bool last,
+                               std::string& buffer) const {
+    buffer.clear();
+    if (!first) buffer += prefix_;
+    buffer += character;
+    if (last) buffer += suffix_;
+    return buffer;
+  }
+
+  void Merge(size_t first, ModelScratch& scratch, Buffer<Piece>& pieces) const {
+    pieces.resize(first + MergePieces(table_, {pieces.data() + first, pieces.end()}, scratch));
+  }
+
+  const Vocabulary& vocabulary_;
+  MergeTable table_;
+  std::string prefix_;
+  std::string suffix_;
+  bool wants_unknown_;
+  std::optional<TokenId> unknown_id_;
+  bool fuse_unknown_;
+  bool ignore_merges_;
+  ByteTokens bytes_;
+  std::vector<TokenId> char_ids_;      // For the Basic Multilingual Plane.
+  std::array<TokenId, 256> byte_ids_;  // For the byte-level alphabet.
+  std::vector<bool> is_merged_;        // By id.
+  // Whether a merged token's text is always that of the characters that it covers.
+  bool merges_follow_text_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<const Model>> MakeModel(const model_spec::Bpe& spec,
+                                                       const Vocabulary& vocabulary) {
+  return std::make_unique<const Bpe>(spec, vocabulary);
+}
+
+}  // namespace tokenfeed

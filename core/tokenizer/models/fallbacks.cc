@@ -1,0 +1,42 @@
+#include "core/tokenizer/models/fallbacks.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/base/status.h"
+
+namespace tokenfeed {
+
+absl::Status AppendUnknown(std::optional<TokenId> unknown_id, Span span, Buffer<Piece>& pieces) {
+  if (!unknown_id) {
+    return InvalidArgument("the vocabulary covers only part of the text, and has no unknown token");
+  }
+  pieces.push_back({*unknown_id, span});
+  return absl::OkStatus();
+}
+
+ByteTokens::ByteTokens(const Vocabulary& vocabulary, bool enabled) {
+  for (size_t byte = 0; enabled && byte < ids_.size(); ++byte) {
+    ids_[byte] = vocabulary.Find(absl::StrFormat("<0x%02X>", byte));
+  }
+}
+
+bool ByteTokens::Cover(std::string_view bytes) const {
+  return std::ranges::all_of(bytes, [&](uint8_t byte) { return ids_[byte].has_value(); });
+}
+
+bool ByteTokens::complete() const {
+  for (size_t byte = 0; byte <= 0xF4; ++byte) {
+    if (!ids_[byte] && byte != 0xC0 && byte != 0xC1) return false;
+  }
+  return true;
+}
+
+std::optional<char> ByteTokens::Parse(std::string_view token) {
+  if (token.size() != 6 || !token.starts_with("<0x") || !token.ends_with('>')) return std::nullopt;
+  uint8_t byte = 0;
+  if (std::from_chars(&token[3], &token[5], byte, 16).ptr != &token[5]) return std::nullopt;
+  return static_cast<char>(byte);
+}
+
+}  // namespace tokenfeed

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/base/pages.h"
+#include "core/tokenizer/spec.h"
+
+namespace tokenfeed {
+
+// What two neighbouring tokens merge into. Whether they do is unpredictable, so a look-up has no
+// branch: this is a perfect hash table, by hash and displacement. Immutable and thread-safe.
+class MergeTable {
+ public:
+  static constexpr uint32_t kNoRank = ~uint32_t{0};
+
+  struct Result {
+    uint32_t rank;  // kNoRank if the two do not merge.
+    TokenId id;
+  };
+
+  explicit MergeTable(std::span<const model_spec::Merge> merges);
+
+  Result Find(TokenId left, TokenId right) const {
+    const uint64_t key = KeyOf(left, right);
+    const uint64_t hash = HashOf(key);
+    const Bucket bucket = buckets_[BucketOf(hash)];
+    // Pairs that the filter rules out all read slot 0, which so stays in the cache.
+    const size_t may_merge = (FilterOf(hash) & ~bucket.filter) == 0 ? ~size_t{0} : 0;
+    const Slot slot = slots_[SlotOf(hash, bucket.displacement) & may_merge];
+    const uint32_t differs = slot.key_and_id >> kIdBits == key ? 0 : kNoRank;
+    return {slot.rank | differs, static_cast<TokenId>(slot.key_and_id & kIdLimit)};
+  }
+
+ private:
+  static constexpr int kIdBits = 21;
+
+  struct Bucket {
+    uint16_t displacement = 0;
+    uint16_t filter = 0;  // A Bloom filter of the bucket's keys.
+  };
+  struct [[gnu::packed]] Slot {
+    uint64_t key_and_id = ~uint64_t{0};
+    uint32_t rank = kNoRank;
+  };
+
+  static uint64_t KeyOf(TokenId left, TokenId right) { return uint64_t{left} << kIdBits | right; }
+  uint64_t HashOf(uint64_t key) const {
+    const __uint128_t product = __uint128_t{key ^ seed_} * 0x9E3779B97F4A7C15;
+    return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+  }
+  static uint32_t FilterOf(uint64_t hash) { return 1U << (hash & 15) | 1U << (hash >> 4 & 15); }
+  size_t BucketOf(uint64_t hash) const { return (hash >> 32) * buckets_.size() >> 32; }
+  size_t SlotOf(uint64_t hash, uint64_t displacement) const {
+    return ((hash ^ displacement) * 0xD6E8FEB86659FD93 >> 32) * slots_.size() >> 32;
+  }
+
+  bool TryFill(std::span<const model_spec::Merge> merges);
+
+  uint64_t seed_ = 0;
+  std::vector<Bucket> buckets_;
+  Pages memory_;
+  std::span<Slot> slots_;
+};
+
+}  // namespace tokenfeed

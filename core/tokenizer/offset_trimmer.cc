@@ -1,0 +1,74 @@
+#include "core/tokenizer/offset_trimmer.h"
+
+#include <algorithm>
+
+#include "core/text/byte_alphabet.h"
+#include "core/text/unicode.h"
+#include "core/text/utf8.h"
+
+namespace tokenfeed {
+namespace {
+
+bool IsBlank(char32_t code) {
+  return code == byte_alphabet::CharOf(' ') || unicode::Is(unicode::kWhitespace, code);
+}
+
+Span TrimSpan(std::string_view text, bool continues, Span span, uint32_t leading,
+              uint32_t trailing) {
+  for (; leading > 0 && !span.empty(); --leading) span.start += utf8::SizeOf(text[span.start]);
+  uint32_t end = span.end;
+  for (; trailing > 0 && end > 0; --trailing) end = utf8::Floor(text, end - 1);
+  // The reference leaves the end alone if the whole text before it is too short.
+  if (trailing == 0 || continues) span.end = std::max(end, span.start);
+  return span;
+}
+
+}  // namespace
+
+OffsetTrimmer::OffsetTrimmer(std::span<const PostProcessorSpec> post_processors,
+                             const Vocabulary& vocabulary) {
+  const auto add = [&](const auto& step) {
+    if constexpr (requires { step.trim_offsets; }) {
+      if (step.trim_offsets) spares_first_space_.push_back(step.add_prefix_space);
+    }
+  };
+  for (const PostProcessorSpec& step : post_processors) std::visit(add, step);
+  if (!trims()) return;
+  blanks_.resize(vocabulary.id_limit());
+  for (TokenId id = 0; id < blanks_.size(); ++id) {
+    blanks_[id] = BlanksOf(vocabulary.TextOf(id).value_or(""));
+  }
+}
+
+bool OffsetTrimmer::spares_opening() const {
+  return std::find(spares_first_space_.begin(), spares_first_space_.end(), true) !=
+         spares_first_space_.end();
+}
+
+OffsetTrimmer::Blanks OffsetTrimmer::BlanksOf(std::string_view token) {
+  Blanks blanks;
+  bool all_blank = true;
+  for (size_t at = 0; at < token.size(); at += utf8::SizeOf(token[at])) {
+    const bool blank = IsBlank(utf8::CharAt(token, at).code);
+    all_blank = all_blank && blank;
+    blanks.leading += all_blank ? 1 : 0;
+    blanks.trailing = blank ? blanks.trailing + 1 : 0;
+  }
+  return blanks;
+}
+
+void OffsetTrimmer::Trim(std::string_view text, bool continues, std::span<const TokenId> ids,
+                         const OwnTexts& own_texts, bool opening, std::span<Span> spans) const {
+  for (const bool spares_first_space : spares_first_space_) {
+    size_t own = 0;
+    for (size_t i = 0; i < ids.size(); ++i) {
+      const bool has_own = own < own_texts.indices.size() && own_texts.indices[own] == i;
+      Blanks blanks = has_own ? BlanksOf(own_texts.texts[own++]) : blanks_[ids[i]];
+      const bool is_first = opening || (spans[i].start == 0 && !continues);
+      if (spares_first_space && is_first && blanks.leading == 1) blanks.leading = 0;
+      spans[i] = TrimSpan(text, continues, spans[i], blanks.leading, blanks.trailing);
+    }
+  }
+}
+
+}  // namespace tokenfeed

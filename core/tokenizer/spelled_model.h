@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+
+#include "core/base/string_list.h"
+#include "core/text/layered_text.h"
+#include "core/tokenizer/lexicon.h"
+#include "core/tokenizer/models/model.h"
+#include "core/tokenizer/pre_tokenizers/respelling.h"
+
+namespace tokenfeed {
+
+// The texts of the few tokens that do not read as the vocabulary has them.
+struct OwnTexts {
+  Buffer<uint32_t> indices;  // Ascending.
+  StringList texts;
+
+  void Add(uint32_t index, std::string_view text) {
+    indices.push_back(index);
+    texts.push_back(text);
+  }
+
+  void clear() {
+    indices.clear();
+    texts.clear();
+  }
+};
+
+// All that lies behind the word cache: the pre-tokenizer's last respellings, then the model.
+// Immutable and thread-safe.
+class SpelledModel {
+ public:
+  struct Scratch {
+    LayeredText spelled;
+    Buffer<Span> spans;
+    ModelScratch model;
+  };
+
+  // What a word may need beyond its usual pieces.
+  struct Care {
+    // If set, its special tokens are not to come out, but for the unknown one.
+    const Lexicon* forbidden = nullptr;
+    // If set, takes the texts of unknown tokens, numbering the word's pieces from `first_index`.
+    OwnTexts* texts = nullptr;
+    uint32_t first_index = 0;
+  };
+
+  SpelledModel(std::vector<Respelling> respellings, std::unique_ptr<const Model> model);
+
+  // Replaces `pieces` with those of a non-empty word. Their spans cover whole characters of it.
+  absl::Status Split(std::string_view word, const Care& care, Scratch& scratch,
+                     Buffer<Piece>& pieces) const;
+
+  // A word that would be spelled as `token`, if there is one. It need not be valid UTF-8.
+  std::optional<std::string> Unspell(std::string_view token) const;
+
+  const Model& model() const { return *model_; }
+
+ private:
+  absl::Status SplitWithout(const Lexicon& forbidden, std::string_view text, Span range,
+                            ModelScratch& scratch, Buffer<Piece>& pieces) const;
+
+  std::vector<Respelling> respellings_;
+  std::unique_ptr<const Model> model_;
+  bool bytes_only_;
+};
+
+}  // namespace tokenfeed

@@ -1,0 +1,224 @@
+#include "core/tokenizer/text_encoder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/status.h"
+#include "core/text/utf8.h"
+
+namespace tokenfeed {
+namespace {
+
+// Working memory for a longer text is not kept.
+constexpr size_t kMaxKeptBytes = size_t{1} << 20;
+
+void MapBack(LayeredText& text, uint32_t start, std::span<Span> spans) {
+  text.MapBack(spans);
+  if (start == 0) return;
+  for (Span& span : spans) span = {span.start + start, span.end + start};
+}
+
+}  // namespace
+
+TextEncoder::TextEncoder(const Pipeline& pipeline, size_t cache_bytes)
+    : pipeline_(pipeline), word_encoder_(pipeline.model, cache_bytes) {}
+
+absl::StatusOr<uint32_t> TextEncoder::Encode(const Passage& passage, bool split_special_tokens,
+                                             const TokenSink& sink, OwnTexts* own_texts) {
+  TF_RETURN_IF_ERROR(CheckTextSize(passage.text));
+  job_ = {passage, split_special_tokens, sink, own_texts, sink.ids->size()};
+  pipeline_.raw_tokens.Find(
+      passage.text, split_special_tokens, [&](Span span) { return IsUntrusted(span); },
+      scratch_.masks, scratch_.raw_matches);
+  const absl::Status status =
+      EncodeAround(passage.text, scratch_.raw_matches, [&](Span part) { return EncodeRaw(part); });
+  if (passage.text.size() > kMaxKeptBytes) {
+    scratch_ = {};
+    word_encoder_.ReleaseScratch();
+  }
+  if (!status.ok()) return status;
+  return job_.word_count;
+}
+
+void TextEncoder::WarmUp() {
+  Buffer<TokenId> ids;
+  const Vocabulary& vocabulary = pipeline_.lexicon.model();
+  // Low ids tend to be the common ones, and the last to come stays longest.
+  for (TokenId id = vocabulary.id_limit(); id-- > 0; ids.clear()) {
+    const std::optional<std::string> word =
+        pipeline_.model.Unspell(vocabulary.TextOf(id).value_or(""));
+    if (!word || word->empty() || word->size() > ShortWordCache::kMaxBytes) continue;
+    if (utf8::ValidPrefix(*word) < word->size()) continue;
+    job_ = {.passage = {*word, true}, .sink = {&ids}};
+    scratch_.normalized.Reset(*word, true);
+    EncodeNormalized({0, static_cast<uint32_t>(word->size())}).IgnoreError();
+  }
+}
+
+// Emits each match as a word of one token, and calls `between` on the text around them.
+template <typename Between>
+absl::Status TextEncoder::EncodeAround(std::string_view text, std::span<const Piece> matches,
+                                       Between between) {
+  uint32_t done = 0;
+  for (const Piece& match : matches) {
+    if (done < match.span.start) TF_RETURN_IF_ERROR(between(Span{done, match.span.start}));
+    if (job_.own_texts != nullptr) {
+      job_.own_texts->Add(job_.sink.ids->size() - job_.first_token, match.span.In(text));
+    }
+    job_.sink.Append({&match, 1}, 0, job_.word_count++);
+    done = match.span.end;
+  }
+  if (done == text.size()) return absl::OkStatus();
+  return between(Span{done, static_cast<uint32_t>(text.size())});
+}
+
+absl::Status TextEncoder::EncodeRaw(Span part) {
+  LayeredText& normalized = scratch_.normalized;
+  normalized.Reset(part.In(job_.passage.text), tracks_sources());
+  scratch_.normalized_start = part.start;
+  TF_RETURN_IF_ERROR(
+      Normalize(pipeline_.normalizers, job_.passage.continues && part.start == 0, normalized));
+
+  const auto is_untrusted = [&](Span span) {
+    return !job_.passage.untrusted.empty() && IsUntrusted(OriginOfNormalized(span));
+  };
+  pipeline_.normalized_tokens.Find(normalized.text(), job_.split_special_tokens, is_untrusted,
+                                   scratch_.masks, scratch_.normalized_matches);
+  const size_t first = job_.sink.ids->size();
+  TF_RETURN_IF_ERROR(EncodeAround(normalized.text(), scratch_.normalized_matches,
+                                  [&](Span inner) { return EncodeNormalized(inner); }));
+  if (job_.sink.detailed()) MapBack(normalized, part.start, SpansFrom(first));
+  return absl::OkStatus();
+}
+
+absl::Status TextEncoder::EncodeNormalized(Span part) {
+  scratch_.respelled_start = part.start;
+  TF_RETURN_IF_ERROR(PreTokenize(part.In(scratch_.normalized.text())));
+  const size_t first = job_.sink.ids->size();
+  const size_t word_count = scratch_.words.size();
+  if (pipeline_.cutter != nullptr) TF_RETURN_IF_ERROR(Split(*pipeline_.cutter));
+  TF_RETURN_IF_ERROR(EncodeWords(scratch_.words));
+
+  if (job_.sink.detailed()) {
+    const std::span<Span> spans = SpansFrom(first);
+    if (pipeline_.cutter != nullptr) {
+      // The cutter's fragments were numbered; `next_words` now holds the words that they are of.
+      int32_t* numbers = job_.sink.words->end() - spans.size();
+      int32_t word = 0;
+      for (size_t i = 0; i < spans.size(); ++i) {
+        while (scratch_.next_words.ends[word] < spans[i].end) ++word;
+        numbers[i] = job_.word_count + word;
+      }
+    }
+    MapBack(scratch_.respelled, part.start, spans);
+  }
+  job_.word_count += static_cast<int32_t>(word_count);
+  return absl::OkStatus();
+}
+
+absl::Status TextEncoder::PreTokenize(std::string_view text) {
+  scratch_.respelled.Reset(text, tracks_sources());
+  scratch_.words.clear();
+  scratch_.words.push_back({0, static_cast<uint32_t>(text.size())});
+  for (const PreTokenizerStep& step : pipeline_.steps) {
+    if (const auto* respelling = std::get_if<Respelling>(&step)) {
+      Respell(*respelling);
+      TF_RETURN_IF_ERROR(CheckTextSize(scratch_.respelled.text()));
+    } else {
+      TF_RETURN_IF_ERROR(Split(*std::get<std::unique_ptr<const Splitter>>(step)));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status TextEncoder::Split(const Splitter& splitter) {
+  const std::string_view text = scratch_.respelled.text();
+  scratch_.next_words.clear();
+  for (size_t i = 0; i < scratch_.words.size(); ++i) {
+    const Span word = scratch_.words[i];
+    TF_RETURN_IF_ERROR(
+        splitter.Split(word.In(text), word.start, scratch_.split, scratch_.next_words));
+  }
+  std::swap(scratch_.words, scratch_.next_words);
+  return absl::OkStatus();
+}
+
+void TextEncoder::Respell(const Respelling& respelling) {
+  const bool only_first = respelling.kind == Respelling::Kind::kFirstPrefix;
+  bool applies = !only_first || !job_.passage.continues;
+  WordList& words = scratch_.words;
+  Rewriter rewriter = scratch_.respelled.Begin();
+  for (size_t i = 0; i < words.size(); ++i) {
+    const Span word = words[i];
+    if (only_first && applies) applies = OriginOfWord(word).start == 0;
+    words.starts[i] = rewriter.OutputPosition(word.start);
+    if (applies) respelling.Apply(word, rewriter);
+    words.ends[i] = rewriter.OutputPosition(word.end);
+  }
+  scratch_.respelled.Commit(rewriter);
+}
+
+absl::Status TextEncoder::EncodeWords(const WordList& words) {
+  const TokenSink& sink = job_.sink;
+  const size_t first = sink.ids->size();
+  TF_RETURN_IF_ERROR(word_encoder_.Encode(scratch_.respelled.text(), words, job_.word_count, sink));
+  if (!NeedsCare({sink.ids->data() + first, sink.ids->end()})) return absl::OkStatus();
+  if (sink.detailed()) {
+    const size_t count = sink.ids->size() - first;
+    sink.spans->resize(sink.spans->size() - count);
+    sink.words->resize(sink.words->size() - count);
+  }
+  sink.ids->resize(first);
+  return EncodeWithCare(words);
+}
+
+// The cache knows neither whether a word is trusted nor an unknown token's text.
+bool TextEncoder::NeedsCare(std::span<const TokenId> ids) const {
+  const bool guarded = !job_.passage.untrusted.empty();
+  const Model& model = pipeline_.model.model();
+  const bool wants_texts = job_.own_texts != nullptr && model.unknown_shows_source();
+  if (!guarded && !wants_texts) return false;
+  return std::ranges::any_of(ids, [&, unknown = model.unknown_id()](TokenId id) {
+    return id == unknown ? wants_texts : guarded && pipeline_.lexicon.IsSpecial(id);
+  });
+}
+
+absl::Status TextEncoder::EncodeWithCare(const WordList& words) {
+  SpelledModel::Care care;
+  if (pipeline_.model.model().unknown_shows_source()) care.texts = job_.own_texts;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const bool untrusted = !job_.passage.untrusted.empty() && IsUntrusted(OriginOfWord(words[i]));
+    care.forbidden = untrusted ? &pipeline_.lexicon : nullptr;
+    care.first_index = job_.sink.ids->size() - job_.first_token;
+    TF_RETURN_IF_ERROR(pipeline_.model.Split(words[i].In(scratch_.respelled.text()), care,
+                                             scratch_.model, scratch_.pieces));
+    job_.sink.Append(scratch_.pieces, words[i].start, job_.word_count + static_cast<int32_t>(i));
+  }
+  return absl::OkStatus();
+}
+
+std::span<Span> TextEncoder::SpansFrom(size_t first_token) const {
+  return std::span(*job_.sink.spans).last(job_.sink.ids->size() - first_token);
+}
+
+Span TextEncoder::OriginOfNormalized(Span span) {
+  MapBack(scratch_.normalized, scratch_.normalized_start, {&span, 1});
+  return span;
+}
+
+Span TextEncoder::OriginOfWord(Span word) {
+  MapBack(scratch_.respelled, scratch_.respelled_start, {&word, 1});
+  return OriginOfNormalized(word);
+}
+
+bool TextEncoder::IsUntrusted(Span origin) const {
+  const std::span<const Span> ranges = job_.passage.untrusted;
+  const auto next = std::ranges::upper_bound(ranges, origin.start, {}, &Span::end);
+  return next != ranges.end() && next->start < origin.end;
+}
+
+bool TextEncoder::tracks_sources() const {
+  return job_.sink.detailed() || pipeline_.needs_sources || !job_.passage.untrusted.empty();
+}
+
+}  // namespace tokenfeed

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+#include "core/text/layered_text.h"
+#include "core/tokenizer/pipeline.h"
+#include "core/tokenizer/word_encoder.h"
+
+namespace tokenfeed {
+
+// A text, or the part of one between two seams.
+struct Passage {
+  std::string_view text;  // Valid UTF-8.
+  // Whether it follows a seam.
+  bool continues = false;
+  // Ascending, and none empty. See Segment::untrusted.
+  std::span<const Span> untrusted;
+};
+
+// Runs a pipeline over one passage at a time. Not thread-safe.
+class TextEncoder {
+ public:
+  // `pipeline` must outlive the encoder.
+  TextEncoder(const Pipeline& pipeline, size_t cache_bytes);
+
+  // Appends the passage's tokens, with untrimmed spans in bytes and words numbered from 0, and
+  // returns the number of words. If `own_texts` is set, its indices count from the passage's first
+  // token.
+  absl::StatusOr<uint32_t> Encode(const Passage& passage, bool split_special_tokens,
+                                  const TokenSink& sink, OwnTexts* own_texts);
+
+  // Fills the cache with the vocabulary's words.
+  void WarmUp();
+
+  WordEncoder& word_encoder() { return word_encoder_; }
+  const WordEncoder& word_encoder() const { return word_encoder_; }
+
+ private:
+  // Each stage sees a part of the text of the stage before, and may rewrite it.
+  struct Scratch {
+    Buffer<uint64_t> masks;
+    Buffer<Piece> raw_matches;
+    uint32_t normalized_start = 0;  // In the passage.
+    LayeredText normalized;
+    Buffer<Piece> normalized_matches;
+    uint32_t respelled_start = 0;  // In the normalized text.
+    LayeredText respelled;
+    SplitScratch split;
+    WordList words;
+    WordList next_words;
+    SpelledModel::Scratch model;
+    Buffer<Piece> pieces;
+  };
+
+  // What one call to Encode works on.
+  struct Job {
+    Passage passage;
+    bool split_special_tokens = false;
+    TokenSink sink;
+    OwnTexts* own_texts = nullptr;
+    size_t first_token = 0;
+    int32_t word_count = 0;
+  };
+
+  template <typename Between>
+  absl::Status EncodeAround(std::string_view text, std::span<const Piece> matches, Between between);
+  absl::Status EncodeRaw(Span part);
+  absl::Status EncodeNormalized(Span part);
+  absl::Status PreTokenize(std::string_view text);
+  absl::Status Split(const Splitter& splitter);
+  void Respell(const Respelling& respelling);
+  absl::Status EncodeWords(const WordList& words);
+  absl::Status EncodeWithCare(const WordList& words);
+  bool NeedsCare(std::span<const TokenId> ids) const;
+
+  std::span<Span> SpansFrom(size_t first_token) const;
+  Span OriginOfNormalized(Span span);
+  Span OriginOfWord(Span word);
+  bool IsUntrusted(Span origin) const;
+  bool tracks_sources() const;
+
+  const Pipeline& pipeline_;
+  WordEncoder word_encoder_;
+  Scratch scratch_;
+  Job job_;
+};
+
+}  // namespace tokenfeed

@@ -1,0 +1,93 @@
+#include "core/tokenizer/tokenizer.h"
+
+#include <algorithm>
+#include <initializer_list>
+#include <utility>
+
+#include "core/base/status.h"
+#include "core/tokenizer/decoders/decoder.h"
+#include "core/tokenizer/lexicon.h"
+#include "core/tokenizer/pipeline.h"
+
+namespace tokenfeed {
+namespace {
+
+// The token that the files name for a role, or else the first special one of a customary spelling.
+std::optional<TokenId> FindRole(const Lexicon& lexicon, const std::optional<std::string>& named,
+                                std::initializer_list<std::string_view> customary) {
+  if (const std::optional<TokenId> id = named ? lexicon.Find(*named) : std::nullopt) return id;
+  for (const std::string_view spelling : customary) {
+    const std::optional<TokenId> id = lexicon.Find(spelling);
+    if (id && lexicon.IsSpecial(*id)) return id;
+  }
+  return std::nullopt;
+}
+
+TokenizerInfo Describe(const TokenizerSpec& spec, const Pipeline& pipeline) {
+  const Lexicon& lexicon = pipeline.lexicon;
+  TokenizerInfo info{
+      .vocab_size = lexicon.size(),
+      .id_limit = lexicon.id_limit(),
+      .fingerprint = spec.fingerprint,
+      .pad_id = FindRole(lexicon, spec.roles.pad, {"[PAD]", "<pad>", "<|pad|>", "<|padding|>"}),
+      .bos_id =
+          FindRole(lexicon, spec.roles.bos,
+                   {"<s>", "<bos>", "<|begin_of_text|>", "<|startoftext|>", "[BOS]", "[CLS]"}),
+      .eos_id = FindRole(lexicon, spec.roles.eos,
+                         {"</s>", "<eos>", "<|end_of_text|>", "<|endoftext|>", "[EOS]", "[SEP]"}),
+      .unk_id = FindRole(lexicon, spec.roles.unk, {"[UNK]", "<unk>"}),
+      .model_max_length = spec.model_max_length,
+      .warnings = spec.warnings,
+  };
+  if (!info.unk_id) info.unk_id = pipeline.model.model().unknown_id();
+  for (const AddedToken& token : lexicon.added()) {
+    if (token.special) info.special_tokens.emplace(token.content, *token.id);
+  }
+  return info;
+}
+
+}  // namespace
+
+Tokenizer::Tokenizer() = default;
+Tokenizer::~Tokenizer() = default;
+
+absl::StatusOr<std::shared_ptr<const Tokenizer>> Tokenizer::Create(TokenizerSpec spec) {
+  std::shared_ptr<Tokenizer> tokenizer(new Tokenizer());
+  // A Unigram vocabulary is a list, whose repeated pieces count.
+  const auto* unigram = std::get_if<model_spec::Unigram>(&spec.model);
+  const uint32_t model_size = unigram != nullptr ? unigram->scores.size() : spec.vocabulary.size();
+  TF_ASSIGN_OR_RETURN(Lexicon lexicon,
+                      Lexicon::Create(std::move(spec.vocabulary), model_size, spec.added_tokens));
+  tokenizer->lexicon_ = std::make_unique<const Lexicon>(std::move(lexicon));
+  TF_ASSIGN_OR_RETURN(tokenizer->pipeline_, Pipeline::Compile(spec, *tokenizer->lexicon_));
+  tokenizer->info_ = Describe(spec, *tokenizer->pipeline_);
+
+  for (const bool pair : {false, true}) {
+    for (const bool add_special_tokens : {false, true}) {
+      absl::StatusOr<Template> form =
+          Template::Compile(spec.post_processors, pair, add_special_tokens);
+      TF_RETURN_IF_ERROR(WithContext("post_processor", form.status()));
+      for (const TemplateItem& item : form->items()) {
+        if (item.id >= kIdLimit)
+          return InvalidArgument("post_processor: id %d is too high", item.id);
+        tokenizer->info_.id_limit = std::max(tokenizer->info_.id_limit, item.id + 1);
+      }
+      tokenizer->templates_.push_back(*std::move(form));
+    }
+  }
+
+  auto decoder = Decoder::Compile(spec.decoders, *tokenizer->lexicon_);
+  TF_RETURN_IF_ERROR(WithContext("decoder", decoder.status()));
+  tokenizer->decoder_ = *std::move(decoder);
+  return tokenizer;
+}
+
+std::optional<std::string_view> Tokenizer::TokenOf(TokenId id) const {
+  return lexicon_->TextOf(id);
+}
+
+std::optional<TokenId> Tokenizer::IdOf(std::string_view token) const {
+  return lexicon_->Find(token);
+}
+
+}  // namespace tokenfeed

@@ -1,0 +1,144 @@
+// Times one pass of the core library over a corpus, for tests/bench/contenders.py.
+//
+//   core_bench TOKENIZER CORPUS ids|offsets|decode THREADS RESULT
+//
+// In CORPUS, byte 0xFF ends a text and 0xFE a request. The ids, or the decoded texts, go to the
+// file RESULT, and the figures to standard output as JSON.
+
+#include <atomic>
+#include <barrier>
+#include <chrono>
+#include <cstdio>
+#include <fstream>
+#include <ranges>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "core/base/file.h"
+#include "core/base/memory.h"
+#include "core/formats/load.h"
+#include "core/tokenizer/batch_encoder.h"
+#include "core/tokenizer/decoders/decoder.h"
+
+namespace tokenfeed {
+namespace {
+
+using Request = std::vector<Input>;
+using Encoded = std::vector<absl::StatusOr<EncodedInput>>;
+
+// The calling thread and some others, which all take slices until none is left.
+class Team final : public Executor {
+ public:
+  explicit Team(int threads) : barrier_(threads) {
+    for (int i = 1; i < threads; ++i) {
+      threads_.emplace_back([this] {
+        while (barrier_.arrive_and_wait(), slice_ != nullptr) Work();
+      });
+    }
+  }
+
+  ~Team() override {
+    slice_ = nullptr;
+    barrier_.arrive_and_wait();
+  }
+
+  absl::Status ForEach(size_t count, absl::FunctionRef<void(size_t)> slice) override {
+    slice_ = &slice;
+    count_ = count;
+    next_ = 0;
+    barrier_.arrive_and_wait();
+    Work();
+    return absl::OkStatus();
+  }
+
+ private:
+  void Work() {
+    for (size_t i = next_++; i < count_; i = next_++) (*slice_)(i);
+    barrier_.arrive_and_wait();
+  }
+
+  std::barrier<> barrier_;
+  const absl::FunctionRef<void(size_t)>* slice_ = nullptr;
+  size_t count_ = 0;
+  std::atomic<size_t> next_;
+  std::vector<std::jthread> threads_;
+};
+
+// Adds up the time that calls take.
+class Stopwatch {
+ public:
+  template <typename Call>
+  auto Time(Call call) {
+    const auto start = std::chrono::steady_clock::now();
+    auto result = call();
+    total_ += std::chrono::steady_clock::now() - start;
+    return result;
+  }
+
+  double seconds() const { return total_.count(); }
+
+ private:
+  std::chrono::duration<double> total_{0};
+};
+
+std::vector<Request> Parse(std::string_view corpus) {
+  std::vector<Request> requests(1);
+  for (size_t start = 0, at = 0; at < corpus.size(); ++at) {
+    if (corpus[at] == '\xFF') requests.back().emplace_back(corpus.substr(start, at - start));
+    if (corpus[at] == '\xFE') requests.emplace_back();
+    if (corpus[at] == '\xFF' || corpus[at] == '\xFE') start = at + 1;
+  }
+  return requests;
+}
+
+std::span<const TokenId> IdsOf(const absl::StatusOr<EncodedInput>& input) {
+  return std::span(input.value().columns->ids).subspan(input->first.start, input->first.size());
+}
+
+void Run(const std::vector<std::string>& arguments) {
+  constexpr size_t kCacheBytesPerThread = size_t{32} << 20;
+  const std::string& mode = arguments[2];
+  const int threads = std::stoi(arguments[3]);
+  KeepFreedMemory();
+
+  Stopwatch loading;
+  const auto tokenizer = loading.Time([&] { return LoadTokenizer(arguments[0]).value(); });
+  const auto encoder = loading.Time([&] {
+    return std::make_unique<BatchEncoder>(tokenizer, threads, threads * kCacheBytesPerThread);
+  });
+  const std::string corpus = ReadFile(arguments[1], SIZE_MAX).value();
+  std::ofstream result(arguments[4], std::ios::binary);
+
+  const EncodeOptions options{
+      .add_special_tokens = false, .offsets = mode == "offsets", .word_ids = mode == "offsets"};
+  Team team(threads);
+  Stopwatch encoding;
+  Stopwatch decoding;
+  for (const Request& request : Parse(corpus)) {
+    const Encoded encoded =
+        encoding.Time([&] { return encoder->Encode(request, options, team).value(); });
+    for (const std::span<const TokenId> ids : encoded | std::views::transform(IdsOf)) {
+      if (mode == "decode") {
+        result << decoding.Time([&] { return tokenizer->decoder().Decode(ids, false).value(); });
+      } else {
+        result << std::string_view(reinterpret_cast<const char*>(ids.data()), ids.size_bytes());
+      }
+    }
+  }
+  std::printf(R"({"seconds": %f, "load_seconds": %f})"
+              "\n",
+              (mode == "decode" ? decoding : encoding).seconds(), loading.seconds());
+}
+
+}  // namespace
+}  // namespace tokenfeed
+
+// NOLINTNEXTLINE(bugprone-exception-escape): a failure ends the run, with its message.
+int main(int argc, char** argv) {
+  if (argc != 6) {
+    std::fputs("usage: core_bench TOKENIZER CORPUS ids|offsets|decode THREADS RESULT\n", stderr);
+    return 2;
+  }
+  tokenfeed::Run({argv + 1, argv + argc});
+}
