@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 #include "core/text/byte_finder.h"
@@ -15,8 +16,8 @@ template <typename T>
 class CharFinder {
  public:
   struct Found {
-    size_t start = 0;
-    size_t end = 0;
+    uint32_t start = 0;
+    uint32_t end = 0;
     T value = 0;
 
     explicit operator bool() const { return value != 0; }
@@ -29,7 +30,7 @@ class CharFinder {
   // The first marked character at or after `from`, or else a false one. `from` must not lie before
   // the last one found.
   [[gnu::always_inline]] Found Next(size_t from) {
-    for (size_t at = leads_.Next(from); at < text_.size(); at = leads_.Next(at + 1)) {
+    for (uint32_t at = leads_.Next(from); at < text_.size(); at = leads_.Next(at + 1)) {
       const utf8::Char c = utf8::CharAt(text_, at);
       if (const T value = map_[c.code]; value != 0) return {at, at + c.size, value};
     }

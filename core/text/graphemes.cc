@@ -28,6 +28,8 @@ enum Trait : uint16_t {
   kTakesVowel = 1 << 13,
 };
 
+constexpr bool Has(uint16_t traits, uint16_t any_of) { return (traits & any_of) != 0; }
+
 using Traits = CodePointMap<uint16_t>;
 
 Traits BuildTraits() {
@@ -64,14 +66,14 @@ class Boundaries {
     const char32_t next = utf8::CharAt(text_, position).code;
     const uint16_t left = traits_[previous.code];
     const uint16_t right = traits_[next];
-    if ((left | right) & kControl) return previous.code != '\r' || next != '\n';  // GB3 to GB5.
-    if ((right & kJoinsPrevious) || (left & kJoinsNext)) return false;            // GB9 to GB9b.
-    if (right & kConsonant) {                                                     // GB9c.
+    if (Has(left | right, kControl)) return previous.code != '\r' || next != '\n';  // GB3 to GB5.
+    if (Has(right, kJoinsPrevious) || Has(left, kJoinsNext)) return false;          // GB9 to GB9b.
+    if (Has(right, kConsonant)) {                                                   // GB9c.
       const Run run = RunBefore(position, kConjunctExtend | kLinker);
-      return !(run.within & kLinker) || !(run.before & kConsonant);
+      return !Has(run.within, kLinker) || !Has(run.before, kConsonant);
     }
-    if ((left & kZeroWidthJoiner) && (right & kPictographic)) {  // GB11.
-      return !(RunBefore(position - previous.size, kExtend).before & kPictographic);
+    if (Has(left, kZeroWidthJoiner) && Has(right, kPictographic)) {  // GB11.
+      return !Has(RunBefore(position - previous.size, kExtend).before, kPictographic);
     }
     return !ContinuesSyllable(left, right);
   }
@@ -84,9 +86,9 @@ class Boundaries {
 
   // GB6 to GB8.
   static bool ContinuesSyllable(uint16_t left, uint16_t right) {
-    if (left & kLeadingJamo) return right & (kLeadingJamo | kVowelJamo | kSyllable);
-    if (right & kVowelJamo) return left & kTakesVowel;
-    return (right & kTrailingJamo) && (left & (kSyllable | kVowelJamo | kTrailingJamo));
+    if (Has(left, kLeadingJamo)) return Has(right, kLeadingJamo | kVowelJamo | kSyllable);
+    if (Has(right, kVowelJamo)) return Has(left, kTakesVowel);
+    return Has(right, kTrailingJamo) && Has(left, kSyllable | kVowelJamo | kTrailingJamo);
   }
 
   // The longest run of characters, each with a trait of `any_of`, that ends at `position`.
@@ -94,7 +96,7 @@ class Boundaries {
     Run run;
     while (position > 0) {
       const utf8::Char c = utf8::CharBefore(text_, position);
-      if (!(traits_[c.code] & any_of)) return {run.within, traits_[c.code]};
+      if (!Has(traits_[c.code], any_of)) return {run.within, traits_[c.code]};
       run.within |= traits_[c.code];
       position -= c.size;
     }

@@ -139,8 +139,7 @@ def normalizer_rules() -> list[str]:
 
 def graphemes() -> list[str]:
     return [
-        ranges(name, f"Unicode 17: {source}.", probes.having(source))
-        for name, source in GRAPHEME_PROPERTIES.items()
+        ranges(name, f"Unicode 17: {source}.", probes.having(source)) for name, source in GRAPHEME_PROPERTIES.items()
     ]
 
 

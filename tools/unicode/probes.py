@@ -77,9 +77,7 @@ def scripts() -> dict[int, int]:
     for run in _pieces(splitter, "".join(sorted(scripted))):
         if all(len(_pieces(splitter, sample + run[0])) == 2 for sample in samples):
             samples.append(run[0])
-        number = next(
-            n for n, s in enumerate(samples, 1) if len(_pieces(splitter, s + run[0])) == 1
-        )
+        number = next(n for n, s in enumerate(samples, 1) if len(_pieces(splitter, s + run[0])) == 1)
         numbers.update(dict.fromkeys(map(ord, run), number))
     return numbers
 

@@ -83,7 +83,7 @@ class BertNormalizer final : public Normalizer {
   bool KeepsSeams() const override { return true; }
 
  private:
-  static void Pad(size_t start, size_t end, Rewriter& text) {
+  static void Pad(uint32_t start, uint32_t end, Rewriter& text) {
     const char* c = &text.input()[start];
     if (end - start == 3) {
       text.Replace(start, end, {std::array{' ', c[0], c[1], c[2], ' '}.data(), 5}, start);
@@ -115,7 +115,7 @@ class BertNormalizer final : public Normalizer {
     }
     marks.Reorder();
     text.Erase(start, at);
-    marks.ForEach([&](char32_t code, size_t source) {
+    marks.ForEach([&](char32_t code, uint32_t source) {
       const bool stays = entries_[code] == 0 || entries_[code] == kHasSurvivingMark;
       if (stays) text.Replace(at, at, utf8::Encode(code), source);
     });

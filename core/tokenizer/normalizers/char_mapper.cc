@@ -69,7 +69,7 @@ class ByteLevelNormalizer final : public Normalizer {
   absl::Status Apply(Rewriter& text, bool /*continues*/) const override {
     const std::string_view input = text.input();
     ByteFinder finder(input, changing_);
-    for (size_t at = finder.Next(0); at < input.size(); at = finder.Next(at + 1)) {
+    for (uint32_t at = finder.Next(0); at < input.size(); at = finder.Next(at + 1)) {
       text.Replace(at, at + 1, spellings_[static_cast<uint8_t>(input[at])], at);
     }
     return absl::OkStatus();

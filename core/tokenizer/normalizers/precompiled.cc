@@ -83,7 +83,7 @@ class Precompiled final : public Normalizer {
 
   // Makes an edit whose characters come one for one from those at `source`, as far as the edit's
   // old characters go. Returns the position past as many as it had.
-  size_t Write(const Edit& edit, size_t source, Rewriter& text) const {
+  uint32_t Write(const Edit& edit, uint32_t source, Rewriter& text) const {
     const std::string_view input = text.input();
     const auto [start, end] = edit.span;
     if (!text.tracks_sources()) {
@@ -111,7 +111,7 @@ class Precompiled final : public Normalizer {
   // and every source in the text lags by that many characters.
   void ApplyWithLag(Rewriter& text) const {
     const std::string_view input = text.input();
-    size_t source = 0;
+    uint32_t source = 0;
     for (size_t at = 0; at < input.size();) {
       const Span character(at, at + utf8::SizeOf(input[at]));
       const Edit edit = EditAt(input, at).value_or(Edit{character, character.In(input)});

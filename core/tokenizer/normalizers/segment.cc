@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 namespace tokenfeed {
 
@@ -11,17 +12,17 @@ void Segment::Add(char32_t code, size_t position) {
   unicode::Decompose(code, kind_, decomposition_);
   uint8_t uses = 1;
   for (const char32_t part : decomposition_) {
-    parts_.push_back({part, unicode::CombiningClass(part), uses});
+    parts_.push_back(
+        {part, static_cast<uint32_t>(parts_.size()), unicode::CombiningClass(part), uses});
     uses = 0;
   }
 }
 
 void Segment::Reorder() {
+  const auto rank = [](const Part& part) { return std::pair(part.combining_class, part.index); };
   for (Part* first = parts_.begin(); first != parts_.end();) {
     Part* const last = std::ranges::find(first, parts_.end(), 0, &Part::combining_class);
-    if (!std::ranges::is_sorted(first, last, {}, &Part::combining_class)) {
-      std::ranges::stable_sort(first, last, {}, &Part::combining_class);
-    }
+    if (last - first > 1) std::ranges::sort(first, last, {}, rank);
     first = last == parts_.end() ? last : last + 1;
   }
 }

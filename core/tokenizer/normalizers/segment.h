@@ -32,7 +32,7 @@ class Segment {
   // Composes what has been reordered.
   void Compose();
 
-  // Calls `visit(char32_t code, size_t source)` for each resulting character.
+  // Calls `visit(char32_t code, uint32_t source)` for each resulting character.
   template <typename Visit>
   void ForEach(Visit visit) const {
     size_t used = 0;
@@ -45,6 +45,7 @@ class Segment {
  private:
   struct Part {
     char32_t code;
+    uint32_t index;  // Before reordering.
     uint8_t combining_class;
     uint8_t uses;
   };

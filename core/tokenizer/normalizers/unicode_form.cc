@@ -54,7 +54,7 @@ class UnicodeForm final : public Normalizer {
   }
 
   // Rewrites the segment at `start`, and returns its end.
-  size_t Normalize(size_t start, Segment& segment, Rewriter& text) const {
+  uint32_t Normalize(size_t start, Segment& segment, Rewriter& text) const {
     const std::string_view input = text.input();
     segment.Clear();
     size_t end = start;
@@ -66,7 +66,7 @@ class UnicodeForm final : public Normalizer {
     }
     Finish(segment);
     if (composes_ && IsUnchanged(segment, input, start, end)) return end;
-    segment.ForEach([&](char32_t code, size_t source) {
+    segment.ForEach([&](char32_t code, uint32_t source) {
       text.Replace(start, end, utf8::Encode(code), source);
       start = end;
     });
@@ -80,7 +80,7 @@ class UnicodeForm final : public Normalizer {
 
   static bool IsUnchanged(const Segment& segment, std::string_view input, size_t at, size_t end) {
     bool same = true;
-    segment.ForEach([&](char32_t code, size_t source) {
+    segment.ForEach([&](char32_t code, uint32_t source) {
       same = same && source == at && utf8::CharAt(input, at).code == code;
       if (same) at += utf8::SizeOf(input[at]);
     });
