@@ -7,6 +7,11 @@ function(tokenfeed_configure target)
                          -ffp-contract=off $<$<BOOL:${TOKENFEED_WERROR}>:-Werror>)
 endfunction()
 
+# For a target whose plain loops over tokens GCC turns into vector code only at -O3.
+function(tokenfeed_vectorize target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O3>)
+endfunction()
+
 # tokenfeed_module(<folder> <dependency>...): the library tokenfeed_<folder>, of every source below
 # the folder.
 function(tokenfeed_module folder)

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+#include "core/base/executor.h"
+#include "core/collation/excerpt.h"
+#include "core/collation/extent.h"
+#include "core/collation/tensor.h"
+#include "core/collation/truncator.h"
+
+namespace tokenfeed {
+
+enum class Padding {
+  kNone,
+  kLongest,
+  kFixed,  // To the truncation's max_length.
+};
+
+struct CollationOptions {
+  TruncationOptions truncation;
+  Padding padding = Padding::kLongest;
+  Side padding_side = Side::kRight;
+  uint32_t pad_to_multiple_of = 0;  // For kLongest.
+  TokenId pad_id = 0;
+};
+
+// The windows of a list of inputs, counted but not yet made.
+struct WindowPlan {
+  std::vector<EncodedInput> inputs;
+  std::vector<Windows> windows;  // For each input.
+  Extent extent;
+
+  // A row for each window.
+  std::vector<Excerpt> Cut() const;
+};
+
+struct CollatedBatch {
+  std::vector<Excerpt> rows;
+  // Of shape [rows, seq_len], or [tokens] when unpadded.
+  std::vector<Tensor> tensors;
+  // The padded length, or the longest row's when unpadded.
+  uint32_t seq_len = 0;
+  // Unpadded only: where each row starts, and then where the last ends.
+  std::vector<uint32_t> row_offsets;
+};
+
+// Lays out windows, one to a row. Immutable.
+class Collator {
+ public:
+  // The padding on either side of a row's tokens.
+  struct Margins {
+    uint32_t left = 0;
+    uint32_t right = 0;
+  };
+
+  // INVALID_ARGUMENT, naming the option, if the options contradict each other.
+  static absl::StatusOr<Collator> Create(const CollationOptions& options,
+                                         const TensorOptions& tensors);
+
+  const CollationOptions& options() const { return options_; }
+  FieldSet fields() const { return tensors_.fields; }
+
+  // An input that cannot be truncated is INVALID_ARGUMENT, with its position.
+  absl::StatusOr<WindowPlan> Plan(std::vector<EncodedInput> inputs) const;
+
+  // A batch's seq_len.
+  uint64_t Width(const Extent& extent) const;
+  // Its positions, padding included.
+  uint64_t Positions(const Extent& extent) const;
+  // The size of its tensors, and at most what it takes to describe their rows.
+  uint64_t Bytes(const Extent& extent) const;
+
+  // For a row of `length` tokens in a batch of this width.
+  Margins MarginsOf(uint32_t length, uint32_t width) const;
+  // What a numeric field holds on padding.
+  int64_t PaddingOf(Field field) const;
+
+  // `rows` were encoded with the fields' columns, and have fewer than 2^32 positions. Fails only
+  // with the executor's error.
+  absl::StatusOr<CollatedBatch> Collate(std::vector<Excerpt> rows, Executor& executor) const;
+
+ private:
+  Collator(const CollationOptions& options, const TensorOptions& tensors)
+      : options_(options), tensors_(tensors) {}
+
+  void WriteRow(Field field, const Excerpt& row, uint32_t width, TensorCursor& out) const;
+
+  CollationOptions options_;
+  TensorOptions tensors_;
+};
+
+}  // namespace tokenfeed

@@ -1,0 +1,113 @@
+#include "core/collation/excerpt.h"
+
+#include <memory>
+
+#include "core/base/status.h"
+
+namespace tokenfeed {
+namespace {
+
+int64_t ValueOfSpecial(Field field, const EncodedInput& input, const TokenRun& run) {
+  switch (field) {
+    case Field::kIds:
+      return run.item.id;
+    case Field::kTypeIds:
+      return run.item.type_id;
+    case Field::kAttentionMask:
+    case Field::kSpecialTokensMask:
+      return 1;
+    case Field::kWordIds:
+    case Field::kSequenceIds:
+      return -1;
+    case Field::kLabels: {
+      const bool excluded = run.before_text ? input.first_part_excluded : input.last_part_excluded;
+      return excluded ? int64_t{kNoLabel} : int64_t{run.item.id};
+    }
+    default:
+      return 0;
+  }
+}
+
+const Buffer<Span>& OpeningOffsets(const TokenColumns& columns) {
+  return columns.opening_offsets.empty() ? columns.offsets : columns.opening_offsets;
+}
+
+void WriteText(Field field, const EncodedInput& input, const TokenRun& run, TensorCursor& out) {
+  const TokenColumns& columns = *input.columns;
+  switch (field) {
+    case Field::kIds:
+      return out.Copy(run.In(columns.ids));
+    case Field::kTypeIds:
+      return out.Fill(run.tokens.size(), run.item.type_id);
+    case Field::kAttentionMask:
+      return out.Fill(run.tokens.size(), 1);
+    case Field::kOffsets:
+      out.Copy(run.In(run.opens_text ? OpeningOffsets(columns) : columns.offsets).first(1));
+      return out.Copy(run.In(columns.offsets).subspan(1));
+    case Field::kWordIds:
+      return out.Copy(run.In(columns.word_ids));
+    case Field::kSequenceIds:
+      return out.Fill(run.tokens.size(), run.item.kind == TemplateItem::Kind::kSecond ? 1 : 0);
+    case Field::kLabels:
+      if (!input.any_part_excluded) return out.Copy(run.In(columns.ids));
+      return out.CopyLabels(run.In(columns.ids), run.In(columns.loss_mask).data());
+    default:
+      return out.Fill(run.tokens.size(), 0);
+  }
+}
+
+// Returns where the run's tokens now lie in `to`.
+Span CopyRun(const TokenRun& run, const TokenColumns& from, TokenColumns& to) {
+  const auto start = static_cast<uint32_t>(to.ids.size());
+  const auto copy = [&](const auto& column, auto& target) {
+    if (!column.empty()) target.Append(run.In(column));
+  };
+  copy(from.ids, to.ids);
+  copy(from.offsets, to.offsets);
+  copy(OpeningOffsets(from), to.opening_offsets);
+  copy(from.word_ids, to.word_ids);
+  copy(from.loss_mask, to.loss_mask);
+  if (!from.tokens.empty()) {
+    for (uint32_t i = run.tokens.start; i < run.tokens.end; ++i)
+      to.tokens.push_back(from.tokens[i]);
+  }
+  return {start, start + run.tokens.size()};
+}
+
+}  // namespace
+
+absl::Status AtInput(uint64_t index, const absl::Status& status) {
+  return WithContext(absl::StrFormat("input %d", index), status);
+}
+
+void WriteField(Field field, const EncodedInput& input, Span range, TensorCursor& out) {
+  ForEachRun(input, range, [&](const TokenRun& run) {
+    if (run.is_special()) {
+      out.Fill(ValuesPerToken(field), ValueOfSpecial(field, input, run));
+    } else {
+      WriteText(field, input, run, out);
+    }
+  });
+}
+
+void Detach(std::span<Excerpt* const> excerpts) {
+  const auto columns = std::make_shared<TokenColumns>();
+  for (Excerpt* excerpt : excerpts) {
+    const EncodedInput old = excerpt->source;
+    EncodedInput& source = excerpt->source;
+    source.columns = columns;
+    source.first = source.second = {};
+    ForEachRun(old, excerpt->range, [&](const TokenRun& run) {
+      if (run.is_special()) return;
+      Span& text = run.item.kind == TemplateItem::Kind::kFirst ? source.first : source.second;
+      text = CopyRun(run, *old.columns, *columns);
+    });
+    // Of what came before the range, only the template's tokens remain.
+    uint32_t start = 0;
+    ForEachRun(old, {0, excerpt->range.start},
+               [&](const TokenRun& run) { start += run.is_special() ? 1 : 0; });
+    excerpt->range = {start, start + excerpt->length()};
+  }
+}
+
+}  // namespace tokenfeed

@@ -1,0 +1,79 @@
+// Parts of encoded inputs, which rows are made of, and how their fields are read.
+
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+
+#include "absl/status/status.h"
+
+#include "core/collation/fields.h"
+#include "core/collation/tensor.h"
+#include "core/text/span.h"
+#include "core/tokenizer/encoded_input.h"
+
+namespace tokenfeed {
+
+// A window that the truncator cut from an input, or a sequence that the packer did.
+struct Excerpt {
+  EncodedInput source;
+  // Among the tokens of `source`, the template's included. A packed sequence may reach one further,
+  // to an appended end-of-sequence token.
+  Span range;
+  // The input's position in its request, stream or data set.
+  uint64_t input_index = 0;
+  // The input's token count before it was cut.
+  uint32_t input_length = 0;
+  // For a window, its number. For a sequence, how many of the input's tokens come before it.
+  uint32_t place = 0;
+
+  uint32_t length() const { return range.size(); }
+};
+
+// An error that names the input at `index`.
+absl::Status AtInput(uint64_t index, const absl::Status& status);
+
+// One special token of a template, or consecutive tokens of one text.
+struct TokenRun {
+  const TemplateItem& item;
+  Span tokens;       // In the columns. For a special token, only its size means anything.
+  bool opens_text;   // Whether it starts with its text's first token.
+  bool before_text;  // Whether no text precedes it in the template.
+
+  bool is_special() const { return item.kind == TemplateItem::Kind::kSpecial; }
+
+  template <typename T>
+  std::span<const T> In(const Buffer<T>& column) const {
+    return {column.data() + tokens.start, tokens.size()};
+  }
+};
+
+// Calls `visit(run)` for the runs that make up `range` of the tokens of `input`. None is empty.
+template <typename Visitor>
+void ForEachRun(const EncodedInput& input, Span range, Visitor visit) {
+  uint32_t position = 0;
+  bool before_text = true;
+  for (const TemplateItem& item : input.form->items()) {
+    Span whole = {0, 1};
+    if (item.kind == TemplateItem::Kind::kFirst) whole = input.first;
+    if (item.kind == TemplateItem::Kind::kSecond) whole = input.second;
+    const uint32_t start = std::max(range.start, position);
+    const uint32_t end = std::min(range.end, position + whole.size());
+    if (start < end) {
+      const Span tokens = {whole.start + (start - position), whole.start + (end - position)};
+      visit(TokenRun{item, tokens, start == position, before_text});
+    }
+    position += whole.size();
+    before_text = before_text && item.kind == TemplateItem::Kind::kSpecial;
+  }
+}
+
+// Writes `field` of those tokens in `range` that `input` has. The input was encoded with the
+// field's column. Token texts, positions and segment ids are not for this function.
+void WriteField(Field field, const EncodedInput& input, Span range, TensorCursor& out);
+
+// Moves the excerpts' tokens to one new set of columns, so that they keep no others alive.
+void Detach(std::span<Excerpt* const> excerpts);
+
+}  // namespace tokenfeed

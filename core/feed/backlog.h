@@ -1,0 +1,53 @@
+// What a stream holds between taking an input and giving a batch.
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+#include "absl/time/time.h"
+
+#include "core/base/buffer.h"
+#include "core/collation/excerpt.h"
+
+namespace tokenfeed {
+
+struct HeldExcerpt {
+  Excerpt excerpt;
+  absl::Time arrival;    // Of its input.
+  uint8_t carries = 0;   // How often it was put back for a better row.
+  bool ends_row = true;  // Once it is finished.
+};
+
+// Excerpts wait until there are enough to choose among, and then leave as finished rows.
+class Backlog {
+ public:
+  // Whatever the lookahead, no more than this waits. Batches depend on both.
+  static constexpr size_t kMaxExcerpts = size_t{1} << 20;
+  static constexpr uint64_t kMaxTokens = uint64_t{1} << 25;
+
+  // Excerpts are held in input order.
+  void Hold(HeldExcerpt held);
+  // Removes and returns all that wait.
+  std::vector<HeldExcerpt> Release();
+
+  std::vector<HeldExcerpt>& waiting() { return waiting_; }
+  const std::vector<HeldExcerpt>& waiting() const { return waiting_; }
+  Buffer<uint32_t> WaitingLengths() const;
+  size_t waiting_inputs() const { return inputs_; }
+  uint64_t waiting_tokens() const { return tokens_; }
+  bool at_limit() const { return waiting_.size() >= kMaxExcerpts || tokens_ >= kMaxTokens; }
+
+  // Whole rows, in the order in which they leave.
+  std::deque<HeldExcerpt>& finished() { return finished_; }
+
+ private:
+  std::vector<HeldExcerpt> waiting_;
+  size_t inputs_ = 0;
+  uint64_t tokens_ = 0;
+  std::deque<HeldExcerpt> finished_;
+};
+
+}  // namespace tokenfeed

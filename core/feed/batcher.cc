@@ -1,0 +1,118 @@
+#include "core/feed/batcher.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace tokenfeed {
+namespace {
+
+std::unique_ptr<Arranger> ArrangerFor(const BatchPlan& plan) {
+  if (const auto* packer = std::get_if<Packer>(&plan.layout)) {
+    return MakePackArranger(packer->options());
+  }
+  return MakeWindowArranger(std::get<Collator>(plan.layout).options().truncation,
+                            plan.group_by_length);
+}
+
+Extent FirstRowOf(const std::deque<HeldExcerpt>& finished) {
+  Extent row;
+  for (const HeldExcerpt& held : finished) {
+    row += Extent::OfRow(held.excerpt.length());
+    if (held.ends_row) break;
+  }
+  row.rows = 1;
+  return row;
+}
+
+}  // namespace
+
+Batcher::Batcher(const BatchPlan& plan, uint32_t lookahead, uint64_t max_batch_bytes)
+    : plan_(plan),
+      lookahead_(lookahead),
+      max_batch_bytes_(max_batch_bytes),
+      arranger_(ArrangerFor(plan)) {}
+
+absl::StatusOr<std::optional<SkippedInput>> Batcher::Add(absl::StatusOr<EncodedInput> input,
+                                                         absl::Time arrival) {
+  const uint64_t index = inputs_++;
+  last_arrival_ = arrival;
+  if (input.ok()) Unpin(input->columns);
+  auto skipped = arranger_->Begin(index, std::move(input));
+  if (skipped.ok()) return skipped;
+  if (!plan_.skip_bad_inputs) return AtInput(index, skipped.status());
+  return SkippedInput{index, std::string(skipped.status().message())};
+}
+
+std::optional<PlannedBatch> Batcher::Next() {
+  do {
+    if (FillBatch()) return TakeBatch();
+  } while (FinishRows());
+  if (std::exchange(flushing_, false) && batch_.extent.rows > 0) return TakeBatch();
+  return std::nullopt;
+}
+
+absl::Time Batcher::OldestArrival() const {
+  if (backlog_.waiting().empty()) return batch_arrival_;
+  return std::min(batch_arrival_, backlog_.waiting().front().arrival);
+}
+
+// Moves finished rows into the batch, and returns whether that is complete.
+bool Batcher::FillBatch() {
+  std::deque<HeldExcerpt>& finished = backlog_.finished();
+  while (!finished.empty()) {
+    const Extent row = FirstRowOf(finished);
+    if (!plan_.HasRoom(batch_.extent, row)) return true;
+    for (uint64_t i = 0; i < row.excerpts; ++i) {
+      batch_arrival_ = std::min(batch_arrival_, finished.front().arrival);
+      batch_.rows.excerpts.push_back(std::move(finished.front().excerpt));
+      finished.pop_front();
+    }
+    batch_.rows.ends.push_back(batch_.rows.excerpts.size());
+    batch_.extent += row;
+    if (plan_.IsFull(batch_.extent) || plan_.Bytes(batch_.extent) > max_batch_bytes_) return true;
+  }
+  return false;
+}
+
+// Takes one step towards more finished rows, and returns whether there was one to take.
+bool Batcher::FinishRows() {
+  if (backlog_.at_limit()) {
+    arranger_->Finish(backlog_, /*flush=*/false);
+  } else if (std::optional<Excerpt> excerpt = arranger_->Cut()) {
+    arranger_->Place({*std::move(excerpt), last_arrival_}, backlog_);
+  } else if (backlog_.waiting_inputs() >= (flushing_ ? 1 : lookahead_)) {
+    arranger_->Finish(backlog_, flushing_);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+PlannedBatch Batcher::TakeBatch() {
+  batch_arrival_ = absl::InfiniteFuture();
+  return std::exchange(batch_, {.index = batch_.index + 1});
+}
+
+// An excerpt keeps alive the whole of its input, and that input's neighbours. Whenever those could
+// have come to several times what is held, what is held is copied out.
+void Batcher::Unpin(const std::shared_ptr<const TokenColumns>& columns) {
+  constexpr uint64_t kSlackTokens = 1 << 20;
+  constexpr uint64_t kOverheadTokens = 64;  // What an excerpt or a set of columns weighs empty.
+  if (columns == last_columns_) return;
+  if (last_columns_) pinned_tokens_ += last_columns_->ids.size() + kOverheadTokens;
+  last_columns_ = columns;
+
+  const size_t count = backlog_.waiting().size() + batch_.rows.excerpts.size();
+  const uint64_t held = backlog_.waiting_tokens() + batch_.extent.tokens + count * kOverheadTokens;
+  if (pinned_tokens_ <= 4 * held + kSlackTokens) return;
+  std::vector<Excerpt*> excerpts;
+  excerpts.reserve(count);
+  for (HeldExcerpt& waiting : backlog_.waiting()) excerpts.push_back(&waiting.excerpt);
+  for (Excerpt& excerpt : batch_.rows.excerpts) excerpts.push_back(&excerpt);
+  Detach(excerpts);
+  pinned_tokens_ = held;
+}
+
+}  // namespace tokenfeed

@@ -1,0 +1,149 @@
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "core/feed/arranger.h"
+#include "core/packing/strategy.h"
+
+namespace tokenfeed {
+namespace {
+
+// A sequence that fits with nothing leaves after being carried this often.
+constexpr uint8_t kMaxCarries = 8;
+
+// Which rows to pack again with later inputs: the emptiest that have room, with up to half of the
+// inputs and half of the tokens that wait.
+std::vector<bool> RowsToCarry(const RowPlan& plan, const Backlog& backlog,
+                              const RowLimits& limits) {
+  std::vector<std::pair<uint64_t, size_t>> candidates;  // Tokens and row.
+  for (size_t row = 0; row < plan.rows(); ++row) {
+    OpenRow filled(limits);
+    uint64_t tokens = 0;
+    bool overdue = false;
+    for (const uint32_t index : plan.Row(row)) {
+      const HeldExcerpt& held = backlog.waiting()[index];
+      filled.Add(held.excerpt.length());
+      tokens += held.excerpt.length();
+      overdue = overdue || held.carries >= kMaxCarries;
+    }
+    if (filled.room() > 0 && !overdue) candidates.emplace_back(tokens, row);
+  }
+  std::ranges::sort(candidates);
+
+  std::vector<bool> carry(plan.rows());
+  size_t sequences = 0;
+  uint64_t total = 0;
+  for (const auto& [tokens, row] : candidates) {
+    sequences += plan.Row(row).size();
+    total += tokens;
+    if (sequences > backlog.waiting_inputs() / 2 || total > backlog.waiting_tokens() / 2) break;
+    carry[row] = true;
+  }
+  return carry;
+}
+
+class PackArranger final : public Arranger {
+ public:
+  explicit PackArranger(const PackingOptions& options)
+      : options_(options),
+        in_order_(options.strategy == PackingStrategy::kSequential ||
+                  options.strategy == PackingStrategy::kConcatenate),
+        cutter_(options),
+        open_row_(options.limits()),
+        tally_(options.limits()) {}
+
+  absl::StatusOr<std::optional<SkippedInput>> Begin(uint64_t index,
+                                                    absl::StatusOr<EncodedInput> input) override {
+    verdict_ = input.ok() ? Judge(*input, options_) : Verdict{};
+    done_ = 0;
+    tally_.AddInput(verdict_);
+    if (!input.ok()) return input.status();
+    if (verdict_.rejected) return absl::InvalidArgumentError(verdict_.reason);
+    if (verdict_.kept == 0) return SkippedInput{index, std::move(verdict_.reason)};
+    input_ = *std::move(input);
+    index_ = index;
+    return std::nullopt;
+  }
+
+  std::optional<Excerpt> Cut() override {
+    if (done_ == verdict_.kept) return std::nullopt;
+    Excerpt sequence = cutter_.Next(input_, index_, verdict_, done_);
+    done_ += sequence.length();
+    return sequence;
+  }
+
+  void Place(HeldExcerpt held, Backlog& backlog) override {
+    const uint32_t length = held.excerpt.length();
+    tally_.AddSequence(length);
+    if (!in_order_) return backlog.Hold(std::move(held));
+    if (length > open_row_.room()) FinishOpenRow(backlog);
+    open_row_.Add(length);
+    backlog.Hold(std::move(held));
+    if (open_row_.room() == 0) FinishOpenRow(backlog);
+  }
+
+  void Finish(Backlog& backlog, bool flush) override {
+    if (in_order_) return FinishOpenRow(backlog);
+    const RowPlan plan = PlanRows(backlog.WaitingLengths(), options_.limits(), options_.strategy,
+                                  options_.seed + turns_++);
+    const std::vector<bool> carry =
+        flush ? std::vector<bool>(plan.rows()) : RowsToCarry(plan, backlog, options_.limits());
+    std::vector<HeldExcerpt> sequences = backlog.Release();
+    std::vector<uint32_t> carried;
+    for (size_t row = 0; row < plan.rows(); ++row) {
+      for (const uint32_t index : plan.Row(row)) {
+        if (carry[row]) {
+          carried.push_back(index);
+        } else {
+          AddToRow(std::move(sequences[index]), backlog);
+        }
+      }
+      if (!carry[row]) EndRow(backlog);
+    }
+    std::ranges::sort(carried);
+    for (const uint32_t index : carried) {
+      ++sequences[index].carries;
+      backlog.Hold(std::move(sequences[index]));
+    }
+  }
+
+  std::optional<PackingStats> stats() const override { return tally_.stats(); }
+
+ private:
+  static void AddToRow(HeldExcerpt held, Backlog& backlog) {
+    held.ends_row = false;
+    backlog.finished().push_back(std::move(held));
+  }
+
+  void EndRow(Backlog& backlog) {
+    backlog.finished().back().ends_row = true;
+    tally_.AddRows(1);
+  }
+
+  void FinishOpenRow(Backlog& backlog) {
+    for (HeldExcerpt& held : backlog.Release()) AddToRow(std::move(held), backlog);
+    EndRow(backlog);
+    open_row_.Clear();
+    cutter_.EndRow();
+  }
+
+  PackingOptions options_;
+  bool in_order_;  // Then all that waits is one open row.
+  Cutter cutter_;
+  OpenRow open_row_;
+  PackingTally tally_;
+  uint64_t turns_ = 0;
+
+  EncodedInput input_;
+  uint64_t index_ = 0;
+  Verdict verdict_;
+  uint32_t done_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Arranger> MakePackArranger(const PackingOptions& options) {
+  return std::make_unique<PackArranger>(options);
+}
+
+}  // namespace tokenfeed

@@ -1,0 +1,72 @@
+#include "core/packing/cutter.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_format.h"
+
+namespace tokenfeed {
+namespace {
+
+// `input` has tokens.
+TokenId LastId(const EncodedInput& input) {
+  TokenId id = 0;
+  TensorCursor out(DataType::kInt32, &id);
+  WriteField(Field::kIds, input, {input.length() - 1, input.length()}, out);
+  return id;
+}
+
+Verdict JudgeOverlong(uint32_t length, bool cutting_spoils, const PackingOptions& options) {
+  const OverlongPolicy policy = options.overlong;
+  const bool spoilt = policy == OverlongPolicy::kSplitUnlessSpoilt && cutting_spoils;
+  if (spoilt || policy == OverlongPolicy::kSkip || policy == OverlongPolicy::kReject) {
+    return {.length = length,
+            .rejected = policy == OverlongPolicy::kReject,
+            .reason =
+                absl::StrFormat("its %d tokens exceed the max_length of %d%s", length,
+                                options.max_length, spoilt ? ", and cutting would spoil it" : "")};
+  }
+  return {length, policy == OverlongPolicy::kTruncate ? options.max_length : length};
+}
+
+}  // namespace
+
+Verdict Judge(uint32_t length, bool cutting_spoils, const PackingOptions& options) {
+  if (length == 0) return {.reason = "it has no tokens"};
+  if (length < options.min_sequence_length) {
+    return {.length = length,
+            .reason = absl::StrFormat("its length of %d is below the min_sequence_length of %d",
+                                      length, options.min_sequence_length)};
+  }
+  if (length <= options.max_length || options.strategy == PackingStrategy::kConcatenate) {
+    return {length, length};
+  }
+  return JudgeOverlong(length, cutting_spoils, options);
+}
+
+Verdict Judge(const EncodedInput& input, const PackingOptions& options) {
+  const bool append =
+      options.appended_eos_id && input.length() > 0 && LastId(input) != options.appended_eos_id;
+  return Judge(input.length() + (append ? 1 : 0), input.form->is_pair() || input.any_part_excluded,
+               options);
+}
+
+Cutter::Cutter(const PackingOptions& options)
+    : concatenate_(options.strategy == PackingStrategy::kConcatenate), row_(options.limits()) {}
+
+uint32_t Cutter::Next(uint32_t remaining) {
+  if (row_.room() == 0) row_.Clear();
+  const uint32_t length = std::min(remaining, row_.room());
+  if (concatenate_) row_.Add(length);
+  return length;
+}
+
+Excerpt Cutter::Next(const EncodedInput& input, uint64_t input_index, const Verdict& verdict,
+                     uint32_t done) {
+  return {.source = input,
+          .range = {done, done + Next(verdict.kept - done)},
+          .input_index = input_index,
+          .input_length = verdict.length,
+          .place = done};
+}
+
+}  // namespace tokenfeed

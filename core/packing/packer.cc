@@ -1,0 +1,94 @@
+#include "core/packing/packer.h"
+
+#include "core/base/status.h"
+#include "core/packing/strategy.h"
+
+namespace tokenfeed {
+namespace {
+
+// A lower bound: every sequence is as long as it can be, and every row is full.
+Extent LeastExtent(std::span<const Verdict> verdicts, uint32_t max_length) {
+  Extent extent;
+  for (const Verdict& verdict : verdicts) {
+    extent.tokens += verdict.kept;
+    extent.excerpts += DivideRoundingUp(verdict.kept, max_length);
+  }
+  extent.rows = DivideRoundingUp(extent.tokens, max_length);
+  return extent;
+}
+
+std::vector<Excerpt> CutAll(std::span<const EncodedInput> inputs, std::span<const Verdict> verdicts,
+                            const PackingOptions& options) {
+  std::vector<Excerpt> sequences;
+  sequences.reserve(inputs.size());
+  Cutter cutter(options);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    for (uint32_t done = 0; done < verdicts[i].kept; done += sequences.back().length()) {
+      sequences.push_back(cutter.Next(inputs[i], i, verdicts[i], done));
+    }
+  }
+  return sequences;
+}
+
+Rows Arrange(std::vector<Excerpt> sequences, const PackingOptions& options) {
+  Buffer<uint32_t> lengths;
+  for (const Excerpt& sequence : sequences) lengths.push_back(sequence.length());
+  const RowPlan plan = PlanRows(lengths, options.limits(), options.strategy, options.seed);
+  Rows rows{.ends = {plan.row_ends.begin(), plan.row_ends.end()}};
+  rows.excerpts.reserve(sequences.size());
+  for (const uint32_t index : plan.sequences) rows.excerpts.push_back(std::move(sequences[index]));
+  return rows;
+}
+
+}  // namespace
+
+absl::StatusOr<Packer> Packer::Create(const PackingOptions& options, const TensorOptions& tensors) {
+  if (options.max_length == 0) return InvalidArgument("packing needs a positive max_length");
+  if (options.first_position > 0 &&
+      uint64_t{options.first_position} + options.max_length - 1 > INT32_MAX) {
+    return InvalidArgument("a first_position of %d takes positions past %d", options.first_position,
+                           INT32_MAX);
+  }
+  TF_RETURN_IF_ERROR(tensors.CheckId("pad_token_id", options.pad_id));
+  TF_RETURN_IF_ERROR(tensors.CheckId("separator_token_id", options.separator_id.value_or(0)));
+  return Packer(options, tensors);
+}
+
+uint64_t Packer::Positions(const Extent& extent) const {
+  return SaturatingMultiply(extent.rows, options_.max_length);
+}
+
+uint64_t Packer::Bytes(const Extent& extent) const {
+  // With each number as the longest varint.
+  constexpr uint64_t kRowBytes = 40;
+  constexpr uint64_t kSequenceBytes = 34;
+  return SaturatingAdd(tensors_.Bytes(Positions(extent)),
+                       extent.rows * kRowBytes + extent.excerpts * kSequenceBytes);
+}
+
+absl::StatusOr<Packing> Packer::Plan(std::span<const EncodedInput> inputs,
+                                     absl::FunctionRef<absl::Status(uint64_t)> admit) const {
+  Packing packing;
+  PackingTally tally(options_.limits());
+  std::vector<Verdict> verdicts;
+  verdicts.reserve(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    Verdict& verdict = verdicts.emplace_back(Judge(inputs[i], options_));
+    if (verdict.rejected) return AtInput(i, absl::InvalidArgumentError(verdict.reason));
+    if (verdict.kept == 0) packing.skipped.push_back({i, std::move(verdict.reason)});
+    tally.AddInput(verdict);
+  }
+  TF_RETURN_IF_ERROR(admit(Bytes(LeastExtent(verdicts, options_.max_length))));
+
+  packing.rows = Arrange(CutAll(inputs, verdicts, options_), options_);
+  for (const Excerpt& sequence : packing.rows.excerpts) {
+    tally.AddSequence(sequence.length());
+    packing.extent += Extent::OfRow(sequence.length());
+  }
+  packing.extent.rows = packing.rows.size();
+  tally.AddRows(packing.rows.size());
+  packing.stats = tally.stats();
+  return packing;
+}
+
+}  // namespace tokenfeed

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+
+#include "core/base/executor.h"
+#include "core/collation/extent.h"
+#include "core/collation/tensor.h"
+#include "core/packing/cutter.h"
+#include "core/packing/options.h"
+#include "core/packing/row_writer.h"
+#include "core/packing/stats.h"
+
+namespace tokenfeed {
+
+// A list of inputs, arranged in rows but not yet written.
+struct Packing {
+  Rows rows;
+  Extent extent;
+  PackingStats stats;
+  std::vector<SkippedInput> skipped;
+};
+
+// Lays out several sequences to a row. Immutable.
+class Packer {
+ public:
+  // The fields that a packed batch can have.
+  static constexpr FieldSet kFields = {Field::kIds,     Field::kAttentionMask,
+                                       Field::kTypeIds, Field::kPositionIds,
+                                       Field::kLabels,  Field::kSegmentIds};
+
+  // INVALID_ARGUMENT, naming the option, if the options cannot be met.
+  static absl::StatusOr<Packer> Create(const PackingOptions& options, const TensorOptions& tensors);
+
+  const PackingOptions& options() const { return options_; }
+  FieldSet fields() const { return tensors_.fields; }
+
+  // A batch's positions, padding included.
+  uint64_t Positions(const Extent& extent) const;
+  // The size of its tensors, and at most what it takes to describe their rows and sequences.
+  uint64_t Bytes(const Extent& extent) const;
+
+  // A rejected input is INVALID_ARGUMENT, with its position. Before any input is cut, `admit` is
+  // told the least Bytes that the batch can have, and may refuse it.
+  absl::StatusOr<Packing> Plan(std::span<const EncodedInput> inputs,
+                               absl::FunctionRef<absl::Status(uint64_t)> admit) const;
+
+  // See WriteRows.
+  absl::StatusOr<PackedBatch> Write(Rows rows, Executor& executor) const {
+    return WriteRows(std::move(rows), options_, tensors_, executor);
+  }
+
+ private:
+  Packer(const PackingOptions& options, const TensorOptions& tensors)
+      : options_(options), tensors_(tensors) {}
+
+  PackingOptions options_;
+  TensorOptions tensors_;
+};
+
+}  // namespace tokenfeed
