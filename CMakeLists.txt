@@ -18,6 +18,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 include(cmake/Targets.cmake)
 
 add_subdirectory(core)
+add_subdirectory(proto)
+add_subdirectory(server)
 if(TOKENFEED_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,20 @@
+# Each module names all that it may use, so dependencies can only point one way.
+
+find_package(absl CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(gRPC CONFIG REQUIRED)
+find_package(prometheus-cpp CONFIG REQUIRED)
+find_package(spdlog CONFIG REQUIRED)
+
+tokenfeed_module(runtime tokenfeed_tokenizer absl::any_invocable prometheus-cpp::pull)
+tokenfeed_module(messages tokenfeed_runtime tokenfeed_feed tokenfeed_proto)
+tokenfeed_module(handlers tokenfeed_messages)
+tokenfeed_module(transport tokenfeed_handlers gRPC::grpc++_reflection)
+tokenfeed_module(cli tokenfeed_transport tokenfeed_formats tokenfeed_hub)
+target_link_libraries(tokenfeed_cli PRIVATE CLI11::CLI11 spdlog::spdlog)
+target_compile_definitions(tokenfeed_cli PRIVATE TOKENFEED_VERSION="${PROJECT_VERSION}")
+tokenfeed_vectorize(tokenfeed_messages)
+
+add_executable(tokenfeed main.cc)
+target_link_libraries(tokenfeed PRIVATE tokenfeed_cli)
+tokenfeed_configure(tokenfeed)

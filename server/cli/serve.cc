@@ -1,0 +1,84 @@
+#include "server/cli/serve.h"
+
+#include <malloc.h>
+#include <pthread.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "absl/synchronization/mutex.h"
+
+#include "core/base/status.h"
+#include "server/cli/log.h"
+#include "server/cli/sources.h"
+#include "server/runtime/cpu_count.h"
+#include "server/transport/server.h"
+
+namespace tokenfeed::server {
+namespace {
+
+// Within the 30 seconds that Kubernetes allows by default.
+constexpr absl::Duration kGrace = absl::Seconds(25);
+
+// Left alone, malloc gives a request's buffers back to the system, and the next request pays a page
+// fault for every 4 KiB of them.
+void KeepFreedMemory() {
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);  // The most that it takes.
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
+// Until the server starts there is nothing to wind down. As process 1 of a container, the program
+// would otherwise not even see the signal.
+void ExitOnStopSignals() {
+  for (const int number : {SIGTERM, SIGINT}) std::signal(number, [](int) { std::_Exit(0); });
+  std::signal(SIGPIPE, SIG_IGN);
+}
+
+// For this thread and those that it will start, so that only sigwait sees them.
+sigset_t BlockStopSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGTERM, SIGINT}) sigaddset(&signals, number);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return signals;
+}
+
+absl::StatusOr<ServerOptions> ReadFlags(const ServeFlags& flags) {
+  ServerOptions options{.workers = flags.threads.value_or(UsableCpus()),
+                        .word_cache_bytes = flags.word_cache_bytes,
+                        .limits = flags.limits};
+  for (const std::string& text : flags.addresses) {
+    TF_ASSIGN_OR_RETURN(options.addresses.emplace_back(), Address::Parse(text));
+  }
+  TF_ASSIGN_OR_RETURN(options.metrics_address, Address::Parse(flags.metrics_address));
+  if (options.metrics_address.is_unix()) return InvalidArgument("--metrics-listen takes HOST:PORT");
+  TF_ASSIGN_OR_RETURN(const auto sources, ParseSources(flags.tokenizers));
+  if (sources.empty() || options.addresses.empty()) {
+    return InvalidArgument("--tokenizer and --listen each need a value");
+  }
+  TF_ASSIGN_OR_RETURN(options.tokenizers, LoadSources(sources));
+  return options;
+}
+
+}  // namespace
+
+absl::Status Serve(const ServeFlags& flags) {
+  ExitOnStopSignals();
+  TF_ASSIGN_OR_RETURN(const ServerOptions options, ReadFlags(flags));
+  KeepFreedMemory();
+  const sigset_t signals = BlockStopSignals();
+  TF_ASSIGN_OR_RETURN(const auto server, Server::Start(options));
+  Log(Severity::kInfo,
+      absl::StrFormat("metrics at http://%s/metrics", server->metrics_address().ToString()));
+  for (const Address& address : server->addresses()) {
+    Log(Severity::kInfo,
+        absl::StrFormat("serving on %s with %d workers", address.ToString(), options.workers));
+  }
+  int number = 0;
+  sigwait(&signals, &number);
+  Log(Severity::kInfo, "stopping");
+  server->Stop(kGrace);
+  return absl::OkStatus();
+}
+
+}  // namespace tokenfeed::server

@@ -1,0 +1,82 @@
+#include "server/cli/sources.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <system_error>
+#include <utility>
+
+#include "absl/time/clock.h"
+
+#include "core/base/status.h"
+#include "core/formats/load.h"
+#include "core/hub/source.h"
+#include "core/text/utf8.h"
+#include "server/cli/log.h"
+
+namespace tokenfeed::server {
+namespace {
+
+TokenizerSource Split(const std::string& flag) {
+  const size_t equals = flag.find('=');
+  std::error_code ignored;
+  if (equals == std::string::npos || std::filesystem::exists(flag, ignored)) return {flag, flag};
+  return {flag.substr(0, equals), flag.substr(equals + 1)};
+}
+
+hub::Options HubOptions() {
+  hub::Options options = hub::Options::FromEnvironment();
+  options.on_warning = [](std::string_view warning) { Log(Severity::kWarning, warning); };
+  options.on_progress = [last = absl::InfinitePast()](const hub::Progress& progress) mutable {
+    if (!progress.done && absl::Now() - last < absl::Seconds(1)) return;
+    last = absl::Now();
+    const std::string total = progress.done || progress.total_bytes == 0
+                                  ? ""
+                                  : absl::StrFormat(" of %d", progress.total_bytes);
+    Log(Severity::kInfo,
+        absl::StrFormat("%s %s of %s: %d%s bytes", progress.done ? "downloaded" : "downloading",
+                        progress.file, progress.model, progress.bytes, total));
+  };
+  return options;
+}
+
+absl::StatusOr<NamedTokenizer> Load(const TokenizerSource& source, const hub::Options& options) {
+  const absl::Time start = absl::Now();
+  TF_ASSIGN_OR_RETURN(const std::filesystem::path path, ResolveSource(source.source, options));
+  TF_ASSIGN_OR_RETURN(auto tokenizer, LoadTokenizer(path));
+  Log(Severity::kInfo, absl::StrFormat("loaded %s, with %d tokens, in %d ms", Quoted(source.name),
+                                       tokenizer->info().vocab_size,
+                                       absl::ToInt64Milliseconds(absl::Now() - start)));
+  for (const std::string& warning : tokenizer->info().warnings) {
+    Log(Severity::kWarning, absl::StrFormat("%s: %s", Quoted(source.name), warning));
+  }
+  return NamedTokenizer{source.name, std::move(tokenizer)};
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<TokenizerSource>> ParseSources(std::span<const std::string> flags) {
+  std::vector<TokenizerSource> sources;
+  for (const std::string& flag : flags) {
+    TokenizerSource source = Split(flag);
+    if (source.name.empty() || source.source.empty() || !utf8::IsValid(source.name)) {
+      return InvalidArgument("--tokenizer takes [NAME=]SOURCE, with a name in UTF-8, not %s",
+                             Quoted(flag));
+    }
+    if (std::ranges::count(sources, source.name, &TokenizerSource::name) > 0) {
+      return InvalidArgument("two tokenizers are named %s", Quoted(source.name));
+    }
+    sources.push_back(std::move(source));
+  }
+  return sources;
+}
+
+absl::StatusOr<std::vector<NamedTokenizer>> LoadSources(std::span<const TokenizerSource> sources) {
+  const hub::Options options = HubOptions();
+  std::vector<NamedTokenizer> tokenizers;
+  for (const TokenizerSource& source : sources) {
+    TF_ASSIGN_OR_RETURN(tokenizers.emplace_back(), Load(source, options));
+  }
+  return tokenizers;
+}
+
+}  // namespace tokenfeed::server

@@ -1,0 +1,127 @@
+// StreamBatches.
+
+#include <utility>
+#include <vector>
+
+#include "absl/time/clock.h"
+
+#include "core/feed/batcher.h"
+#include "server/handlers/handler.h"
+#include "server/handlers/tokenize.h"
+#include "server/messages/batch_writer.h"
+
+namespace tokenfeed::server {
+namespace {
+
+using Request = v1::StreamBatchesRequest;
+using Response = v1::StreamBatchesResponse;
+
+constexpr uint32_t kDefaultLookahead = 1024;
+
+template <typename Layout>
+absl::StatusOr<Payload> WriteResponse(uint64_t index, int field, absl::StatusOr<Layout> layout,
+                                      const Limits& limits) {
+  if (!layout.ok()) return layout.status();
+  return MessageWriter::Serialize(limits, [&](MessageWriter& out) {
+    out.Nested(Response::kBatchFieldNumber, [&] {
+      out.Integer(v1::Batch::kIndexFieldNumber, index);
+      Write(field, *layout, out);
+    });
+  });
+}
+
+Reply BatchReply(const BatchPlan& plan, PlannedBatch batch) {
+  Reply reply{.bytes = plan.Bytes(batch.extent)};
+  reply.write = [&plan, batch = std::move(batch)](const Call& call) mutable {
+    if (const auto* packer = std::get_if<Packer>(&plan.layout)) {
+      return WriteResponse(batch.index, v1::Batch::kPackedFieldNumber,
+                           packer->Write(std::move(batch.rows), call.executor), call.limits);
+    }
+    const auto& collator = std::get<Collator>(plan.layout);
+    return WriteResponse(batch.index, v1::Batch::kEncodedFieldNumber,
+                         collator.Collate(std::move(batch.rows.excerpts), call.executor),
+                         call.limits);
+  };
+  return reply;
+}
+
+template <typename Event>
+Reply EventReply(int field, Event event) {
+  return Reply::Of(
+      [field, event = std::move(event)](MessageWriter& out) { Write(field, event, out); });
+}
+
+class BatchStreamHandler final : public StreamHandler {
+ public:
+  absl::Status Take(std::string_view bytes, const Call& call) override {
+    arrival_ = absl::Now();
+    Request request;
+    TF_ASSIGN_OR_RETURN(const InputList list,
+                        ReadInputs(bytes, Request::kInputsFieldNumber, call.limits, request));
+    if (!batcher_) TF_RETURN_IF_ERROR(Start(request, call));
+    TF_ASSIGN_OR_RETURN(inputs_, TokenizeEach(list, *served_, options_, call.executor));
+    flush_ = request.flush();
+    return absl::OkStatus();
+  }
+
+  absl::Status End() override {
+    flush_ = stats_owed_ = true;
+    return absl::OkStatus();
+  }
+
+  // Inputs go to the batcher one by one, so the replies are the same however they arrived.
+  absl::StatusOr<std::optional<Reply>> Next() override {
+    if (!batcher_) return std::nullopt;
+    while (true) {
+      if (auto batch = batcher_->Next()) return BatchReply(batcher_->plan(), *std::move(batch));
+      if (next_input_ < inputs_.size()) {
+        TF_ASSIGN_OR_RETURN(auto skipped,
+                            batcher_->Add(std::move(inputs_[next_input_++]), arrival_));
+        if (skipped) return EventReply(Response::kSkippedFieldNumber, *std::move(skipped));
+      } else if (std::exchange(flush_, false) || due() <= absl::Now()) {
+        batcher_->Flush();
+      } else {
+        break;
+      }
+    }
+    inputs_ = std::vector<absl::StatusOr<EncodedInput>>();
+    next_input_ = 0;
+    if (!std::exchange(stats_owed_, false) || !batcher_->stats()) return std::nullopt;
+    return EventReply(Response::kStatsFieldNumber, *batcher_->stats());
+  }
+
+  absl::Time due() const override {
+    return batcher_ ? batcher_->OldestArrival() + max_delay_ : absl::InfiniteFuture();
+  }
+
+ private:
+  absl::Status Start(const Request& request, const Call& call) {
+    TF_ASSIGN_OR_RETURN(served_, call.catalog.Find(request.plan().tokenizer()));
+    TF_ASSIGN_OR_RETURN(const BatchPlan plan, ReadBatchPlan(request.plan(), served_->info()));
+    TF_ASSIGN_OR_RETURN(options_, ReadEncodeOptions(request.plan().options(), plan.fields()));
+    if (request.max_delay_ms() > 0) max_delay_ = absl::Milliseconds(request.max_delay_ms());
+    batcher_.emplace(plan, request.lookahead() > 0 ? request.lookahead() : kDefaultLookahead,
+                     call.limits.max_reply_bytes);
+    return absl::OkStatus();
+  }
+
+  // From the first request.
+  ServedTokenizer* served_ = nullptr;
+  EncodeOptions options_;
+  absl::Duration max_delay_ = absl::InfiniteDuration();
+  std::optional<Batcher> batcher_;
+
+  // From the last.
+  std::vector<absl::StatusOr<EncodedInput>> inputs_;
+  size_t next_input_ = 0;
+  absl::Time arrival_;
+  bool flush_ = false;
+
+  bool stats_owed_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<StreamHandler> NewBatchStream() { return std::make_unique<BatchStreamHandler>(); }
+
+}  // namespace tokenfeed::server

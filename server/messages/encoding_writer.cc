@@ -1,0 +1,145 @@
+#include "server/messages/encoding_writer.h"
+
+#include <string_view>
+
+#include "core/collation/slicing.h"
+#include "tokenfeed/v1/service.pb.h"
+
+namespace tokenfeed::server {
+namespace {
+
+using Message = v1::Encoding;
+
+// How a sint32 is sent.
+uint32_t ZigZag(uint32_t value) { return value << 1 ^ (0 - (value >> 31)); }
+
+class EncodingWriter {
+ public:
+  EncodingWriter(const Collator& collator, uint32_t width, std::string_view pad_token,
+                 MessageWriter& out)
+      : collator_(collator), width_(width), pad_token_(pad_token), out_(out) {}
+
+  void WriteInput(const EncodedInput& input, const Windows& windows) {
+    const Excerpt main = windows.Cut(input, 0, 0);
+    WriteWindow(main);
+    out_.Integer(Message::kExceedsMaxLengthFieldNumber, main.length() < input.length() ? 1 : 0);
+    out_.Integer(Message::kOriginalLengthFieldNumber, input.length());
+    for (uint32_t i = 1; i < windows.size(); ++i) {
+      out_.Nested(Message::kOverflowingFieldNumber, [&] { WriteWindow(windows.Cut(input, 0, i)); });
+    }
+  }
+
+ private:
+  void WriteWindow(const Excerpt& window) {
+    margins_ = collator_.MarginsOf(window.length(), width_);
+    const uint32_t length = margins_.left + window.length() + margins_.right;
+    if (length == 0) return;
+    out_.Integer(Message::kLengthFieldNumber, length);
+    for (const Field field : collator_.fields()) {
+      if (field == Field::kTokens) {
+        WriteTokens(window);
+        continue;
+      }
+      values_.resize(size_t{window.length()} * ValuesPerToken(field));
+      TensorCursor cursor(DataType::kInt32, values_.data());
+      WriteField(field, window.source, window.range, cursor);
+      WriteValues(field, collator_.PaddingOf(field));
+    }
+  }
+
+  void WriteValues(Field field, uint32_t padding) {
+    switch (field) {
+      case Field::kAttentionMask:
+        return WriteList(Message::kAttentionMaskFieldNumber, values_, padding);
+      case Field::kTypeIds:
+        return WriteList(Message::kTypeIdsFieldNumber, values_, padding);
+      case Field::kSpecialTokensMask:
+        return WriteList(Message::kSpecialTokensMaskFieldNumber, values_, padding);
+      case Field::kOffsets:
+        WriteList(Message::kOffsetStartsFieldNumber, EveryOtherValue(0), padding);
+        return WriteList(Message::kOffsetEndsFieldNumber, EveryOtherValue(1), padding);
+      case Field::kWordIds:
+        return WriteSignedList(Message::kWordIdsFieldNumber, padding);
+      case Field::kSequenceIds:
+        return WriteSignedList(Message::kSequenceIdsFieldNumber, padding);
+      default:
+        return WriteList(Message::kIdsFieldNumber, values_, padding);
+    }
+  }
+
+  std::span<const uint32_t> EveryOtherValue(size_t first) {
+    halves_.resize(values_.size() / 2);
+    for (size_t i = 0; i < halves_.size(); ++i) halves_[i] = values_[2 * i + first];
+    return halves_;
+  }
+
+  void WriteSignedList(int number, uint32_t padding) {
+    for (uint32_t& value : values_) value = ZigZag(value);
+    WriteList(number, values_, ZigZag(padding));
+  }
+
+  void WriteList(int number, std::span<const uint32_t> values, uint32_t padding) {
+    out_.Nested(number, [&] {
+      for (uint32_t i = 0; i < margins_.left; ++i) out_.Varint(padding);
+      out_.Varints(values);
+      for (uint32_t i = 0; i < margins_.right; ++i) out_.Varint(padding);
+    });
+  }
+
+  void WriteTokens(const Excerpt& window) {
+    const auto write = [&](std::string_view token) {
+      out_.String(Message::kTokensFieldNumber, token);
+    };
+    for (uint32_t i = 0; i < margins_.left; ++i) write(pad_token_);
+    ForEachRun(window.source, window.range, [&](const TokenRun& run) {
+      if (run.is_special()) return write(run.item.token);
+      const StringList& tokens = window.source.columns->tokens;
+      for (uint32_t i = run.tokens.start; i < run.tokens.end; ++i) write(tokens[i]);
+    });
+    for (uint32_t i = 0; i < margins_.right; ++i) write(pad_token_);
+  }
+
+  const Collator& collator_;
+  uint32_t width_;
+  std::string_view pad_token_;
+  MessageWriter& out_;
+
+  // Of the window being written.
+  Collator::Margins margins_;
+  Buffer<uint32_t> values_;
+  Buffer<uint32_t> halves_;
+};
+
+}  // namespace
+
+uint64_t LeastEncodeResponseBytes(const Collator& collator, const Extent& extent) {
+  constexpr uint64_t kHeaderBytes = 2;  // A tag and a length.
+  uint64_t token_bytes = 0;
+  for (const Field field : collator.fields()) {
+    token_bytes += field == Field::kTokens ? kHeaderBytes : ValuesPerToken(field);
+  }
+  return SaturatingAdd(SaturatingMultiply(collator.Positions(extent), token_bytes),
+                       SaturatingMultiply(extent.rows, kHeaderBytes));
+}
+
+absl::StatusOr<Payload> WriteEncodeResponse(const WindowPlan& plan, const Collator& collator,
+                                            const Tokenizer& tokenizer, const Limits& limits,
+                                            Executor& executor) {
+  const uint32_t width = collator.Width(plan.extent);
+  const std::string_view pad_token = tokenizer.TokenOf(collator.options().pad_id).value_or("");
+  const std::vector<size_t> edges = SliceByPositions(plan.inputs.size(), [&](size_t i) {
+    Extent extent = plan.windows[i].extent();
+    extent.longest = plan.extent.longest;
+    return collator.Positions(extent);
+  });
+  const auto describe = [&](size_t slice, MessageWriter& out) {
+    EncodingWriter writer(collator, width, pad_token, out);
+    for (size_t i = edges[slice]; i < edges[slice + 1]; ++i) {
+      out.Nested(v1::EncodeResponse::kEncodingsFieldNumber,
+                 [&] { writer.WriteInput(plan.inputs[i], plan.windows[i]); });
+    }
+  };
+  return MessageWriter::Serialize(limits, executor, edges.size() - 1, describe);
+}
+
+}  // namespace tokenfeed::server

@@ -1,0 +1,167 @@
+#include "server/messages/request_reader.h"
+
+#include <algorithm>
+#include <optional>
+#include <string>
+
+#include "core/base/status.h"
+#include "core/base/wire_reader.h"
+#include "tokenfeed/v1/encoding.pb.h"
+
+namespace tokenfeed::server {
+namespace {
+
+// The functions that return a bool return false at damage. As in a generated parser, they pass over
+// unknown fields and merge a message that comes twice.
+
+template <typename Visitor>
+bool ForEachField(std::string_view message, Visitor visit) {
+  WireReader reader(message);
+  while (const std::optional<WireField> field = reader.Next()) {
+    if (!visit(*field)) return false;
+  }
+  return !reader.damaged();
+}
+
+bool Read(const WireField& field, std::string_view& text) {
+  text = field.bytes;
+  return field.type == WireField::Type::kBytes;
+}
+
+bool Read(const WireField& field, bool& flag) {
+  flag = field.integer != 0;
+  return field.type == WireField::Type::kVarint;
+}
+
+template <typename Visitor>
+bool ReadMessage(const WireField& message, Visitor visit) {
+  return message.type == WireField::Type::kBytes && ForEachField(message.bytes, visit);
+}
+
+bool Read(const WireField& message, TextPair& pair) {
+  return ReadMessage(message, [&](const WireField& field) {
+    if (field.number == v1::TextPair::kFirstFieldNumber) return Read(field, pair.first);
+    return field.number != v1::TextPair::kSecondFieldNumber || Read(field, pair.second);
+  });
+}
+
+bool Read(const WireField& message, Words& words) {
+  return ReadMessage(message, [&](const WireField& field) {
+    return field.number != v1::Words::kItemsFieldNumber || Read(field, words.items.emplace_back());
+  });
+}
+
+bool Read(const WireField& message, Segment& segment) {
+  return ReadMessage(message, [&](const WireField& field) {
+    switch (field.number) {
+      case v1::Segment::kTextFieldNumber:
+        return Read(field, segment.text);
+      case v1::Segment::kExcludeFromLossFieldNumber:
+        return Read(field, segment.exclude_from_loss);
+      case v1::Segment::kUntrustedFieldNumber:
+        return Read(field, segment.untrusted);
+      default:
+        return true;
+    }
+  });
+}
+
+bool Read(const WireField& message, Segments& segments) {
+  return ReadMessage(message, [&](const WireField& field) {
+    return field.number != v1::Segments::kPartsFieldNumber ||
+           Read(field, segments.parts.emplace_back());
+  });
+}
+
+bool Read(const WireField& message, TokenIds& list) {
+  // A number past 32 bits must not wrap round to some token's id.
+  const auto add = [&](uint64_t id) { list.ids.push_back(std::min<uint64_t>(id, UINT32_MAX)); };
+  return ReadMessage(message, [&](const WireField& field) {
+    if (field.number != v1::TokenIds::kIdsFieldNumber) return true;
+    if (field.type == WireField::Type::kVarint) {
+      add(field.integer);
+      return true;
+    }
+    if (list.ids.empty()) list.ids.reserve(field.bytes.size() / 2);
+    WireReader packed(field.bytes);
+    while (const std::optional<uint64_t> id = packed.NextVarint()) add(*id);
+    return field.type == WireField::Type::kBytes && !packed.damaged();
+  });
+}
+
+template <typename Kind>
+bool ReadKind(const WireField& field, std::optional<Input>& input) {
+  if (!input || !std::holds_alternative<Kind>(*input)) input = Kind{};
+  return Read(field, std::get<Kind>(*input));
+}
+
+bool Read(const WireField& message, std::optional<Input>& input) {
+  return ReadMessage(message, [&](const WireField& field) {
+    switch (field.number) {
+      case v1::Input::kText:
+        return ReadKind<std::string_view>(field, input);
+      case v1::Input::kPair:
+        return ReadKind<TextPair>(field, input);
+      case v1::Input::kWords:
+        return ReadKind<Words>(field, input);
+      case v1::Input::kSegments:
+        return ReadKind<Segments>(field, input);
+      case v1::Input::kTokenIds:
+        return ReadKind<TokenIds>(field, input);
+      default:
+        return true;
+    }
+  });
+}
+
+absl::Status Damaged(const google::protobuf::MessageLite& request) {
+  return InvalidArgument("the request is not a %s: it is damaged, or a string in it is not UTF-8",
+                         request.GetTypeName());
+}
+
+// Gives each element of the repeated field `number` to `read`, and the other fields to `request`.
+template <typename Reader>
+absl::Status ReadRepeated(std::string_view bytes, uint32_t number, const Limits& limits,
+                          google::protobuf::MessageLite& request, Reader read) {
+  std::string rest;
+  uint64_t count = 0;
+  const bool whole = ForEachField(bytes, [&](const WireField& field) {
+    if (field.number == number) return ++count <= limits.max_inputs && read(field);
+    rest.append(field.whole);
+    return true;
+  });
+  TF_RETURN_IF_ERROR(limits.CheckInputs(count));
+  return whole ? ReadRequest(rest, request) : Damaged(request);
+}
+
+}  // namespace
+
+absl::Status ReadRequest(std::string_view bytes, google::protobuf::MessageLite& request) {
+  const bool whole = request.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
+  return whole ? absl::OkStatus() : Damaged(request);
+}
+
+absl::StatusOr<InputList> ReadInputs(std::string_view bytes, int field, const Limits& limits,
+                                     google::protobuf::MessageLite& request) {
+  InputList list;
+  TF_RETURN_IF_ERROR(ReadRepeated(bytes, field, limits, request, [&](const WireField& message) {
+    std::optional<Input> input;
+    if (!Read(message, input)) return false;
+    if (!input) list.unset.push_back(list.inputs.size());
+    list.inputs.push_back(std::move(input).value_or(TokenIds{}));
+    return true;
+  }));
+  return list;
+}
+
+absl::StatusOr<std::vector<TokenIds>> ReadSequences(std::string_view bytes, int field,
+                                                    const Limits& limits,
+                                                    google::protobuf::MessageLite& request) {
+  std::vector<TokenIds> sequences;
+  TF_RETURN_IF_ERROR(ReadRepeated(bytes, field, limits, request, [&](const WireField& message) {
+    return Read(message, sequences.emplace_back());
+  }));
+  return sequences;
+}
+
+}  // namespace tokenfeed::server

@@ -1,0 +1,56 @@
+#include "server/runtime/catalog.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_join.h"
+
+#include "core/base/status.h"
+#include "server/runtime/metrics.h"
+
+namespace tokenfeed::server {
+
+ServedTokenizer::ServedTokenizer(const NamedTokenizer& named, size_t threads, size_t cache_bytes,
+                                 Metrics& metrics)
+    : name_(named.name),
+      encoder_(named.tokenizer, threads, cache_bytes),
+      tokens_(metrics.TokensOf(named.name)) {
+  for (TokenId id = 0; id < info().id_limit; ++id) {
+    max_token_bytes_ = std::max(max_token_bytes_, tokenizer().TokenOf(id).value_or("").size());
+  }
+}
+
+absl::StatusOr<std::vector<absl::StatusOr<EncodedInput>>> ServedTokenizer::Encode(
+    std::span<const Input> inputs, const EncodeOptions& options, Executor& executor) {
+  TF_ASSIGN_OR_RETURN(auto results, encoder_.Encode(inputs, options, executor));
+  uint64_t tokens = 0;
+  for (const auto& result : results) tokens += result.ok() ? result->length() : 0;
+  tokens_.Increment(static_cast<double>(tokens));
+  return results;
+}
+
+uint64_t Catalog::DefaultCacheBytes(size_t tokenizers, size_t threads) {
+  constexpr uint64_t kEach = uint64_t{32} << 20;
+  constexpr uint64_t kInAll = uint64_t{512} << 20;
+  return std::min(kEach * tokenizers * threads, kInAll);
+}
+
+Catalog::Catalog(std::span<const NamedTokenizer> tokenizers, size_t threads,
+                 std::optional<uint64_t> cache_bytes, Metrics& metrics) {
+  const uint64_t budget = cache_bytes.value_or(DefaultCacheBytes(tokenizers.size(), threads));
+  for (const NamedTokenizer& named : tokenizers) {
+    tokenizers_.emplace_back(named, threads, budget / tokenizers.size(), metrics);
+  }
+}
+
+absl::StatusOr<ServedTokenizer*> Catalog::Find(std::string_view name) {
+  for (ServedTokenizer& served : tokenizers_) {
+    if (name.empty() || served.name() == name) return &served;
+  }
+  const auto append_name = [](std::string* out, const ServedTokenizer& served) {
+    out->append(served.name());
+  };
+  return Error(absl::StatusCode::kNotFound, "no tokenizer is named %s; this server has %s",
+               Quoted(name), absl::StrJoin(tokenizers_, ", ", append_name));
+}
+
+}  // namespace tokenfeed::server

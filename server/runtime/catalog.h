@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+#include "core/tokenizer/batch_encoder.h"
+#include "core/tokenizer/tokenizer.h"
+
+namespace prometheus {
+class Counter;
+}
+
+namespace tokenfeed::server {
+
+class Metrics;
+
+struct NamedTokenizer {
+  std::string name;
+  std::shared_ptr<const Tokenizer> tokenizer;
+};
+
+// A tokenizer with its word caches and its metrics. Thread-safe.
+class ServedTokenizer {
+ public:
+  ServedTokenizer(const NamedTokenizer& named, size_t threads, size_t cache_bytes,
+                  Metrics& metrics);
+
+  const std::string& name() const { return name_; }
+  const Tokenizer& tokenizer() const { return encoder_.tokenizer(); }
+  const TokenizerInfo& info() const { return tokenizer().info(); }
+  // The size of the longest token's spelling.
+  size_t max_token_bytes() const { return max_token_bytes_; }
+
+  // As BatchEncoder::Encode, and counts the tokens.
+  absl::StatusOr<std::vector<absl::StatusOr<EncodedInput>>> Encode(std::span<const Input> inputs,
+                                                                   const EncodeOptions& options,
+                                                                   Executor& executor);
+
+ private:
+  std::string name_;
+  BatchEncoder encoder_;
+  prometheus::Counter& tokens_;
+  size_t max_token_bytes_ = 0;
+};
+
+// The tokenizers that the server was started with. Thread-safe.
+class Catalog {
+ public:
+  // The word caches' budget when none is given.
+  static uint64_t DefaultCacheBytes(size_t tokenizers, size_t threads);
+
+  // There is at least one tokenizer, and their names differ. `cache_bytes` is divided evenly among
+  // all tokenizers and threads. `metrics` must outlive the catalog.
+  Catalog(std::span<const NamedTokenizer> tokenizers, size_t threads,
+          std::optional<uint64_t> cache_bytes, Metrics& metrics);
+
+  const std::deque<ServedTokenizer>& tokenizers() const { return tokenizers_; }
+
+  // The first for an empty name. NOT_FOUND lists the known ones.
+  absl::StatusOr<ServedTokenizer*> Find(std::string_view name);
+
+ private:
+  std::deque<ServedTokenizer> tokenizers_;
+};
+
+}  // namespace tokenfeed::server

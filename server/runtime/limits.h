@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+#include "absl/status/status.h"
+
+namespace tokenfeed::server {
+
+// Each check fails with RESOURCE_EXHAUSTED, naming the flag that sets the limit.
+struct Limits {
+  // The most that a Protocol Buffers message can hold, and so that a limit can be.
+  static constexpr uint64_t kMaxMessageBytes = INT32_MAX;
+
+  uint64_t max_request_bytes = uint64_t{64} << 20;
+  uint64_t max_inputs = 1'000'000;
+  uint64_t max_reply_bytes = uint64_t{256} << 20;
+
+  absl::Status CheckRequest(uint64_t bytes) const;
+  absl::Status CheckInputs(uint64_t count) const;
+  absl::Status CheckReply(uint64_t bytes) const;
+};
+
+}  // namespace tokenfeed::server

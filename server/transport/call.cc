@@ -1,0 +1,88 @@
+#include "server/transport/call.h"
+
+#include <chrono>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/time/clock.h"
+
+#include "core/base/status.h"
+#include "core/text/utf8.h"
+
+namespace tokenfeed::server {
+namespace {
+
+grpc::Slice ToSlice(Buffer<char> piece) {
+  // Below this, a copy costs less than the two allocations that handing it over takes.
+  constexpr size_t kMinDonatedBytes = 512;
+  if (piece.size() < kMinDonatedBytes) return {piece.data(), piece.size()};
+  auto* owner = new Buffer<char>(std::move(piece));
+  return {owner->data(), owner->size(),
+          [](void* buffer) { delete static_cast<Buffer<char>*>(buffer); }, owner};
+}
+
+}  // namespace
+
+grpc::Status ToGrpc(const absl::Status& status) {
+  // Clients take 8 KiB of headers, in which a byte may need three.
+  constexpr size_t kMaxMessageBytes = 2000;
+  if (status.ok()) return grpc::Status::OK;
+  const std::string_view whole(status.message().data(), status.message().size());
+  const std::string_view kept = whole.substr(0, utf8::Floor(whole, kMaxMessageBytes));
+  std::string message;
+  utf8::AppendLossy(kept, message);
+  if (kept.size() < whole.size()) message += "...";
+  return {static_cast<grpc::StatusCode>(status.code()), message};
+}
+
+Lane LaneForRequest(uint64_t bytes) { return bytes <= 64 << 10 ? Lane::kSmall : Lane::kLarge; }
+Lane LaneForReply(uint64_t bytes) { return bytes <= 1 << 20 ? Lane::kSmall : Lane::kLarge; }
+
+OpenCall::OpenCall(const Backend& backend, const MethodMetrics& metrics,
+                   grpc::CallbackServerContext& context)
+    : backend_(backend),
+      metrics_(metrics),
+      context_(context),
+      admission_(backend.gate.Enter()),
+      arrival_(absl::Now()) {}
+
+absl::Status OpenCall::CheckWanted() const {
+  // gRPC cancels a call that expires.
+  if (!context_.IsCancelled()) return absl::OkStatus();
+  return context_.deadline() <= std::chrono::system_clock::now()
+             ? absl::DeadlineExceededError("the call's deadline has passed")
+             : absl::CancelledError("the call was cancelled");
+}
+
+absl::StatusOr<grpc::Slice> OpenCall::Receive(grpc::ByteBuffer& request) const {
+  grpc::ByteBuffer received;
+  received.Swap(&request);
+  TF_RETURN_IF_ERROR(CheckWanted());
+  TF_RETURN_IF_ERROR(backend_.limits.CheckRequest(received.Length()));
+  grpc::Slice slice;
+  if (received.TrySingleSlice(&slice).ok() || received.DumpToSingleSlice(&slice).ok()) return slice;
+  return InvalidArgument("the call has no request");
+}
+
+absl::StatusOr<grpc::ByteBuffer> OpenCall::Write(Reply reply) {
+  TF_ASSIGN_OR_RETURN(Payload payload, reply.write(call()));
+  std::vector<grpc::Slice> slices;
+  slices.reserve(payload.size());
+  for (Buffer<char>& piece : payload) {
+    if (!piece.empty()) slices.push_back(ToSlice(std::move(piece)));
+  }
+  return grpc::ByteBuffer(slices.data(), slices.size());
+}
+
+void OpenCall::Close(absl::StatusCode code) {
+  metrics_.RecordCall(code, absl::Now() - arrival_);
+  if (admission_.ok()) backend_.gate.Leave();
+}
+
+absl::Status OpenCall::ForEach(size_t count, absl::FunctionRef<void(size_t)> slice) {
+  return backend_.pool.ForEach(count, slice, [this] { return CheckWanted(); });
+}
+
+}  // namespace tokenfeed::server

@@ -1,0 +1,247 @@
+#include "server/transport/stream_call.h"
+
+#include <grpcpp/alarm.h>
+
+#include <deque>
+#include <optional>
+#include <utility>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/synchronization/mutex.h"
+
+#include "server/runtime/guarded.h"
+
+namespace tokenfeed::server {
+namespace {
+
+// A turn starts only while fewer bytes than this wait to be sent, and ends once it has added as
+// many. So a stream that always has work still takes turns with other calls.
+constexpr uint64_t kTurnBytes = 1 << 20;
+
+uint64_t WeightOf(const grpc::ByteBuffer& reply) {
+  constexpr uint64_t kOverheadBytes = 512;
+  return reply.Length() + kOverheadBytes;
+}
+
+// gRPC's reactions and the workers only change the state, and then call Advance, which starts
+// whatever the state allows. The handler runs in turns, one at a time.
+class StreamCall final : public StreamReactor, public std::enable_shared_from_this<StreamCall> {
+ public:
+  StreamCall(std::unique_ptr<StreamHandler> handler, const Backend& backend,
+             const MethodMetrics& metrics, grpc::CallbackServerContext& context)
+      : open_(backend, metrics, context), handler_(std::move(handler)) {}
+
+  void Start() {
+    self_ = shared_from_this();
+    Update([&] {
+      if (!open_.admission().ok()) outcome_ = open_.admission();
+    });
+  }
+
+  void OnReadDone(bool ok) override {
+    Update([&] { inbox_ = ok ? Inbox::kFull : Inbox::kEnded; });
+  }
+
+  void OnWriteDone(bool ok) override {
+    Update([&] {
+      writing_ = false;
+      broken_ = broken_ || !ok;
+    });
+  }
+
+  void OnCancel() override {
+    Update([&] { broken_ = true; });
+  }
+
+  void OnDone() override {
+    const std::shared_ptr<StreamCall> self = std::move(self_);
+    open_.Close(final_code_);
+  }
+
+ private:
+  enum class Inbox { kEmpty, kReading, kFull, kEnded };
+  enum class Action { kNone, kRead, kWrite, kWork, kFinish };
+  // What a turn begins by giving the handler.
+  enum class Cue { kNothing, kRequest, kEnd };
+  // Why a turn ended.
+  enum class Pause { kHungry, kMore, kLargeReply };
+
+  template <typename Change>
+  void Update(Change change) ABSL_LOCKS_EXCLUDED(mutex_) {
+    const absl::MutexLock lock(&mutex_);
+    change();
+    Advance();
+  }
+
+  // gRPC may react before it returns, so it is called without the lock. Only one thread does so at
+  // a time, which keeps everything else before Finish.
+  void Advance() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    if (std::exchange(advancing_, true)) return;
+    for (Action action = NextAction(); action != Action::kNone; action = NextAction()) {
+      const bool more_to_write = !outbox_.empty();
+      mutex_.Unlock();
+      Perform(action, more_to_write);
+      mutex_.Lock();
+    }
+    advancing_ = false;
+  }
+
+  Action NextAction() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    if (finished_) return Action::kNone;
+    if (!broken_ && !writing_ && !outbox_.empty()) {
+      outgoing_.Swap(&outbox_.front());
+      outbox_.pop_front();
+      outbox_bytes_ -= WeightOf(outgoing_);
+      writing_ = true;
+      return Action::kWrite;
+    }
+    if (broken_ || outcome_) {
+      finished_ = !working_ && !writing_;
+      return finished_ ? Action::kFinish : Action::kNone;
+    }
+    if (!working_ && outbox_bytes_ < kTurnBytes && PrepareTurn()) return Action::kWork;
+    if (inbox_ != Inbox::kEmpty) return Action::kNone;
+    inbox_ = Inbox::kReading;
+    return Action::kRead;
+  }
+
+  // Returns whether the handler has anything to do.
+  bool PrepareTurn() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    cue_ = Cue::kNothing;
+    if (pause_ == Pause::kLargeReply) {
+      lane_ = Lane::kLarge;
+    } else if (pause_ == Pause::kHungry) {
+      if (inbox_ == Inbox::kFull) {
+        cue_ = Cue::kRequest;
+        request_.Swap(&incoming_);
+        lane_ = LaneForRequest(request_.Length());
+        inbox_ = Inbox::kEmpty;
+      } else if (inbox_ == Inbox::kEnded) {
+        cue_ = Cue::kEnd;
+      } else if (!std::exchange(alarm_rang_, false)) {
+        return false;
+      }
+    }
+    return working_ = true;
+  }
+
+  void Perform(Action action, bool more_to_write) ABSL_NO_THREAD_SAFETY_ANALYSIS {
+    switch (action) {
+      case Action::kRead:
+        return StartRead(&incoming_);
+      case Action::kWrite:
+        // Small replies that are ready together leave in one system call.
+        return StartWrite(&outgoing_, more_to_write ? grpc::WriteOptions().set_buffer_hint()
+                                                    : grpc::WriteOptions());
+      case Action::kWork:
+        return open_.pool().Post(lane_, [self = shared_from_this()] { self->TakeTurn(); });
+      default:
+        return End();
+    }
+  }
+
+  void End() ABSL_LOCKS_EXCLUDED(mutex_) {
+    absl::Status status = open_.CheckWanted();
+    {
+      const absl::MutexLock lock(&mutex_);
+      status.Update(broken_ ? absl::CancelledError("the stream was cut off") : *outcome_);
+    }
+    final_code_ = status.code();
+    Finish(ToGrpc(status));
+  }
+
+  void TakeTurn() {
+    const absl::StatusOr<Pause> pause = Guarded([&] { return RunHandler(); });
+    Update([&] {
+      working_ = false;
+      if (pause.ok()) pause_ = *pause;
+      if (!pause.ok() || (ended_ && pause_ == Pause::kHungry)) outcome_ = pause.status();
+    });
+  }
+
+  absl::StatusOr<Pause> RunHandler() {
+    TF_RETURN_IF_ERROR(GiveCue());
+    for (uint64_t written = 0; written < kTurnBytes;) {
+      if (!reply_) {
+        TF_ASSIGN_OR_RETURN(reply_, handler_->Next());
+      }
+      if (!reply_) {
+        SetAlarm(handler_->due());
+        return Pause::kHungry;
+      }
+      TF_RETURN_IF_ERROR(open_.Admit(*reply_));
+      if (lane_ == Lane::kSmall && LaneForReply(reply_->bytes) == Lane::kLarge) {
+        return Pause::kLargeReply;
+      }
+      TF_ASSIGN_OR_RETURN(grpc::ByteBuffer reply,
+                          open_.Write(*std::exchange(reply_, std::nullopt)));
+      written += WeightOf(reply);
+      Update([&] {
+        outbox_bytes_ += WeightOf(reply);
+        outbox_.emplace_back().Swap(&reply);
+      });
+    }
+    return Pause::kMore;
+  }
+
+  absl::Status GiveCue() {
+    if (cue_ == Cue::kNothing) return absl::OkStatus();
+    if (cue_ == Cue::kEnd) {
+      ended_ = true;
+      return handler_->End();
+    }
+    TF_ASSIGN_OR_RETURN(const grpc::Slice request, open_.Receive(request_));
+    return handler_->Take(ViewOf(request), open_.call());
+  }
+
+  // An alarm that is already set rings no later, and the turn that it causes sets the next.
+  void SetAlarm(absl::Time due) {
+    if (due == absl::InfiniteFuture() || alarm_set_.exchange(true)) return;
+    alarm_.emplace().Set(absl::ToChronoTime(due), [weak = weak_from_this()](bool /*expired*/) {
+      const std::shared_ptr<StreamCall> self = weak.lock();
+      if (!self) return;
+      self->alarm_set_ = false;
+      self->Update([&] { self->alarm_rang_ = true; });
+    });
+  }
+
+  OpenCall open_;
+  std::shared_ptr<StreamCall> self_;  // Until gRPC is done with the call.
+  absl::StatusCode final_code_ = absl::StatusCode::kOk;
+  grpc::ByteBuffer incoming_;  // gRPC's while it reads.
+  grpc::ByteBuffer outgoing_;  // gRPC's while it writes.
+
+  // These belong to the turn that is running.
+  std::unique_ptr<StreamHandler> handler_;
+  Cue cue_ = Cue::kNothing;
+  Lane lane_ = Lane::kSmall;
+  grpc::ByteBuffer request_;
+  std::optional<Reply> reply_;  // Planned, and left for a turn in the large lane.
+  bool ended_ = false;
+  std::optional<grpc::Alarm> alarm_;
+  std::atomic<bool> alarm_set_ = false;
+
+  absl::Mutex mutex_;
+  Inbox inbox_ ABSL_GUARDED_BY(mutex_) = Inbox::kEmpty;
+  std::deque<grpc::ByteBuffer> outbox_ ABSL_GUARDED_BY(mutex_);
+  uint64_t outbox_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  Pause pause_ ABSL_GUARDED_BY(mutex_) = Pause::kHungry;
+  std::optional<absl::Status> outcome_ ABSL_GUARDED_BY(mutex_);  // Once the handler is through.
+  bool advancing_ ABSL_GUARDED_BY(mutex_) = false;
+  bool working_ ABSL_GUARDED_BY(mutex_) = false;
+  bool writing_ ABSL_GUARDED_BY(mutex_) = false;
+  bool alarm_rang_ ABSL_GUARDED_BY(mutex_) = false;
+  bool broken_ ABSL_GUARDED_BY(mutex_) = false;  // Nothing more can be sent.
+  bool finished_ ABSL_GUARDED_BY(mutex_) = false;
+};
+
+}  // namespace
+
+StreamReactor* StartStreamCall(std::unique_ptr<StreamHandler> handler, const Backend& backend,
+                               const MethodMetrics& metrics, grpc::CallbackServerContext& context) {
+  const auto call = std::make_shared<StreamCall>(std::move(handler), backend, metrics, context);
+  call->Start();
+  return call.get();
+}
+
+}  // namespace tokenfeed::server
