@@ -6,7 +6,6 @@
 
 #include "core/formats/json.h"
 #include "core/formats/json_number.h"
-#include "core/text/utf8.h"
 
 namespace tokenfeed {
 namespace {
@@ -31,6 +30,20 @@ bool VisitPair(ondemand::value& pair, Visitor visit) {
     if (count == 2 || !visit(count++, item)) return false;
   }
   return count == 2;
+}
+
+// Tells a cut from other damage, which simdjson's errors do not.
+bool EndsUnclosed(std::string_view json) {
+  ptrdiff_t depth = 0;
+  bool in_string = false;
+  for (size_t i = 0; i < json.size(); ++i) {
+    const char c = json[i];
+    if (c == '"') in_string = !in_string;
+    if (c == '\\') ++i;
+    if (!in_string && (c == '{' || c == '[')) ++depth;
+    if (!in_string && (c == '}' || c == ']')) --depth;
+  }
+  return depth > 0;
 }
 
 }  // namespace
@@ -97,20 +110,12 @@ class JsonCursor {
       document_ = parser_.iterate(source, source.size() + simdjson::SIMDJSON_PADDING);
       walk();
     } catch (const simdjson::simdjson_error& error) {
-      if (IsCutOff(error.error())) {
+      if (EndsUnclosed(source)) {
         parent_.Fail("the JSON ends too early: the file is cut off, or lacks a quote or bracket");
       } else {
         parent_.Fail("not valid JSON: %s", error.what());
       }
     }
-  }
-
-  // Only the root can be: the extent of any other value was found by its closing bracket.
-  bool IsCutOff(simdjson::error_code code) const {
-    const std::string_view source = parent_.source_;
-    if (parent_.depth_ > 0) return false;
-    if (code == simdjson::UTF8_ERROR) return utf8::IncompleteSuffix(source) > 0;
-    return code == simdjson::UNCLOSED_STRING || code == simdjson::INCOMPLETE_ARRAY_OR_OBJECT;
   }
 
   const Json& parent_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <iomanip>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -14,6 +15,7 @@
 #include "core/base/status.h"
 #include "core/formats/file_names.h"
 #include "core/formats/roles.h"
+#include "core/formats/sentencepiece.h"
 #include "core/formats/tiktoken.h"
 #include "core/formats/tokenizer_files.h"
 #include "core/formats/tokenizer_json.h"
@@ -25,12 +27,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Llama 3 keeps tiktoken's ranks under SentencePiece's ending.
+absl::Status ReadModelFile(TokenizerFiles& files, TokenizerSpec& spec) {
+  std::string token;
+  std::string rank;
+  std::ifstream(files.main()) >> std::setw(16) >> token >> std::setw(16) >> rank;
+  return rank == "0" ? ReadTiktoken(files, spec) : ReadSentencePiece(files, spec);
+}
+
 struct Format {
   std::string_view ending;
   absl::Status (*read)(TokenizerFiles&, TokenizerSpec&);
 };
 
 constexpr auto kFormats = std::to_array<Format>({{file_name::kTokenizerJson, ReadTokenizerJson},
+                                                 {".model", ReadModelFile},
                                                  {".tiktoken", ReadTiktoken},
                                                  {file_name::kVocabJson, ReadVocabJson},
                                                  {file_name::kVocabTxt, ReadVocabTxt}});

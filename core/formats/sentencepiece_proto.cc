@@ -62,6 +62,12 @@ absl::StatusOr<Proto> SentencePieceProto::Parse(std::string_view bytes) {
   if (!intact || reader.damaged() || !has_normalizer || proto.pieces.empty()) {
     return InvalidArgument("the file is cut off, damaged, or not a SentencePiece model");
   }
+  // Some converters add a piece for the zero byte, which the library then never uses.
+  for (Piece& piece : proto.pieces) {
+    if (proto.trainer.byte_fallback && piece.text == std::string_view("\0", 1)) {
+      piece.type = PieceType::kUnused;
+    }
+  }
   return proto;
 }
 

@@ -33,6 +33,17 @@ class Trie {
     }
   }
 
+  struct Match {
+    size_t size = 0;  // 0 if there is none.
+    uint32_t value = 0;
+  };
+
+  Match LongestPrefix(std::string_view text) const {
+    Match longest;
+    ForEachPrefix(text, [&](size_t size, uint32_t value) { longest = {size, value}; });
+    return longest;
+  }
+
  private:
   class Builder;
 

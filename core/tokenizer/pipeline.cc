@@ -40,7 +40,7 @@ absl::StatusOr<AddedTokenMatcher> MatcherFor(const Lexicon& lexicon,
   std::vector<AddedToken> tokens;
   LayeredText text;
   for (const AddedToken& token : lexicon.added()) {
-    if (token.normalized != (normalizers != nullptr)) continue;
+    if (!token.matched || token.normalized != (normalizers != nullptr)) continue;
     text.Reset(token.content, false);
     if (token.normalized) TF_RETURN_IF_ERROR(Normalize(*normalizers, false, text));
     tokens.emplace_back(token).content = text.text();

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -13,6 +14,9 @@
 #include "core/tokenizer/vocabulary.h"
 
 namespace tokenfeed {
+
+// What SentencePiece writes for a space.
+inline constexpr std::string_view kSentencePieceSpace = "▁";
 
 namespace normalizer_spec {
 
@@ -35,6 +39,15 @@ struct Replace {
   PatternSpec pattern;
   std::string content;
 };
+// That of a SentencePiece model, up to the marking of spaces.
+struct SentencePiece {
+  enum class DummySpace { kNone, kBefore, kAfter };
+
+  std::string charsmap;
+  std::vector<std::string> kept;  // Texts that the charsmap is not to change.
+  DummySpace dummy_space = DummySpace::kNone;
+  bool remove_extra_whitespaces = false;
+};
 struct Strip {
   bool left = true;
   bool right = true;
@@ -47,8 +60,8 @@ enum class UnicodeForm { kNfc, kNfd, kNfkc, kNfkd };
 using NormalizerSpec =
     std::variant<normalizer_spec::Bert, normalizer_spec::ByteLevel, normalizer_spec::Lowercase,
                  normalizer_spec::Nmt, normalizer_spec::Precompiled, normalizer_spec::Prepend,
-                 normalizer_spec::Replace, normalizer_spec::Strip, normalizer_spec::StripAccents,
-                 normalizer_spec::UnicodeForm>;
+                 normalizer_spec::Replace, normalizer_spec::SentencePiece, normalizer_spec::Strip,
+                 normalizer_spec::StripAccents, normalizer_spec::UnicodeForm>;
 
 // What becomes of the delimiters that a text is split at.
 enum class SplitBehavior { kRemoved, kIsolated, kMergedWithPrevious, kMergedWithNext, kContiguous };
@@ -115,11 +128,20 @@ struct Bpe {
   bool fuse_unk = false;
   bool byte_fallback = false;
   bool ignore_merges = false;
+  // Tokens that are found whole, the leftmost and longest first, before merging begins.
+  std::vector<TokenId> symbols;
 };
 struct Unigram {
+  // SentencePiece sums scores as floats, and keeps some tokens from being matched to text.
+  struct SentencePiece {
+    std::vector<bool> matched;  // By id.
+    float unknown_score = 0;
+  };
+
   std::vector<double> scores;  // By id.
   std::optional<TokenId> unk_id;
   bool byte_fallback = false;
+  std::optional<SentencePiece> sentencepiece;
 };
 struct WordLevel {
   std::string unk_token;
@@ -197,6 +219,16 @@ struct Replace {
   PatternSpec pattern;
   std::string content;
 };
+// All of a SentencePiece model's decoding.
+struct SentencePiece {
+  // What becomes of the space that starts each piece, until one leaves some text.
+  enum class LeadingSpace { kKeep, kDropOne, kDropAll };
+
+  std::optional<std::string> unk_token;
+  std::string unk_surface;  // What it decodes to.
+  bool byte_fallback = false;
+  LeadingSpace leading_space = LeadingSpace::kKeep;
+};
 struct Strip {
   char32_t content = U' ';
   uint64_t start = 0;
@@ -212,7 +244,8 @@ struct WordPiece {
 using DecoderSpec =
     std::variant<decoder_spec::Bpe, decoder_spec::ByteFallback, decoder_spec::ByteLevel,
                  decoder_spec::Ctc, decoder_spec::Fuse, decoder_spec::Metaspace,
-                 decoder_spec::Replace, decoder_spec::Strip, decoder_spec::WordPiece>;
+                 decoder_spec::Replace, decoder_spec::SentencePiece, decoder_spec::Strip,
+                 decoder_spec::WordPiece>;
 
 struct AddedToken {
   std::string content;
@@ -224,6 +257,8 @@ struct AddedToken {
   // Unset, as for tokenizer.json: its id in the vocabulary, or else the next after the vocabulary's
   // size and the added tokens before it.
   std::optional<TokenId> id;
+  // Whether text that spells it is taken for it, before the model sees that text.
+  bool matched = true;
 };
 
 // The spellings of the tokens that have a role. One that is unset, or not a token, is taken from

@@ -103,6 +103,11 @@ class ChainBuilder {
 
   void operator()(const spec::Replace& replace) { status_ = AddReplace(replace); }
 
+  void operator()(const spec::SentencePiece& sentencepiece) {
+    AddStep(SentencePieceStep(sentencepiece));
+    joined_ = true;
+  }
+
   void operator()(const spec::Strip& strip) {
     if (joined_) {
       chain_.steps.push_back(StripTextStep(utf8::Encode(strip.content), strip.start, strip.stop));

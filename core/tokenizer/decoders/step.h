@@ -15,6 +15,7 @@
 #include "absl/status/status.h"
 
 #include "core/base/string_list.h"
+#include "core/tokenizer/spec.h"
 
 namespace tokenfeed {
 
@@ -46,6 +47,8 @@ std::unique_ptr<const DecodeStep> ByteFallbackStep(bool may_cut);
 std::unique_ptr<const DecodeStep> SuffixStep(std::string suffix, bool may_cut);
 std::unique_ptr<const DecodeStep> DropRepeatsStep();
 std::unique_ptr<const DecodeStep> DropEmptyStep();
+// Joins the tokens too.
+std::unique_ptr<const DecodeStep> SentencePieceStep(const decoder_spec::SentencePiece& spec);
 
 // Steps on the joined text.
 

@@ -7,6 +7,7 @@
 
 #include "core/base/status.h"
 #include "core/text/byte_alphabet.h"
+#include "core/text/trie.h"
 #include "core/text/utf8.h"
 #include "core/tokenizer/models/cutter.h"
 #include "core/tokenizer/models/fallbacks.h"
@@ -20,8 +21,9 @@ constexpr TokenId kNoToken = kIdLimit;
 
 class Bpe final : public Model {
  public:
-  Bpe(const model_spec::Bpe& spec, const Vocabulary& vocabulary)
+  Bpe(const model_spec::Bpe& spec, const Vocabulary& vocabulary, std::optional<Trie> symbols)
       : vocabulary_(vocabulary),
+        symbols_(std::move(symbols)),
         table_(spec.merges),
         prefix_(spec.continuing_subword_prefix),
         suffix_(spec.end_of_word_suffix),
@@ -33,6 +35,7 @@ class Bpe final : public Model {
         char_ids_(0x10000, kNoToken),
         is_merged_(vocabulary.id_limit()) {
     for (const model_spec::Merge& merge : spec.merges) is_merged_[merge.result] = true;
+    for (const TokenId id : spec.symbols) is_merged_[id] = true;
     vocabulary.ForEach([&](std::string_view text, TokenId id) {
       if (text.empty() || text.size() > 3 || utf8::SizeOf(text[0]) != text.size()) return;
       char_ids_[utf8::CharAt(text, 0).code] = id;
@@ -57,7 +60,7 @@ class Bpe final : public Model {
 
   bool SplitBytes(std::string_view word, ModelScratch& scratch,
                   Buffer<Piece>& pieces) const override {
-    if (has_affixes()) return false;
+    if (has_affixes() || symbols_) return false;
     if (ignore_merges_ && AppendWhole(byte_alphabet::Spell(word), word.size(), pieces)) return true;
     const size_t first = pieces.size();
     Piece* out = pieces.Room(word.size());
@@ -136,6 +139,13 @@ class Bpe final : public Model {
         pieces.push_back({*unknown_id_, cover(std::exchange(unknown_bytes, 0))});
     };
     for (uint32_t at = 0; at < size;) {
+      if (const auto symbol = symbols_ ? symbols_->LongestPrefix(word.substr(at)) : Trie::Match();
+          symbol.size > 0) {
+        flush_unknown();
+        pieces.push_back({symbol.value, cover(symbol.size)});
+        at += symbol.size;
+        continue;
+      }
       const utf8::Char next = utf8::CharAt(word, at);
       std::string_view token = word.substr(at, next.size);
       if (has_affixes()) token = WithAffixes(token, at == 0, at + next.size == size, scratch.text);
@@ -173,6 +183,7 @@ class Bpe final : public Model {
   }
 
   const Vocabulary& vocabulary_;
+  std::optional<Trie> symbols_;
   MergeTable table_;
   std::string prefix_;
   std::string suffix_;
@@ -192,7 +203,14 @@ class Bpe final : public Model {
 
 absl::StatusOr<std::unique_ptr<const Model>> MakeModel(const model_spec::Bpe& spec,
                                                        const Vocabulary& vocabulary) {
-  return std::make_unique<const Bpe>(spec, vocabulary);
+  std::optional<Trie> symbols;
+  if (!spec.symbols.empty()) {
+    std::vector<Trie::Entry> entries;
+    entries.reserve(spec.symbols.size());
+    for (const TokenId id : spec.symbols) entries.emplace_back(*vocabulary.TextOf(id), id);
+    TF_ASSIGN_OR_RETURN(symbols, Trie::Build(std::move(entries)));
+  }
+  return std::make_unique<const Bpe>(spec, vocabulary, std::move(symbols));
 }
 
 }  // namespace tokenfeed

@@ -9,6 +9,7 @@
 #include "core/tokenizer/normalizers/char_mapper.h"
 #include "core/tokenizer/normalizers/edits.h"
 #include "core/tokenizer/normalizers/precompiled.h"
+#include "core/tokenizer/normalizers/sentencepiece.h"
 #include "core/tokenizer/normalizers/unicode_form.h"
 
 namespace tokenfeed {
@@ -27,6 +28,7 @@ Pass MainPass(const NormalizerSpec& any) {
           [](const spec::Precompiled& precompiled) -> Pass { return MakePrecompiled(precompiled); },
           [](const spec::Prepend& prepend) -> Pass { return MakePrepend(prepend); },
           [](const spec::Replace& replace) -> Pass { return MakeReplace(replace); },
+          [](const spec::SentencePiece& rules) -> Pass { return MakeSentencePieceRules(rules); },
           [](const spec::Strip& strip) -> Pass { return MakeStrip(strip); },
           [](spec::StripAccents) -> Pass { return MakeCharMapper(StripAccentsRules()); },
           [](spec::UnicodeForm form) -> Pass { return MakeUnicodeForm(form); },
@@ -46,6 +48,10 @@ absl::StatusOr<Normalizers> CompileNormalizers(std::span<const NormalizerSpec> s
   for (const NormalizerSpec& any : specs) {
     TF_ASSIGN_OR_RETURN(passes.emplace_back(), MainPass(any));
     if (Lowercases(any)) passes.push_back(MakeAsciiLowercase());
+    const auto* rules = std::get_if<spec::SentencePiece>(&any);
+    if (rules != nullptr && rules->remove_extra_whitespaces) {
+      passes.push_back(MakeSentencePieceTrim(*rules));
+    }
   }
   return passes;
 }
