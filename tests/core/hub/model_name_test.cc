@@ -1,0 +1,25 @@
+#include "core/hub/model_name.h"
+
+#include "gmock/gmock.h"
+
+namespace tokenfeed::hub {
+namespace {
+
+using testing::FieldsAre;
+using testing::Optional;
+
+TEST(ModelName, SplitsOffTheRevision) {
+  EXPECT_THAT(ModelName::Parse("gpt2"), Optional(FieldsAre("gpt2", "main")));
+  EXPECT_THAT(ModelName::Parse("a-b/C_1.5@refs/pr/2"),
+              Optional(FieldsAre("a-b/C_1.5", "refs/pr/2")));
+}
+
+TEST(ModelName, RefusesPathsAndWhatCouldLeaveTheCache) {
+  for (const char* text : {"", "/a", "a/", "./a", "../a", "~/a", "a/b/c", "a--b", "a..b", "a b",
+                           "a?b", "é", "a@", "a@..", "a@b/../../c", "a@/b", "a@b\nc"}) {
+    EXPECT_FALSE(ModelName::Parse(text)) << text;
+  }
+}
+
+}  // namespace
+}  // namespace tokenfeed::hub
