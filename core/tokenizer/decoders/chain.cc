@@ -105,6 +105,7 @@ class ChainBuilder {
 
   void operator()(const spec::SentencePiece& sentencepiece) {
     AddStep(SentencePieceStep(sentencepiece));
+    chain_.shows_gaps = true;  // A control piece ends a run of bytes.
     joined_ = true;
   }
 

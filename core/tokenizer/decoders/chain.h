@@ -19,6 +19,8 @@ struct DecodeChain {
   // The first steps, as long as they treat each token alone. So they can be done at load.
   std::vector<TokenMap> maps;
   std::vector<std::unique_ptr<const DecodeStep>> steps;
+  // Whether a special token that is skipped reaches the steps, as an empty one.
+  bool shows_gaps = false;
 };
 
 }  // namespace tokenfeed

@@ -77,7 +77,11 @@ class Decoder::Impl {
       ids = {first + 1, ids.end()};
     }
     for (const TokenId id : ids) {
-      if (is_kept(id)) tokens.PushPadded({&bytes_[entries_[id].start], entries_[id].size});
+      if (is_kept(id)) {
+        tokens.PushPadded({&bytes_[entries_[id].start], entries_[id].size});
+      } else if (chain_.shows_gaps && lexicon_.IsSpecial(id)) {
+        tokens.push_back("");
+      }
     }
     return absl::OkStatus();
   }

@@ -24,7 +24,7 @@ class SentencePiece final : public DecodeStep {
         state.started = true;
       } else {
         FlushBytes(state.held.size(), state, out);
-        AppendPiece(in[i], state, out);
+        if (!in[i].empty()) AppendPiece(in[i], state, out);
       }
     }
     FlushBytes(state.held.size() - (last ? 0 : utf8::IncompleteSuffix(state.held)), state, out);

@@ -135,6 +135,7 @@ TEST(SentencePiece, FallsBackOnBytes) {
   const Loaded model(ModelOf(pieces, Number(35, 1), kNoDummyPrefix));
   EXPECT_EQ(model.Split("é"), "<0xC3> <0xA9>");
   EXPECT_EQ(model.Decode({3 + 0xE2, 3 + 0x96, 3 + 0xC3, 3 + 0xA9}), "��é");
+  EXPECT_EQ(model.Decode({3 + 0xC3, /*</s>*/ 2, 3 + 0xA9}), "��");
 
   DecodeStream stream(model->decoder(), /*skip_special_tokens=*/true);
   EXPECT_EQ(Must(stream.Push(std::vector<TokenId>{3 + 'a', 3 + 0xC3})), "a");
