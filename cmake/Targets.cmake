@@ -36,3 +36,14 @@ function(tokenfeed_test folder)
   target_compile_options(${name}_test PRIVATE -O0)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
 endfunction()
+
+# tokenfeed_benchmark(<name> <dependency>...): the program <name>_bench, a part of the target
+# `benchmarks` alone.
+function(tokenfeed_benchmark name)
+  add_executable(${name}_bench EXCLUDE_FROM_ALL bench/${name}_bench.cc)
+  target_link_libraries(${name}_bench PRIVATE ${ARGN})
+  set_target_properties(${name}_bench PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  tokenfeed_configure(${name}_bench)
+  add_dependencies(benchmarks ${name}_bench)
+endfunction()

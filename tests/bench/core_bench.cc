@@ -1,8 +1,8 @@
 // Times one pass of the core library over a corpus, for tests/bench/contenders.py.
 //
-//   core_bench TOKENIZER CORPUS ids|offsets|decode THREADS RESULT
+//   core_bench TOKENIZER CORPUS ids|offsets|decode|churned THREADS RESULT
 //
-// In CORPUS, byte 0xFF ends a text and 0xFE a request. The ids, or the decoded texts, go to the
+// `churned` is `ids` after 1 GB of words that never repeat. In CORPUS, byte 0xFF ends a text and 0xFE a request. The ids, or the decoded texts, go to the
 // file RESULT, and the figures to standard output as JSON.
 
 #include <atomic>
@@ -10,6 +10,7 @@
 #include <chrono>
 #include <cstdio>
 #include <fstream>
+#include <random>
 #include <ranges>
 #include <string>
 #include <thread>
@@ -96,6 +97,20 @@ std::span<const TokenId> IdsOf(const absl::StatusOr<EncodedInput>& input) {
   return std::span(input.value().columns->ids).subspan(input->first.start, input->first.size());
 }
 
+void Churn(BatchEncoder& encoder, Executor& executor) {
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::string text(1'000'000, ' ');
+  for (int request = 0; request < 1000; ++request) {
+    // Words of both caches' sizes.
+    for (size_t at = 0, end = 0; at < text.size(); ++at) {
+      text[at] = at == end ? ' ' : static_cast<char>('a' + random() % 26);
+      if (at == end) end += 9 + random() % 12;
+    }
+    const Input input = text;
+    encoder.Encode({&input, 1}, {}, executor).value();
+  }
+}
+
 void Run(const std::vector<std::string>& arguments) {
   constexpr size_t kCacheBytesPerThread = size_t{32} << 20;
   const std::string& mode = arguments[2];
@@ -113,6 +128,7 @@ void Run(const std::vector<std::string>& arguments) {
   const EncodeOptions options{
       .add_special_tokens = false, .offsets = mode == "offsets", .word_ids = mode == "offsets"};
   Team team(threads);
+  if (mode == "churned") Churn(*encoder, team);
   Stopwatch encoding;
   Stopwatch decoding;
   for (const Request& request : Parse(corpus)) {
@@ -137,7 +153,7 @@ void Run(const std::vector<std::string>& arguments) {
 // NOLINTNEXTLINE(bugprone-exception-escape): a failure ends the run, with its message.
 int main(int argc, char** argv) {
   if (argc != 6) {
-    std::fputs("usage: core_bench TOKENIZER CORPUS ids|offsets|decode THREADS RESULT\n", stderr);
+    std::fputs("usage: core_bench TOKENIZER CORPUS ids|offsets|decode|churned THREADS RESULT\n", stderr);
     return 2;
   }
   tokenfeed::Run({argv + 1, argv + argc});

@@ -1,0 +1,69 @@
+"""Measures tokenfeed beside its peers, and prints Markdown tables. docs/performance.md has the method."""
+
+import argparse
+from pathlib import Path
+
+from bench import chart, core, corpus, service
+from bench.contenders import WORK, Model
+from support.server import ROOT
+
+SUITES = {
+    "server": service.collate,
+    "encoding": core.encoding,
+    "threads": core.threads,
+    "decoding": core.decoding,
+    "loading": core.loading,
+    "churn": core.churn,
+}
+DATA = ROOT.parent / "shared" / "data"
+CORPORA = ["english", "code", "multilingual"]
+MODELS = [
+    "gpt2", "llama3.1", "qwen3", "gpt-oss", "deepseek-v3", "llama2", "gemma3", "bert-base-uncased", "t5-small",
+]  # fmt: skip
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser("./dev bench", description=__doc__)
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}; default: all")
+    parser.add_argument(
+        "--corpus",
+        nargs="+",
+        type=Path,
+        default=[DATA / "corpus" / f"{name}.jsonl.gz" for name in CORPORA],
+        help='JSON Lines files, perhaps gzipped, with a "text" in each record; most suites use only the first',
+    )
+    parser.add_argument(
+        "--tokenizer",
+        nargs="+",
+        type=Path,
+        default=[DATA / "tokenizers" / name for name in MODELS],
+        help="folders that hold a tokenizer.json, and perhaps a SentencePiece .model for that peer",
+    )
+    parser.add_argument("--runs", type=int, default=3, help="how many passes each median is of")
+    parser.add_argument("--chart", type=Path, help="an SVG file to draw the encoding suite in")
+    arguments = parser.parse_args()
+    for suite in set(arguments.suites) - set(SUITES):
+        parser.error(f"there is no suite {suite}")
+    for path in [*arguments.corpus, *(folder / "tokenizer.json" for folder in arguments.tokenizer)]:
+        if not path.exists():
+            parser.error(f"{path} does not exist: give --corpus and --tokenizer")
+    return arguments
+
+
+def find_model(folder):
+    candidates = [*folder.glob("*.model"), *(DATA / "native").glob(f"{folder.name}-*.model")]
+    return Model(folder.name, folder / "tokenizer.json", candidates[0] if candidates else None)
+
+
+def main():
+    arguments = parse_arguments()
+    WORK.mkdir(parents=True, exist_ok=True)
+    texts = [corpus.prepare(path, WORK) for path in arguments.corpus]
+    models = [find_model(folder) for folder in arguments.tokenizer]
+    for suite in arguments.suites or SUITES:
+        rows = SUITES[suite](models, texts, arguments.runs)
+        if suite == "encoding" and arguments.chart:
+            arguments.chart.write_text(chart.draw(rows), encoding="utf-8")
+
+
+main()
