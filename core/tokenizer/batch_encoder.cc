@@ -208,8 +208,10 @@ BatchEncoder::~BatchEncoder() = default;
 
 absl::StatusOr<Results> BatchEncoder::Encode(std::span<const Input> inputs,
                                              const EncodeOptions& options, Executor& executor) {
-  std::vector<Slice> slices =
-      PlanSlices(inputs, tokenizer_->pipeline().at_seam != AtSeam::kUnknown);
+  const Pipeline& pipeline = tokenizer_->pipeline();
+  const bool has_seams =
+      pipeline.at_seam != AtSeam::kUnknown && !(options.offsets && pipeline.shifts_offsets);
+  std::vector<Slice> slices = PlanSlices(inputs, has_seams);
   Results results(inputs.size(), EncodedInput{});
   TF_RETURN_IF_ERROR(executor.ForEach(slices.size(), [&](size_t i) {
     const Lease encoder(*this);

@@ -118,10 +118,12 @@ absl::StatusOr<std::unique_ptr<const Pipeline>> Pipeline::Compile(const Tokenize
   }
   const bool needs_sources =
       std::ranges::any_of(*steps, [](const auto& step) { return Is(step, Kind::kFirstPrefix); });
+  const bool shifts_offsets = std::ranges::any_of(*normalizers, &Normalizer::ShiftsSources);
   return std::make_unique<const Pipeline>(Pipeline{
       lexicon, std::move(raw_tokens), *std::move(normalizers), std::move(normalized_tokens),
       *std::move(steps), std::move(cutter), SpelledModel(std::move(deferred), *std::move(model)),
-      OffsetTrimmer(spec.post_processors, lexicon.model()), at_seam, needs_sources});
+      OffsetTrimmer(spec.post_processors, lexicon.model()), at_seam, needs_sources,
+      shifts_offsets});
 }
 
 absl::Status CheckTextSize(std::string_view text) {

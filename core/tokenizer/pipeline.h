@@ -38,6 +38,8 @@ struct Pipeline {
   AtSeam at_seam;
   // Whether a step asks where in the original text a word came from.
   bool needs_sources;
+  // Whether a text's start can shift all of its offsets, so that only ids may be cut at seams.
+  bool shifts_offsets;
 };
 
 // The longest text, before or after any rewriting: positions have 31 bits.

@@ -102,8 +102,9 @@ class Precompiled final : public Normalizer {
     // The surplus comes from the last of them. But the reference books a deletion against the
     // character written before it, which then seems to come from what was deleted.
     const size_t last = utf8::Floor(rest, rest.size() - 1);
-    text.Replace(end, end, rest.substr(0, last), source - 1);
-    text.Replace(end, end, rest.substr(last), IsDeletedAt(input, end) ? source : source - 1);
+    const uint32_t previous = utf8::Floor(input, source - 1);
+    text.Replace(end, end, rest.substr(0, last), previous);
+    text.Replace(end, end, rest.substr(last), IsDeletedAt(input, end) ? source : previous);
     return source;
   }
 

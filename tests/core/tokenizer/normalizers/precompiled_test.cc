@@ -1,5 +1,7 @@
 #include "core/tokenizer/normalizers/precompiled.h"
 
+#include "core/text/layered_text.h"
+#include "core/tokenizer/batch_encoder.h"
 #include "tests/core/tokenizer/normalizers/normalized.h"
 #include "tests/support/status.h"
 
@@ -38,11 +40,35 @@ TEST(PrecompiledTest, AnExpansionTakesSourcesByPosition) {
   EXPECT_EQ(Apply("…\x01\x01!"), (Normalized{"...!", {0, 0, 1, 3}}));
 }
 
+TEST(PrecompiledTest, AnExpansionOfTheSameSizeStillCoversItsCharacter) {
+  LayeredText text;
+  text.Reset("ß", /*tracked=*/true);
+  Rewriter rewriter = text.Begin();
+  ASSERT_OK(Must(MakePrecompiled({MakeCharsmap({{"ß", "ss"}})}))->Apply(rewriter, false));
+  text.Commit(rewriter);
+  std::vector<Span> spans = {{0, 1}, {1, 2}};
+  text.MapBack(spans);
+  EXPECT_THAT(spans, testing::Each(Span{0, 2}));
+}
+
 TEST(PrecompiledTest, DeletingLeadingCharactersShiftsEverySource) {
   EXPECT_EQ(Apply("é\x01中!"), (Normalized{"é中!", {0, 2, 3}}));
   EXPECT_EQ(Apply("\x01\x01é\x01中!"), (Normalized{"é中!", {0, 2, 3}}));
   EXPECT_TRUE(Must(MakePrecompiled({MakeCharsmap({{"\x01", ""}})}))->ShiftsSources());
   EXPECT_FALSE(Must(MakePrecompiled({MakeCharsmap({{"\x01", " "}})}))->ShiftsSources());
+}
+
+TEST(PrecompiledTest, TheShiftReachesTheEndOfATextWithSeams) {
+  TokenizerSpec spec{.normalizers = {normalizer_spec::Precompiled{MakeCharsmap({{"\x01", ""}})}},
+                     .pre_tokenizers = {pre_tokenizer_spec::WhitespaceSplit{}},
+                     .model = model_spec::WordLevel{"?"}};
+  ASSERT_OK(spec.vocabulary.Add("?", 0));
+  std::string text = "\x01";
+  while (text.size() < 300'000) text += " the";
+  BatchEncoder encoder(Must(Tokenizer::Create(std::move(spec))), 1, 1 << 20);
+  InlineExecutor executor;
+  const auto results = Must(encoder.Encode(std::vector<Input>{text}, {.offsets = true}, executor));
+  EXPECT_EQ(results[0].value().columns->offsets.back().end, text.size() - 1);
 }
 
 TEST(PrecompiledTest, AnEmptyCharsmapChangesNothing) {
