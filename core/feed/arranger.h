@@ -8,7 +8,7 @@
 
 #include "core/collation/truncator.h"
 #include "core/feed/backlog.h"
-#include "core/packing/cutter.h"
+#include "core/packing/sequence_cutter.h"
 #include "core/packing/stats.h"
 
 namespace tokenfeed {

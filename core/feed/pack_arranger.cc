@@ -129,7 +129,7 @@ class PackArranger final : public Arranger {
 
   PackingOptions options_;
   bool in_order_;  // Then all that waits is one open row.
-  Cutter cutter_;
+  SequenceCutter cutter_;
   OpenRow open_row_;
   PackingTally tally_;
   uint64_t turns_ = 0;

@@ -21,7 +21,7 @@ std::vector<Excerpt> CutAll(std::span<const EncodedInput> inputs, std::span<cons
                             const PackingOptions& options) {
   std::vector<Excerpt> sequences;
   sequences.reserve(inputs.size());
-  Cutter cutter(options);
+  SequenceCutter cutter(options);
   for (size_t i = 0; i < inputs.size(); ++i) {
     for (uint32_t done = 0; done < verdicts[i].kept; done += sequences.back().length()) {
       sequences.push_back(cutter.Next(inputs[i], i, verdicts[i], done));

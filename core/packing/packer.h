@@ -11,9 +11,9 @@
 #include "core/base/executor.h"
 #include "core/collation/extent.h"
 #include "core/collation/tensor.h"
-#include "core/packing/cutter.h"
 #include "core/packing/options.h"
 #include "core/packing/row_writer.h"
+#include "core/packing/sequence_cutter.h"
 #include "core/packing/stats.h"
 
 namespace tokenfeed {

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "core/packing/cutter.h"
 #include "core/packing/row_plan.h"
+#include "core/packing/sequence_cutter.h"
 
 namespace tokenfeed {
 

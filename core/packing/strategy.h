@@ -14,7 +14,7 @@ enum class PackingStrategy {
   kSimilarLength,  // Shortest first, never returning to an earlier row.
   kRandom,         // First fit after a seeded shuffle.
   kSequential,     // In input order, never returning to an earlier row.
-  kConcatenate,    // As kSequential, of sequences that a Cutter ended at the rows' edges.
+  kConcatenate,    // As kSequential, of sequences that a SequenceCutter ended at the rows' edges.
 };
 
 // Puts each sequence into one row. There are fewer than 2^32 lengths, each from 1 to the capacity.

@@ -1,6 +1,7 @@
 #include "core/packing/strategy.h"
 
 #include <algorithm>
+#include <random>
 #include <numeric>
 #include <vector>
 

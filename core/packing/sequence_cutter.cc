@@ -1,4 +1,4 @@
-#include "core/packing/cutter.h"
+#include "core/packing/sequence_cutter.h"
 
 #include <algorithm>
 
@@ -50,18 +50,18 @@ Verdict Judge(const EncodedInput& input, const PackingOptions& options) {
                options);
 }
 
-Cutter::Cutter(const PackingOptions& options)
+SequenceCutter::SequenceCutter(const PackingOptions& options)
     : concatenate_(options.strategy == PackingStrategy::kConcatenate), row_(options.limits()) {}
 
-uint32_t Cutter::Next(uint32_t remaining) {
+uint32_t SequenceCutter::Next(uint32_t remaining) {
   if (row_.room() == 0) row_.Clear();
   const uint32_t length = std::min(remaining, row_.room());
   if (concatenate_) row_.Add(length);
   return length;
 }
 
-Excerpt Cutter::Next(const EncodedInput& input, uint64_t input_index, const Verdict& verdict,
-                     uint32_t done) {
+Excerpt SequenceCutter::Next(const EncodedInput& input, uint64_t input_index,
+                             const Verdict& verdict, uint32_t done) {
   return {.source = input,
           .range = {done, done + Next(verdict.kept - done)},
           .input_index = input_index,

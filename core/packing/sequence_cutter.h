@@ -25,9 +25,9 @@ Verdict Judge(uint32_t length, bool cutting_spoils, const PackingOptions& option
 Verdict Judge(const EncodedInput& input, const PackingOptions& options);
 
 // Cuts the kept tokens of one input after another into sequences.
-class Cutter {
+class SequenceCutter {
  public:
-  explicit Cutter(const PackingOptions& options);
+  explicit SequenceCutter(const PackingOptions& options);
 
   // The length of the next sequence, of an input that has `remaining` tokens left, at least one.
   uint32_t Next(uint32_t remaining);
