@@ -6,8 +6,6 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "absl/synchronization/mutex.h"
-
 #include "core/base/status.h"
 #include "server/cli/log.h"
 #include "server/cli/sources.h"
@@ -51,7 +49,8 @@ absl::StatusOr<ServerOptions> ReadFlags(const ServeFlags& flags) {
     TF_ASSIGN_OR_RETURN(options.addresses.emplace_back(), Address::Parse(text));
   }
   TF_ASSIGN_OR_RETURN(options.metrics_address, Address::Parse(flags.metrics_address));
-  if (options.metrics_address.is_unix()) return InvalidArgument("--metrics-listen takes HOST:PORT");
+  if (options.metrics_address->is_unix())
+    return InvalidArgument("--metrics-listen takes HOST:PORT");
   TF_ASSIGN_OR_RETURN(const auto sources, ParseSources(flags.tokenizers));
   if (sources.empty() || options.addresses.empty()) {
     return InvalidArgument("--tokenizer and --listen each need a value");
@@ -69,7 +68,7 @@ absl::Status Serve(const ServeFlags& flags) {
   const sigset_t signals = BlockStopSignals();
   TF_ASSIGN_OR_RETURN(const auto server, Server::Start(options));
   Log(Severity::kInfo,
-      absl::StrFormat("metrics at http://%s/metrics", server->metrics_address().ToString()));
+      absl::StrFormat("metrics at http://%s/metrics", server->metrics_address()->ToString()));
   for (const Address& address : server->addresses()) {
     Log(Severity::kInfo,
         absl::StrFormat("serving on %s with %d workers", address.ToString(), options.workers));

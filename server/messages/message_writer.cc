@@ -112,11 +112,16 @@ void MessageWriter::Nested(int field, absl::FunctionRef<void()> body) {
   }
   const size_t slot = sizes_.size();
   sizes_.push_back(0);
+  const size_t piece_slot = piece_slot_;
   const uint64_t start = size_;
   body();
   // A size past 32 bits is never used, as the whole is then over any limit.
   sizes_[slot] = size_ - start;
-  Varint(size_ - start);
+  // The length comes first, and so in the piece where the body began.
+  const uint32_t length_bytes = VarintSize(size_ - start);
+  sizes_[piece_slot] += length_bytes;
+  piece_start_ += length_bytes;
+  size_ += length_bytes;
 }
 
 void MessageWriter::Varint(uint64_t value) {
@@ -170,7 +175,7 @@ void MessageWriter::OpenPiece() {
 
 void MessageWriter::ClosePiece() {
   if (measuring_) {
-    sizes_[piece_slot_] = size_ - piece_start_;
+    sizes_[piece_slot_] += size_ - piece_start_;
   } else {
     payload_.back().SetEnd(out_);
   }

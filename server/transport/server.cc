@@ -9,6 +9,7 @@
 
 #include <algorithm>
 
+#include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
 
 #include "core/base/status.h"
@@ -22,6 +23,8 @@ void ConfigureLibraries() {
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   // The client is told of a request that does not parse, and must not be able to fill the log.
   google::protobuf::SetLogHandler(nullptr);
+  // Debian's Abseil otherwise records every lock, gRPC's included, in one global graph.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
 }
 
 void Configure(grpc::ServerBuilder& builder) {
@@ -50,8 +53,9 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
     if (address.is_unix()) TF_RETURN_IF_ERROR(CheckSocketIsFree(address.path));
   }
   std::unique_ptr<Server> server(new Server(options));
-  TF_ASSIGN_OR_RETURN(server->metrics_address_.port,
-                      server->metrics_.Expose(options.metrics_address.ToString()));
+  if (std::optional<Address>& address = server->metrics_address_) {
+    TF_ASSIGN_OR_RETURN(address->port, server->metrics_.Expose(address->ToString()));
+  }
   TF_RETURN_IF_ERROR(server->Listen());
   return server;
 }

@@ -26,7 +26,7 @@ namespace tokenfeed::server {
 struct ServerOptions {
   std::vector<NamedTokenizer> tokenizers;  // At least one, with names that differ.
   std::vector<Address> addresses;          // At least one.
-  Address metrics_address;                 // Not a Unix socket.
+  std::optional<Address> metrics_address;  // Not a Unix socket.
   size_t workers = 1;
   std::optional<uint64_t> word_cache_bytes;  // Over all tokenizers and threads.
   Limits limits;
@@ -42,7 +42,7 @@ class Server {
 
   // As in the options, with the ports that were bound.
   const std::vector<Address>& addresses() const { return addresses_; }
-  const Address& metrics_address() const { return metrics_address_; }
+  const std::optional<Address>& metrics_address() const { return metrics_address_; }
 
   // Reports NOT_SERVING and refuses new calls, gives the open ones `grace` to end, and cancels the
   // rest. Returns when none is left.
@@ -54,7 +54,7 @@ class Server {
   absl::Status Listen();
 
   std::vector<Address> addresses_;
-  Address metrics_address_;
+  std::optional<Address> metrics_address_;
   Limits limits_;
   Metrics metrics_;
   Catalog catalog_;
