@@ -13,6 +13,7 @@ tokenfeed_module(base absl::cleanup absl::flat_hash_map absl::flat_hash_set absl
                  OpenSSL::Crypto)
 tokenfeed_module(text tokenfeed_base hwy::hwy PkgConfig::oniguruma simdjson::simdjson)
 tokenfeed_module(tokenizer tokenfeed_text)
+tokenfeed_vectorize(tokenfeed_tokenizer)
 tokenfeed_module(formats tokenfeed_tokenizer simdjson::simdjson)
 tokenfeed_module(hub tokenfeed_formats CURL::libcurl)
 tokenfeed_module(collation tokenfeed_tokenizer absl::inlined_vector)

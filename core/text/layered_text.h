@@ -27,6 +27,8 @@ class LayeredText {
   // Valid until the next Reset or Commit.
   std::string_view text() const { return text_; }
 
+  bool changed() const { return text_.data() != original_.data(); }
+
   // Starts a rewrite of text(), which takes effect with Commit.
   Rewriter Begin() {
     if (tracked_ && layer_count_ == layers_.size()) layers_.emplace_back();

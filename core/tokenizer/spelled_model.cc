@@ -1,5 +1,6 @@
 #include "core/tokenizer/spelled_model.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/base/status.h"
@@ -14,67 +15,94 @@ Span WholeCharacters(std::string_view text, Span span) {
           static_cast<uint32_t>(utf8::Ceil(text, span.end))};
 }
 
+// Turns the pieces' spans of the spelled word into whole characters of the word itself.
+void MapBack(std::span<Piece> pieces, SpelledModel::Scratch& scratch) {
+  scratch.spans.clear();
+  for (const Piece& piece : pieces) {
+    scratch.spans.push_back(WholeCharacters(scratch.spelled.text(), piece.span));
+  }
+  scratch.spelled.MapBack(scratch.spans);
+  for (size_t i = 0; i < pieces.size(); ++i) pieces[i].span = scratch.spans[i];
+}
+
 }  // namespace
 
 SpelledModel::SpelledModel(std::vector<Respelling> respellings, std::unique_ptr<const Model> model)
     : respellings_(std::move(respellings)),
       model_(std::move(model)),
-      bytes_only_(respellings_.size() == 1 && respellings_[0].kind == Respelling::Kind::kBytes) {}
+      shortcut_(respellings_.size() == 1 ? model_->MakeShortcut(respellings_[0]) : nullptr) {}
 
 absl::Status SpelledModel::Split(std::string_view word, const Care& care, Scratch& scratch,
                                  Buffer<Piece>& pieces) const {
   pieces.clear();
-  if (bytes_only_ && care.forbidden == nullptr && model_->SplitBytes(word, scratch.model, pieces)) {
-    for (Piece& piece : pieces) piece.span = WholeCharacters(word, piece.span);
+  TF_RETURN_IF_ERROR(Spell(word, scratch));
+  const std::string_view spelled = scratch.spelled.text();
+  TF_RETURN_IF_ERROR(
+      SplitSpelled(care.forbidden, {0, static_cast<uint32_t>(spelled.size())}, scratch, pieces));
+  for (size_t i = 0; care.texts != nullptr && i < pieces.size(); ++i) {
+    if (pieces[i].id != model_->unknown_id()) continue;
+    care.texts->Add(care.first_index + i, pieces[i].span.In(spelled));
+  }
+  MapBack(pieces, scratch);
+  return absl::OkStatus();
+}
+
+absl::Status SpelledModel::Start(std::string_view word, Scratch& scratch,
+                                 Buffer<Piece>& pieces) const {
+  if (shortcut_ != nullptr && word.size() <= kMaxWordBytes && shortcut_->Start(word, pieces)) {
     return absl::OkStatus();
   }
+  const size_t first = pieces.size();
+  TF_RETURN_IF_ERROR(Spell(word, scratch));
+  TF_RETURN_IF_ERROR(model_->Split(scratch.spelled.text(), scratch.model, pieces));
+  MapBack(std::span(pieces).subspan(first), scratch);
+  return absl::OkStatus();
+}
 
+void SpelledModel::Finish(std::span<Piece> pieces, std::span<Span> words, Scratch& scratch) const {
+  if (const MergeTable* merges = model_->merges()) scratch.merger.Merge(*merges, pieces, words);
+}
+
+absl::Status SpelledModel::Spell(std::string_view word, Scratch& scratch) const {
+  if (word.size() > kMaxWordBytes) {
+    return InvalidArgument(
+        "the tokenizer finds no place to split %d bytes of the text; the limit is %d", word.size(),
+        kMaxWordBytes);
+  }
   scratch.spelled.Reset(word, true);
   for (const Respelling& respelling : respellings_) {
     Rewriter rewriter = scratch.spelled.Begin();
     respelling.Apply({0, static_cast<uint32_t>(rewriter.input().size())}, rewriter);
     scratch.spelled.Commit(rewriter);
   }
-  const std::string_view spelled = scratch.spelled.text();
-  const Span whole{0, static_cast<uint32_t>(spelled.size())};
-  TF_RETURN_IF_ERROR(care.forbidden != nullptr
-                         ? SplitWithout(*care.forbidden, spelled, whole, scratch.model, pieces)
-                         : model_->Split(spelled, scratch.model, pieces));
-
-  scratch.spans.resize(pieces.size());
-  for (size_t i = 0; i < pieces.size(); ++i) {
-    scratch.spans[i] = WholeCharacters(spelled, pieces[i].span);
-    if (care.texts != nullptr && pieces[i].id == model_->unknown_id()) {
-      care.texts->Add(care.first_index + i, scratch.spans[i].In(spelled));
-    }
-  }
-  scratch.spelled.MapBack(scratch.spans);
-  for (size_t i = 0; i < pieces.size(); ++i) pieces[i].span = scratch.spans[i];
   return absl::OkStatus();
 }
 
-// Splits the text of each forbidden token again, as two halves.
-absl::Status SpelledModel::SplitWithout(const Lexicon& forbidden, std::string_view text, Span range,
-                                        ModelScratch& scratch, Buffer<Piece>& pieces) const {
+// Appends the tokens of a range of the spelled word. The text of a forbidden one is split again, as
+// two halves.
+absl::Status SpelledModel::SplitSpelled(const Lexicon* forbidden, Span range, Scratch& scratch,
+                                        Buffer<Piece>& pieces) const {
+  const std::string_view text = scratch.spelled.text();
   Buffer<Piece> usual;
-  TF_RETURN_IF_ERROR(model_->Split(range.In(text), scratch, usual));
-  for (const Piece& piece : usual) {
+  TF_RETURN_IF_ERROR(model_->Split(range.In(text), scratch.model, usual));
+  Span merged{0, static_cast<uint32_t>(usual.size())};
+  Finish(usual, {&merged, 1}, scratch);
+  for (const Piece& piece : std::span(usual).first(merged.end)) {
     const Span span =
         WholeCharacters(text, {range.start + piece.span.start, range.start + piece.span.end});
-    if (!forbidden.IsSpecial(piece.id) || piece.id == model_->unknown_id()) {
+    if (forbidden == nullptr || !forbidden->IsSpecial(piece.id) ||
+        piece.id == model_->unknown_id()) {
       pieces.push_back({piece.id, span});
       continue;
     }
-    const Span around_middle =
-        WholeCharacters(text, {span.start + span.size() / 2, span.start + span.size() / 2});
-    const uint32_t middle =
-        around_middle.start > span.start ? around_middle.start : around_middle.end;
-    if (middle == span.start || middle == span.end) {
+    const uint32_t second = span.start + utf8::SizeOf(text[span.start]);
+    if (second == span.end) {
       TF_RETURN_IF_ERROR(AppendUnknown(model_->unknown_id(), span, pieces));
       continue;
     }
-    TF_RETURN_IF_ERROR(SplitWithout(forbidden, text, {span.start, middle}, scratch, pieces));
-    TF_RETURN_IF_ERROR(SplitWithout(forbidden, text, {middle, span.end}, scratch, pieces));
+    const auto middle = std::max<uint32_t>(second, utf8::Floor(text, span.start + span.size() / 2));
+    TF_RETURN_IF_ERROR(SplitSpelled(forbidden, {span.start, middle}, scratch, pieces));
+    TF_RETURN_IF_ERROR(SplitSpelled(forbidden, {middle, span.end}, scratch, pieces));
   }
   return absl::OkStatus();
 }

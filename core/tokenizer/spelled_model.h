@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "core/base/string_list.h"
 #include "core/text/layered_text.h"
 #include "core/tokenizer/lexicon.h"
+#include "core/tokenizer/models/merger.h"
 #include "core/tokenizer/models/model.h"
 #include "core/tokenizer/pre_tokenizers/respelling.h"
 
@@ -36,10 +38,14 @@ struct OwnTexts {
 // Immutable and thread-safe.
 class SpelledModel {
  public:
+  // Merging takes about 60 bytes of memory for each byte of a word.
+  static constexpr size_t kMaxWordBytes = size_t{16} << 20;
+
   struct Scratch {
     LayeredText spelled;
     Buffer<Span> spans;
     ModelScratch model;
+    Merger merger;
   };
 
   // What a word may need beyond its usual pieces.
@@ -54,8 +60,14 @@ class SpelledModel {
   SpelledModel(std::vector<Respelling> respellings, std::unique_ptr<const Model> model);
 
   // Replaces `pieces` with those of a non-empty word. Their spans cover whole characters of it.
+  // INVALID_ARGUMENT for a word that is too long.
   absl::Status Split(std::string_view word, const Care& care, Scratch& scratch,
                      Buffer<Piece>& pieces) const;
+
+  // Split without care for many words, which is much faster than one at a time: Start appends to
+  // `pieces` for each, and then Finish shortens each word's range of them to its tokens.
+  absl::Status Start(std::string_view word, Scratch& scratch, Buffer<Piece>& pieces) const;
+  void Finish(std::span<Piece> pieces, std::span<Span> words, Scratch& scratch) const;
 
   // A word that would be spelled as `token`, if there is one. It need not be valid UTF-8.
   std::optional<std::string> Unspell(std::string_view token) const;
@@ -63,12 +75,13 @@ class SpelledModel {
   const Model& model() const { return *model_; }
 
  private:
-  absl::Status SplitWithout(const Lexicon& forbidden, std::string_view text, Span range,
-                            ModelScratch& scratch, Buffer<Piece>& pieces) const;
+  absl::Status Spell(std::string_view word, Scratch& scratch) const;
+  absl::Status SplitSpelled(const Lexicon* forbidden, Span range, Scratch& scratch,
+                            Buffer<Piece>& pieces) const;
 
   std::vector<Respelling> respellings_;
   std::unique_ptr<const Model> model_;
-  bool bytes_only_;
+  std::unique_ptr<const Shortcut> shortcut_;  // May be null.
 };
 
 }  // namespace tokenfeed

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
+
 #include "core/base/status.h"
 #include "core/text/utf8.h"
 
@@ -30,8 +32,10 @@ absl::StatusOr<uint32_t> TextEncoder::Encode(const Passage& passage, bool split_
   pipeline_.raw_tokens.Find(
       passage.text, split_special_tokens, [&](Span span) { return IsUntrusted(span); },
       scratch_.masks, scratch_.raw_matches);
-  const absl::Status status =
+  absl::Status status =
       EncodeAround(passage.text, scratch_.raw_matches, [&](Span part) { return EncodeRaw(part); });
+  if (status.ok()) status = Flush();
+  scratch_.queue.clear();
   if (passage.text.size() > kMaxKeptBytes) {
     scratch_ = {};
     word_encoder_.ReleaseScratch();
@@ -41,18 +45,23 @@ absl::StatusOr<uint32_t> TextEncoder::Encode(const Passage& passage, bool split_
 }
 
 void TextEncoder::WarmUp() {
-  Buffer<TokenId> ids;
   const Vocabulary& vocabulary = pipeline_.lexicon.model();
+  StringList words;
   // Low ids tend to be the common ones, and the last to come stays longest.
-  for (TokenId id = vocabulary.id_limit(); id-- > 0; ids.clear()) {
-    const std::optional<std::string> word =
-        pipeline_.model.Unspell(vocabulary.TextOf(id).value_or(""));
-    if (!word || word->empty() || word->size() > ShortWordCache::kMaxBytes) continue;
-    if (utf8::ValidPrefix(*word) < word->size()) continue;
-    job_ = {.passage = {*word, true}, .sink = {&ids}};
-    scratch_.normalized.Reset(*word, true);
-    EncodeNormalized({0, static_cast<uint32_t>(word->size())}).IgnoreError();
+  for (TokenId id = vocabulary.id_limit(); id-- > 0;) {
+    const std::string word =
+        pipeline_.model.Unspell(vocabulary.TextOf(id).value_or("")).value_or("");
+    if (!word.empty() && utf8::ValidPrefix(word) == word.size()) words.push_back(word);
   }
+  Buffer<TokenId> ids;
+  job_ = {.passage = {words.joined(), true}, .sink = {&ids}};
+  scratch_.normalized.Reset(words.joined(), false);
+  // A word that fails now fails again when it is really asked for.
+  for (uint32_t i = 0, at = 0; i < words.size(); at += words[i++].size()) {
+    EncodeNormalized({at, at + static_cast<uint32_t>(words[i].size())}).IgnoreError();
+  }
+  Flush().IgnoreError();
+  scratch_ = {};
 }
 
 // Emits each match as a word of one token, and calls `between` on the text around them.
@@ -60,16 +69,43 @@ template <typename Between>
 absl::Status TextEncoder::EncodeAround(std::string_view text, std::span<const Piece> matches,
                                        Between between) {
   uint32_t done = 0;
-  for (const Piece& match : matches) {
-    if (done < match.span.start) TF_RETURN_IF_ERROR(between(Span{done, match.span.start}));
+  for (const auto [id, span] : matches) {
+    if (done < span.start) TF_RETURN_IF_ERROR(between(Span{done, span.start}));
     if (job_.own_texts != nullptr) {
-      job_.own_texts->Add(job_.sink.ids->size() - job_.first_token, match.span.In(text));
+      TF_RETURN_IF_ERROR(Flush());
+      job_.own_texts->Add(job_.sink.ids->size() - job_.first_token, span.In(text));
     }
-    job_.sink.Append({&match, 1}, 0, job_.word_count++);
-    done = match.span.end;
+    scratch_.queue.AddToken(id, {span.start + job_.shift, span.end + job_.shift},
+                            job_.word_count++);
+    done = span.end;
   }
   if (done == text.size()) return absl::OkStatus();
   return between(Span{done, static_cast<uint32_t>(text.size())});
+}
+
+// Runs `encode` on `text`, which was made from what lies at `start` in the current stage's text. As
+// long as nothing is rewritten, words from many parts can wait in one queue.
+template <typename Stage>
+absl::Status TextEncoder::Within(LayeredText& text, uint32_t start, Stage encode) {
+  const uint32_t place = job_.shift + start;
+  const absl::Cleanup restore = [this, base = job_.base, shift = job_.shift] {
+    job_.base = base;
+    job_.shift = shift;
+  };
+  if (!text.changed()) {
+    job_.shift = place;
+    return encode();
+  }
+  TF_RETURN_IF_ERROR(Flush());
+  const size_t first = job_.sink.ids->size();
+  job_.base = text.text();
+  job_.shift = 0;
+  TF_RETURN_IF_ERROR(encode());
+  TF_RETURN_IF_ERROR(Flush());
+  if (job_.sink.detailed()) {
+    MapBack(text, place, std::span(*job_.sink.spans).last(job_.sink.ids->size() - first));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status TextEncoder::EncodeRaw(Span part) {
@@ -84,35 +120,17 @@ absl::Status TextEncoder::EncodeRaw(Span part) {
   };
   pipeline_.normalized_tokens.Find(normalized.text(), job_.split_special_tokens, is_untrusted,
                                    scratch_.masks, scratch_.normalized_matches);
-  const size_t first = job_.sink.ids->size();
-  TF_RETURN_IF_ERROR(EncodeAround(normalized.text(), scratch_.normalized_matches,
-                                  [&](Span inner) { return EncodeNormalized(inner); }));
-  if (job_.sink.detailed()) MapBack(normalized, part.start, SpansFrom(first));
-  return absl::OkStatus();
+  return Within(normalized, part.start, [&] {
+    return EncodeAround(normalized.text(), scratch_.normalized_matches,
+                        [&](Span inner) { return EncodeNormalized(inner); });
+  });
 }
 
 absl::Status TextEncoder::EncodeNormalized(Span part) {
   scratch_.respelled_start = part.start;
   TF_RETURN_IF_ERROR(PreTokenize(part.In(scratch_.normalized.text())));
-  const size_t first = job_.sink.ids->size();
-  const size_t word_count = scratch_.words.size();
-  if (pipeline_.cutter != nullptr) TF_RETURN_IF_ERROR(Split(*pipeline_.cutter));
-  TF_RETURN_IF_ERROR(EncodeWords(scratch_.words));
-
-  if (job_.sink.detailed()) {
-    const std::span<Span> spans = SpansFrom(first);
-    if (pipeline_.cutter != nullptr) {
-      // The cutter's fragments were numbered; `next_words` now holds the words that they are of.
-      int32_t* numbers = job_.sink.words->end() - spans.size();
-      int32_t word = 0;
-      for (size_t i = 0; i < spans.size(); ++i) {
-        while (scratch_.next_words.ends[word] < spans[i].end) ++word;
-        numbers[i] = job_.word_count + word;
-      }
-    }
-    MapBack(scratch_.respelled, part.start, spans);
-  }
-  job_.word_count += static_cast<int32_t>(word_count);
+  TF_RETURN_IF_ERROR(Within(scratch_.respelled, part.start, [&] { return EncodeWords(); }));
+  job_.word_count += static_cast<int32_t>(scratch_.words.size());
   return absl::OkStatus();
 }
 
@@ -158,18 +176,37 @@ void TextEncoder::Respell(const Respelling& respelling) {
   scratch_.respelled.Commit(rewriter);
 }
 
-absl::Status TextEncoder::EncodeWords(const WordList& words) {
-  const TokenSink& sink = job_.sink;
-  const size_t first = sink.ids->size();
-  TF_RETURN_IF_ERROR(word_encoder_.Encode(scratch_.respelled.text(), words, job_.word_count, sink));
-  if (!NeedsCare({sink.ids->data() + first, sink.ids->end()})) return absl::OkStatus();
-  if (sink.detailed()) {
-    const size_t count = sink.ids->size() - first;
-    sink.spans->resize(sink.spans->size() - count);
-    sink.words->resize(sink.words->size() - count);
+absl::Status TextEncoder::EncodeWords() {
+  if (job_.passage.untrusted.empty() && job_.own_texts == nullptr) return QueueWords();
+  TF_RETURN_IF_ERROR(Flush());
+  const size_t first = job_.sink.ids->size();
+  TF_RETURN_IF_ERROR(QueueWords());
+  TF_RETURN_IF_ERROR(Flush());
+  return NeedsCare(std::span(*job_.sink.ids).subspan(first)) ? RedoWithCare(first)
+                                                             : absl::OkStatus();
+}
+
+absl::Status TextEncoder::QueueWords() {
+  const WordList& words = scratch_.words;
+  WordQueue& queue = scratch_.queue;
+  if (pipeline_.cutter == nullptr) {
+    queue.AddWords(words, job_.shift);
+    if (job_.sink.detailed()) queue.Number(job_.word_count, 1);
+    return absl::OkStatus();
   }
-  sink.ids->resize(first);
-  return EncodeWithCare(words);
+  for (size_t i = 0; i < words.size(); ++i) {
+    TF_RETURN_IF_ERROR(pipeline_.cutter->Split(words[i].In(scratch_.respelled.text()),
+                                               job_.shift + words[i].start, scratch_.split,
+                                               queue.words));
+    if (job_.sink.detailed()) queue.Number(job_.word_count + static_cast<int32_t>(i), 0);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status TextEncoder::Flush() {
+  absl::Status status = word_encoder_.Encode(job_.base, scratch_.queue, job_.sink);
+  scratch_.queue.clear();
+  return status;
 }
 
 // The cache knows neither whether a word is trusted nor an unknown token's text.
@@ -183,7 +220,9 @@ bool TextEncoder::NeedsCare(std::span<const TokenId> ids) const {
   });
 }
 
-absl::Status TextEncoder::EncodeWithCare(const WordList& words) {
+absl::Status TextEncoder::RedoWithCare(size_t first_token) {
+  job_.sink.DropLast(job_.sink.ids->size() - first_token);
+  const WordList& words = scratch_.words;
   SpelledModel::Care care;
   if (pipeline_.model.model().unknown_shows_source()) care.texts = job_.own_texts;
   for (size_t i = 0; i < words.size(); ++i) {
@@ -192,13 +231,10 @@ absl::Status TextEncoder::EncodeWithCare(const WordList& words) {
     care.first_index = job_.sink.ids->size() - job_.first_token;
     TF_RETURN_IF_ERROR(pipeline_.model.Split(words[i].In(scratch_.respelled.text()), care,
                                              scratch_.model, scratch_.pieces));
-    job_.sink.Append(scratch_.pieces, words[i].start, job_.word_count + static_cast<int32_t>(i));
+    job_.sink.Append(scratch_.pieces, job_.shift + words[i].start,
+                     job_.word_count + static_cast<int32_t>(i));
   }
   return absl::OkStatus();
-}
-
-std::span<Span> TextEncoder::SpansFrom(size_t first_token) const {
-  return std::span(*job_.sink.spans).last(job_.sink.ids->size() - first_token);
 }
 
 Span TextEncoder::OriginOfNormalized(Span span) {

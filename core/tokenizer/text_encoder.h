@@ -53,6 +53,7 @@ class TextEncoder {
     SplitScratch split;
     WordList words;
     WordList next_words;
+    WordQueue queue;
     SpelledModel::Scratch model;
     Buffer<Piece> pieces;
   };
@@ -65,20 +66,26 @@ class TextEncoder {
     OwnTexts* own_texts = nullptr;
     size_t first_token = 0;
     int32_t word_count = 0;
+    // The text that queued words are spans of, and where the current stage's text lies in it.
+    std::string_view base = passage.text;
+    uint32_t shift = 0;
   };
 
   template <typename Between>
   absl::Status EncodeAround(std::string_view text, std::span<const Piece> matches, Between between);
+  template <typename Stage>
+  absl::Status Within(LayeredText& text, uint32_t start, Stage encode);
   absl::Status EncodeRaw(Span part);
   absl::Status EncodeNormalized(Span part);
   absl::Status PreTokenize(std::string_view text);
   absl::Status Split(const Splitter& splitter);
   void Respell(const Respelling& respelling);
-  absl::Status EncodeWords(const WordList& words);
-  absl::Status EncodeWithCare(const WordList& words);
+  absl::Status EncodeWords();
+  absl::Status QueueWords();
+  absl::Status Flush();
+  absl::Status RedoWithCare(size_t first_token);
   bool NeedsCare(std::span<const TokenId> ids) const;
 
-  std::span<Span> SpansFrom(size_t first_token) const;
   Span OriginOfNormalized(Span span);
   Span OriginOfWord(Span word);
   bool IsUntrusted(Span origin) const;

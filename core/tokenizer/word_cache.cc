@@ -41,22 +41,22 @@ LongWordCache::LongWordCache(size_t bytes)
   const std::span<uint32_t> all = memory_.As<uint32_t>();
   slots_ = all.first(all.size() / 6);
   log_ = all.subspan(slots_.size());
+  std::ranges::fill(all, 0);  // Takes the page faults now, rather than during requests.
 }
 
 uint64_t LongWordCache::HashOf(std::string_view word) {
   return absl::Hash<std::string_view>()(word);
 }
 
-LongWordCache::Tokens LongWordCache::Find(std::string_view word, uint64_t hash) const {
-  const uint32_t slot = SlotOf(hash);
-  if (static_cast<uint8_t>(slot) != static_cast<uint8_t>(hash)) return {};
-  const uint32_t* record = &log_[slot >> kTagBits];
-  const std::span<const TokenId> ids(record + 1, record[0] >> 8);
-  const auto* bytes = reinterpret_cast<const uint8_t*>(record + 1 + ids.size());
-  if ((record[0] & 0xFF) != word.size() || std::memcmp(bytes, word.data(), word.size()) != 0) {
-    return {};
-  }
-  return {ids, bytes + word.size()};
+void LongWordCache::Find(std::string_view word, uint64_t hash, Buffer<Piece>& pieces) const {
+  const uint32_t* record = RecordOf(hash);
+  const size_t count = record[0] >> 8;
+  const auto* bytes = reinterpret_cast<const uint8_t*>(record + 1 + count);
+  if ((record[0] & 0xFF) != word.size() || std::memcmp(bytes, word.data(), word.size()) != 0)
+    return;
+  const uint8_t* spans = bytes + word.size();
+  Piece* out = pieces.Extend(count);
+  for (size_t i = 0; i < count; ++i) out[i] = {record[1 + i], {spans[2 * i], spans[2 * i + 1]}};
 }
 
 void LongWordCache::Insert(std::string_view word, uint64_t hash, std::span<const Piece> pieces) {

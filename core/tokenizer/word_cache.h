@@ -10,8 +10,9 @@
 #include <span>
 #include <string_view>
 
+#include "core/base/buffer.h"
 #include "core/base/pages.h"
-#include "core/tokenizer/models/model.h"
+#include "core/tokenizer/models/piece.h"
 
 namespace tokenfeed {
 
@@ -47,8 +48,17 @@ class ShortWordCache {
   // Takes at most `bytes`, or two buckets if that is more.
   explicit ShortWordCache(size_t bytes);
 
-  // Reads 16 bytes at `word`, whatever its size. A longer word gets a key that is never found.
-  static Key KeyOf(const char* word, size_t size) {
+  // The key of every word that is too long, which is never found.
+  static constexpr Key kAbsentKey = {0, (kMaxBytes + 1) << 56};
+
+  static Key KeyOf(std::string_view word) {
+    std::array<char, sizeof(Key)> padded{};
+    word.copy(padded.data(), padded.size());
+    return KeyOfPadded(padded.data(), word.size());
+  }
+
+  // The same, but faster, as it reads 16 bytes at `word` whatever its size.
+  static Key KeyOfPadded(const char* word, size_t size) {
     size = size > kMaxBytes ? kMaxBytes + 1 : size;
     Key key;
     std::memcpy(&key, word, sizeof key);
@@ -95,12 +105,6 @@ class LongWordCache {
  public:
   static constexpr size_t kMaxBytes = 255;
 
-  // A word's tokens, valid until the next Insert.
-  struct Tokens {
-    std::span<const TokenId> ids;
-    const uint8_t* spans = nullptr;  // A start and an end for each.
-  };
-
   // Takes at most `bytes`, or a few kilobytes if that is more.
   explicit LongWordCache(size_t bytes);
 
@@ -108,9 +112,13 @@ class LongWordCache {
 
   // To be called in this order, each some time before the next.
   void PrefetchSlot(uint64_t hash) const { __builtin_prefetch(&SlotOf(hash)); }
-  void PrefetchRecord(uint64_t hash) const { __builtin_prefetch(&log_[SlotOf(hash) >> kTagBits]); }
-  // No ids if the word is absent.
-  Tokens Find(std::string_view word, uint64_t hash) const;
+  void PrefetchRecord(uint64_t hash) const {
+    const uint32_t* record = RecordOf(hash);
+    __builtin_prefetch(record);
+    __builtin_prefetch(record + 15);
+  }
+  // Appends the word's pieces, if it is there.
+  void Find(std::string_view word, uint64_t hash, Buffer<Piece>& pieces) const;
 
   // Ignores a word that is past the limits.
   void Insert(std::string_view word, uint64_t hash, std::span<const Piece> pieces);
@@ -120,6 +128,12 @@ class LongWordCache {
   static constexpr int kTagBits = 8;
 
   uint32_t& SlotOf(uint64_t hash) const { return slots_[(hash >> 32) * slots_.size() >> 32]; }
+
+  // The record that may be the word's, or else the one of size 0.
+  const uint32_t* RecordOf(uint64_t hash) const {
+    const uint32_t slot = SlotOf(hash);
+    return &log_[static_cast<uint8_t>(slot) == static_cast<uint8_t>(hash) ? slot >> kTagBits : 0];
+  }
 
   Pages memory_;
   std::span<uint32_t> slots_;

@@ -8,136 +8,196 @@
 namespace tokenfeed {
 namespace {
 
+using Key = ShortWordCache::Key;
 using Lanes = ShortWordCache::Lanes;
 
 void Store(Lanes lanes, void* out) { std::memcpy(out, &lanes, sizeof lanes); }
 
 }  // namespace
 
-void TokenSink::Append(std::span<const Piece> pieces, uint32_t start, int32_t word) const {
-  std::ranges::transform(pieces, ids->Extend(pieces.size()), &Piece::id);
-  if (!detailed()) return;
-  std::ranges::transform(pieces, spans->Extend(pieces.size()), [&](const Piece& piece) {
-    return Span{start + piece.span.start, start + piece.span.end};
-  });
-  words->Append(pieces.size(), word);
-}
-
 WordEncoder::WordEncoder(const SpelledModel& model, size_t cache_bytes)
     : model_(model), short_words_(cache_bytes / 2), long_words_(cache_bytes / 2) {}
 
-absl::Status WordEncoder::Encode(std::string_view text, const WordList& words, int32_t first_word,
+absl::Status WordEncoder::Encode(std::string_view text, const WordQueue& queue,
                                  const TokenSink& sink) {
-  lookups_ += words.size();
-  for (size_t done = 0; done < words.size(); done += kBlock) {
-    const size_t count = std::min(kBlock, words.size() - done);
-    const uint32_t* starts = &words.starts[done];
-    const int32_t word = first_word + static_cast<int32_t>(done);
-    Prefetch(text, starts, &words.ends[done], count);
-    for (size_t i = 0; i < count; ++i) {
-      i = sink.detailed() ? CopyHits<true>(starts, i, count, word, sink)
-                          : CopyHits<false>(starts, i, count, word, sink);
-      if (i == count) break;
-      TF_RETURN_IF_ERROR(
-          EncodeOther(text, words[done + i], probes_[i], word + static_cast<int32_t>(i), sink));
+  const size_t size = queue.words.size();
+  lookups_ += size - queue.known.size();
+  gap_count_ = next_known_ = 0;
+  const WordQueue::Known* known = queue.known.begin();
+  for (size_t first = 0; first < size; first += kBlock) {
+    const size_t count = std::min(kBlock, size - first);
+    Prefetch(text, queue.words, first, count);
+    // An added token's text may be cached as something else, so it is made to miss.
+    for (; known != queue.known.end() && known->index < first + count; ++known) {
+      probes_[known->index - first].key = ShortWordCache::kAbsentKey;
+    }
+    if (sink.detailed()) {
+      CopyHits<true>(queue, first, count, sink);
+    } else {
+      CopyHits<false>(queue, first, count, sink);
+    }
+    if (gap_count_ >= (first + count == size ? 1 : kMinGaps)) {
+      LookUpGaps(text, queue);
+      TF_RETURN_IF_ERROR(SplitMisses(text, queue));
+      FillGaps(queue, sink);
     }
   }
   return absl::OkStatus();
 }
 
-void WordEncoder::Prefetch(std::string_view text, const uint32_t* starts, const uint32_t* ends,
+void WordEncoder::Prefetch(std::string_view text, const WordList& words, size_t first,
                            size_t count) {
   const ShortWordCache::Index index = short_words_.index();
-  std::array<uint8_t, kBlock + 1> long_words;
-  size_t long_count = 0;
-  const auto prepare = [&](size_t i, const char* word) {
-    const size_t size = ends[i] - starts[i];
-    const ShortWordCache::Key key = ShortWordCache::KeyOf(word, size);
+  const uint32_t* starts = &words.starts[first];
+  const uint32_t* ends = &words.ends[first];
+  const auto prepare = [&](size_t i, Key key) {
     const ShortWordCache::Entry* entries = index.BucketOf(key).data();
     __builtin_prefetch(entries);
     probes_[i] = {key, entries};
-    long_words[long_count] = i;
-    long_count += size > ShortWordCache::kMaxBytes ? 1 : 0;
   };
-
-  // A key is read whole, so the words at the very end of the text are read from a padded copy.
-  constexpr size_t kKeySize = sizeof(ShortWordCache::Key);
   size_t inner = count;
-  while (inner > 0 && starts[inner - 1] + kKeySize > text.size()) --inner;
-  for (size_t i = 0; i < inner; ++i) prepare(i, text.data() + starts[i]);
-  if (inner < count) {
-    std::array<char, 2 * kKeySize> tail{};
-    text.copy(tail.data(), kKeySize, starts[inner]);
-    for (size_t i = inner; i < count; ++i) prepare(i, &tail[starts[i] - starts[inner]]);
+  while (inner > 0 && starts[inner - 1] + sizeof(Key) > text.size()) --inner;
+  for (size_t i = 0; i < inner; ++i) {
+    prepare(i, ShortWordCache::KeyOfPadded(text.data() + starts[i], ends[i] - starts[i]));
   }
-
-  const std::span longs(long_words.data(), long_count);
-  for (const size_t i : longs) {
-    probes_[i].key.low = LongWordCache::HashOf(Span{starts[i], ends[i]}.In(text));
-    long_words_.PrefetchSlot(probes_[i].key.low);
+  for (size_t i = inner; i < count; ++i) {
+    prepare(i, ShortWordCache::KeyOf(Span{starts[i], ends[i]}.In(text)));
   }
-  for (const size_t i : longs) long_words_.PrefetchRecord(probes_[i].key.low);
 }
 
-// Copies out words from `index` on until one is not in the short-word cache, and returns its index.
+// No branch here depends on the text. Every word writes all its lanes and a gap, and the next word
+// overwrites what was not needed.
 template <bool kDetailed>
-size_t WordEncoder::CopyHits(const uint32_t* starts, size_t index, size_t count, int32_t first_word,
-                             const TokenSink& sink) const {
-  // Every word writes all its lanes, and the next one overwrites those that it did not need.
+void WordEncoder::CopyHits(const WordQueue& queue, size_t first, size_t count,
+                           const TokenSink& sink) {
   constexpr size_t kRoom = kBlock * ShortWordCache::kMaxTokens;
+  const size_t before = sink.ids->size();
   TokenId* ids = sink.ids->Room(kRoom);
   Span* spans = kDetailed ? sink.spans->Room(kRoom) : nullptr;
   int32_t* words = kDetailed ? sink.words->Room(kRoom) : nullptr;
+  const uint32_t* starts = queue.words.starts.data();
+  const int32_t* numbers = queue.numbers.data();
   size_t tokens = 0;
-  for (; index < count; ++index) {
-    const Probe& probe = probes_[index];
+  size_t gaps = gap_count_;
+  for (size_t word = first; word < first + count; ++word) {
+    const Probe& probe = probes_[word - first];
     const ShortWordCache::Entry& entry = probe.entries[probe.entries->Mismatch(probe.key) != 0];
-    if (entry.Mismatch(probe.key) != 0) break;
+    const uint32_t missed = entry.Mismatch(probe.key) != 0 ? 1 : 0;
     const Lanes lanes = entry.lanes;
-    const uint32_t found = entry.count();
+    const uint32_t found = entry.count() & (missed - 1);
     Store(lanes & kIdLimit, ids + tokens);
     if constexpr (kDetailed) {
-      const Lanes from = (lanes >> ShortWordCache::kStartShift & 15) + starts[index];
-      const Lanes to = (lanes >> ShortWordCache::kEndShift & 15) + starts[index];
+      const Lanes from = (lanes >> ShortWordCache::kStartShift & 15) + starts[word];
+      const Lanes to = (lanes >> ShortWordCache::kEndShift & 15) + starts[word];
       Store(__builtin_shufflevector(from, to, 0, 4, 1, 5), spans + tokens);
       Store(__builtin_shufflevector(from, to, 2, 6, 3, 7), spans + tokens + 2);
-      Store(Lanes{} + static_cast<uint32_t>(first_word + index), words + tokens);
+      Store(Lanes{} + static_cast<uint32_t>(numbers[word]), words + tokens);
     }
+    gaps_[gaps].word = word;
+    gaps_[gaps].position = before + tokens;
+    gaps += missed;
     tokens += found;
   }
+  gap_count_ = gaps;
   sink.ids->SetEnd(ids + tokens);
   if constexpr (kDetailed) {
     sink.spans->SetEnd(spans + tokens);
     sink.words->SetEnd(words + tokens);
   }
-  return index;
 }
 
-absl::Status WordEncoder::EncodeOther(std::string_view text, Span span, const Probe& probe,
-                                      int32_t word, const TokenSink& sink) {
-  const std::string_view bytes = span.In(text);
-  const bool is_short = bytes.size() <= ShortWordCache::kMaxBytes;
-  const uint64_t hash = is_short ? LongWordCache::HashOf(bytes) : probe.key.low;
-  if (const LongWordCache::Tokens found = long_words_.Find(bytes, hash); !found.ids.empty()) {
-    sink.ids->Append(found.ids);
-    if (!sink.detailed()) return absl::OkStatus();
-    Span* out = sink.spans->Extend(found.ids.size());
-    for (size_t i = 0; i < found.ids.size(); ++i) {
-      out[i] = {span.start + found.spans[2 * i], span.start + found.spans[2 * i + 1]};
+// Finds the fillings of added tokens and of words in the long-word cache.
+void WordEncoder::LookUpGaps(std::string_view text, const WordQueue& queue) {
+  const auto word_at = [&](size_t gap) { return queue.words[gaps_[gap].word].In(text); };
+  for (size_t i = 0; i < gap_count_; ++i) {
+    fillings_[i].hash = LongWordCache::HashOf(word_at(i));
+    long_words_.PrefetchSlot(fillings_[i].hash);
+  }
+  for (size_t i = 0; i < gap_count_; ++i) long_words_.PrefetchRecord(fillings_[i].hash);
+  pieces_.clear();
+  for (size_t i = 0; i < gap_count_; ++i) {
+    const std::string_view word = word_at(i);
+    Filling& filling = fillings_[i];
+    filling.range.start = pieces_.size();
+    if (next_known_ < queue.known.size() && queue.known[next_known_].index == gaps_[i].word) {
+      pieces_.push_back({queue.known[next_known_++].id, {0, static_cast<uint32_t>(word.size())}});
+    } else {
+      long_words_.Find(word, filling.hash, pieces_);
     }
-    sink.words->Append(found.ids.size(), word);
-    return absl::OkStatus();
+    filling.range.end = pieces_.size();
+    filling.split = kNotSplit;
   }
+}
 
-  ++misses_;
-  TF_RETURN_IF_ERROR(model_.Split(bytes, {}, scratch_, pieces_));
-  if (is_short && pieces_.size() <= ShortWordCache::kMaxTokens) {
-    short_words_.Insert(probe.key, pieces_);
-  } else {
-    long_words_.Insert(bytes, hash, pieces_);
+// Has the model split each distinct word that still has no filling.
+absl::Status WordEncoder::SplitMisses(std::string_view text, const WordQueue& queue) {
+  const auto word_at = [&](size_t gap) { return queue.words[gaps_[gap].word].In(text); };
+  std::array<Span, kMaxGaps> ranges;
+  std::array<uint8_t, kMaxGaps> gap_of_split;
+  std::array<uint8_t, 1024> split_by_hash{};  // The latest, or any.
+  uint32_t count = 0;
+  for (size_t i = 0; i < gap_count_; ++i) {
+    Filling& filling = fillings_[i];
+    if (!filling.range.empty()) continue;
+    uint8_t& latest = split_by_hash[filling.hash % split_by_hash.size()];
+    if (latest >= count || fillings_[gap_of_split[latest]].hash != filling.hash ||
+        word_at(gap_of_split[latest]) != word_at(i)) {
+      const uint32_t start = pieces_.size();
+      TF_RETURN_IF_ERROR(model_.Start(word_at(i), scratch_, pieces_));
+      latest = count++;
+      ranges[latest] = {start, static_cast<uint32_t>(pieces_.size())};
+      gap_of_split[latest] = i;
+    }
+    filling.split = latest;
   }
-  sink.Append(pieces_, span.start, word);
+  misses_ += count;
+  model_.Finish(pieces_, {ranges.data(), count}, scratch_);
+  for (size_t i = 0; i < count; ++i) {
+    Remember(word_at(gap_of_split[i]), fillings_[gap_of_split[i]].hash,
+             {pieces_.data() + ranges[i].start, ranges[i].size()});
+  }
+  for (Filling& filling : std::span(fillings_).first(gap_count_)) {
+    if (filling.split != kNotSplit) filling.range = ranges[filling.split];
+  }
   return absl::OkStatus();
+}
+
+void WordEncoder::Remember(std::string_view word, uint64_t hash, std::span<const Piece> pieces) {
+  if (word.size() <= ShortWordCache::kMaxBytes && pieces.size() <= ShortWordCache::kMaxTokens) {
+    short_words_.Insert(ShortWordCache::KeyOf(word), pieces);
+  } else {
+    long_words_.Insert(word, hash, pieces);
+  }
+}
+
+// Works from the end, so that each token moves once.
+void WordEncoder::FillGaps(const WordQueue& queue, const TokenSink& sink) {
+  size_t total = 0;
+  for (size_t i = 0; i < gap_count_; ++i) total += fillings_[i].range.size();
+  const size_t size = sink.ids->size();
+  const auto fill = [&](auto& column, auto value_of) {
+    auto* unmoved_end = column.Extend(total);
+    auto* out = column.end();
+    for (size_t i = gap_count_, position = size; i-- > 0; position = gaps_[i].position) {
+      const size_t moving = position - gaps_[i].position;
+      unmoved_end -= moving;
+      out -= moving;
+      std::memmove(out, unmoved_end, moving * sizeof *out);
+      const Span range = fillings_[i].range;
+      const uint32_t word = gaps_[i].word;
+      for (size_t piece = range.end; piece-- > range.start;)
+        *--out = value_of(word, pieces_[piece]);
+    }
+  };
+  fill(*sink.ids, [](uint32_t, const Piece& piece) { return piece.id; });
+  if (sink.detailed()) {
+    fill(*sink.spans, [&](uint32_t word, const Piece& piece) {
+      const uint32_t start = queue.words.starts[word];
+      return Span{start + piece.span.start, start + piece.span.end};
+    });
+    fill(*sink.words, [&](uint32_t word, const Piece&) { return queue.numbers[word]; });
+  }
+  gap_count_ = 0;
 }
 
 void WordEncoder::ReleaseScratch() {

@@ -1,39 +1,29 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <string_view>
 
 #include "absl/status/status.h"
 
-#include "core/tokenizer/pre_tokenizers/splitter.h"
 #include "core/tokenizer/spelled_model.h"
+#include "core/tokenizer/token_sink.h"
 #include "core/tokenizer/word_cache.h"
+#include "core/tokenizer/word_queue.h"
 
 namespace tokenfeed {
 
-// Where tokens go. `spans` and `words` are both set or both null.
-struct TokenSink {
-  Buffer<TokenId>* ids = nullptr;
-  Buffer<Span>* spans = nullptr;
-  Buffer<int32_t>* words = nullptr;
-
-  bool detailed() const { return spans != nullptr; }
-
-  // Adds the pieces of word number `word`, which starts at `start`.
-  void Append(std::span<const Piece> pieces, uint32_t start, int32_t word) const;
-};
-
-// Turns words into tokens, through the caches. This is the engine's inner loop. Not thread-safe.
+// Turns words into tokens, through the caches. This is the engine's inner loop, and what it waits
+// for is memory. So it works on many words at a time: it copies out those in the short-word cache
+// and leaves gaps for the others, which it then resolves together and fills in. Not thread-safe.
 class WordEncoder {
  public:
   // `model` must outlive the encoder.
   WordEncoder(const SpelledModel& model, size_t cache_bytes);
 
-  // Appends the tokens of `words`, with spans of `text` and word numbers from `first_word` on.
-  absl::Status Encode(std::string_view text, const WordList& words, int32_t first_word,
-                      const TokenSink& sink);
+  // Appends the tokens of the queued words of `text`, with spans of `text`.
+  absl::Status Encode(std::string_view text, const WordQueue& queue, const TokenSink& sink);
 
   // Takes the short words of an encoder of the same model and cache size.
   void CopyCacheFrom(const WordEncoder& other) { short_words_.CopyFrom(other.short_words_); }
@@ -45,28 +35,48 @@ class WordEncoder {
   uint64_t misses() const { return misses_; }
 
  private:
-  // Probes are prefetched this many words at a time.
-  static constexpr size_t kBlock = 128;
+  static constexpr size_t kBlock = 128;   // Words that are prefetched together.
+  static constexpr size_t kMinGaps = 96;  // Gaps that are worth filling before the end.
+  static constexpr size_t kMaxGaps = kMinGaps + kBlock;
 
   struct Probe {
-    // For a long word, `low` holds its hash instead.
     ShortWordCache::Key key;
     const ShortWordCache::Entry* entries;
   };
 
-  void Prefetch(std::string_view text, const uint32_t* starts, const uint32_t* ends, size_t count);
+  struct Gap {
+    uint32_t word;      // In the queue.
+    uint32_t position;  // In the ids, with all gaps empty.
+  };
+
+  // What goes in a gap: a range of `pieces_`.
+  struct Filling {
+    uint64_t hash;
+    Span range;
+    uint32_t split;  // The word's index among those split, or kNotSplit.
+  };
+  static constexpr uint32_t kNotSplit = ~uint32_t{0};
+
+  void Prefetch(std::string_view text, const WordList& words, size_t first, size_t count);
   template <bool kDetailed>
-  size_t CopyHits(const uint32_t* starts, size_t index, size_t count, int32_t first_word,
-                  const TokenSink& sink) const;
-  absl::Status EncodeOther(std::string_view text, Span span, const Probe& probe, int32_t word,
-                           const TokenSink& sink);
+  void CopyHits(const WordQueue& queue, size_t first, size_t count, const TokenSink& sink);
+  void LookUpGaps(std::string_view text, const WordQueue& queue);
+  absl::Status SplitMisses(std::string_view text, const WordQueue& queue);
+  void Remember(std::string_view word, uint64_t hash, std::span<const Piece> pieces);
+  void FillGaps(const WordQueue& queue, const TokenSink& sink);
 
   const SpelledModel& model_;
   ShortWordCache short_words_;
   LongWordCache long_words_;
+
   std::array<Probe, kBlock> probes_;
-  SpelledModel::Scratch scratch_;
+  std::array<Gap, kMaxGaps + 1> gaps_;
+  std::array<Filling, kMaxGaps> fillings_;
+  size_t gap_count_ = 0;
+  size_t next_known_ = 0;  // The first of the queue's known words that has no filling yet.
   Buffer<Piece> pieces_;
+  SpelledModel::Scratch scratch_;
+
   uint64_t lookups_ = 0;
   uint64_t misses_ = 0;
 };

@@ -6,18 +6,46 @@
 #include <vector>
 
 #include "core/base/status.h"
-#include "core/text/byte_alphabet.h"
 #include "core/text/trie.h"
 #include "core/text/utf8.h"
+#include "core/tokenizer/models/byte_shortcut.h"
 #include "core/tokenizer/models/cutter.h"
 #include "core/tokenizer/models/fallbacks.h"
-#include "core/tokenizer/models/merger.h"
 #include "core/tokenizer/models/model.h"
 
 namespace tokenfeed {
 namespace {
 
-constexpr TokenId kNoToken = kIdLimit;
+// The shortcut for a vocabulary that writes a marker for each space.
+class MarkerShortcut final : public Shortcut {
+ public:
+  MarkerShortcut(std::vector<TokenId> char_ids, TokenId marker_id, const ByteTokens& bytes)
+      : char_ids_(std::move(char_ids)), bytes_(bytes) {
+    char_ids_[' '] = marker_id;
+  }
+
+  bool Start(std::string_view word, Buffer<Piece>& pieces) const override {
+    Piece* out = pieces.Room(word.size());
+    for (uint32_t at = 0; at < word.size();) {
+      const utf8::Char next = utf8::CharAt(word, at);
+      const Span span{at, at + next.size};
+      if (next.code >= char_ids_.size()) return false;
+      if (const TokenId id = char_ids_[next.code]; id != kNoToken) {
+        *out++ = {id, span};
+      } else {
+        if (!bytes_.Cover(span.In(word))) return false;
+        for (const char byte : span.In(word)) *out++ = {bytes_.IdOf(byte), span};
+      }
+      at = span.end;
+    }
+    pieces.SetEnd(out);
+    return true;
+  }
+
+ private:
+  std::vector<TokenId> char_ids_;
+  const ByteTokens& bytes_;
+};
 
 class Bpe final : public Model {
  public:
@@ -40,9 +68,6 @@ class Bpe final : public Model {
       if (text.empty() || text.size() > 3 || utf8::SizeOf(text[0]) != text.size()) return;
       char_ids_[utf8::CharAt(text, 0).code] = id;
     });
-    for (size_t byte = 0; byte < byte_ids_.size(); ++byte) {
-      byte_ids_[byte] = char_ids_[byte_alphabet::CharOf(byte)];
-    }
     merges_follow_text_ =
         !has_affixes() && std::ranges::all_of(spec.merges, [&](const auto& merge) {
           return StandsForItsText(merge.left) && StandsForItsText(merge.right);
@@ -51,26 +76,23 @@ class Bpe final : public Model {
 
   absl::Status Split(std::string_view word, ModelScratch& scratch,
                      Buffer<Piece>& pieces) const override {
-    if (ignore_merges_ && AppendWhole(word, word.size(), pieces)) return absl::OkStatus();
-    const size_t first = pieces.size();
-    TF_RETURN_IF_ERROR(AppendCharacters(word, scratch, pieces));
-    Merge(first, scratch, pieces);
+    const std::optional<TokenId> whole = ignore_merges_ ? vocabulary_.Find(word) : std::nullopt;
+    if (!whole) return AppendCharacters(word, scratch, pieces);
+    pieces.push_back({*whole, {0, static_cast<uint32_t>(word.size())}});
     return absl::OkStatus();
   }
 
-  bool SplitBytes(std::string_view word, ModelScratch& scratch,
-                  Buffer<Piece>& pieces) const override {
-    if (has_affixes() || symbols_) return false;
-    if (ignore_merges_ && AppendWhole(byte_alphabet::Spell(word), word.size(), pieces)) return true;
-    const size_t first = pieces.size();
-    Piece* out = pieces.Room(word.size());
-    for (uint32_t at = 0; at < word.size(); ++at) {
-      out[at] = {byte_ids_[static_cast<uint8_t>(word[at])], {at, at + 1}};
-      if (out[at].id == kNoToken) return false;
+  const MergeTable* merges() const override { return &table_; }
+
+  std::unique_ptr<const Shortcut> MakeShortcut(const Respelling& respelling) const override {
+    if (has_affixes() || symbols_) return nullptr;
+    if (respelling.kind == Respelling::Kind::kBytes) {
+      return MakeByteShortcut(vocabulary_, table_, ignore_merges_);
     }
-    pieces.SetEnd(out + word.size());
-    Merge(first, scratch, pieces);
-    return true;
+    const std::optional<TokenId> marker = vocabulary_.Find(respelling.marker);
+    if (respelling.kind != Respelling::Kind::kMarkSpaces || !marker || ignore_merges_)
+      return nullptr;
+    return std::make_unique<const MarkerShortcut>(char_ids_, *marker, bytes_);
   }
 
   std::unique_ptr<const Splitter> MakeCutter(std::string_view space) const override {
@@ -114,12 +136,6 @@ class Bpe final : public Model {
       }
     }
     return known;
-  }
-
-  bool AppendWhole(std::string_view token, uint32_t size, Buffer<Piece>& pieces) const {
-    const std::optional<TokenId> id = vocabulary_.Find(token);
-    if (id) pieces.push_back({*id, {0, size}});
-    return id.has_value();
   }
 
   // As in the reference, spans follow from the sizes of the pieces before them: they shift if a
@@ -178,10 +194,6 @@ class Bpe final : public Model {
     return buffer;
   }
 
-  void Merge(size_t first, ModelScratch& scratch, Buffer<Piece>& pieces) const {
-    pieces.resize(first + MergePieces(table_, {pieces.data() + first, pieces.end()}, scratch));
-  }
-
   const Vocabulary& vocabulary_;
   std::optional<Trie> symbols_;
   MergeTable table_;
@@ -192,9 +204,8 @@ class Bpe final : public Model {
   bool fuse_unknown_;
   bool ignore_merges_;
   ByteTokens bytes_;
-  std::vector<TokenId> char_ids_;      // For the Basic Multilingual Plane.
-  std::array<TokenId, 256> byte_ids_;  // For the byte-level alphabet.
-  std::vector<bool> is_merged_;        // By id.
+  std::vector<TokenId> char_ids_;  // For the Basic Multilingual Plane.
+  std::vector<bool> is_merged_;    // By id.
   // Whether a merged token's text is always that of the characters that it covers.
   bool merges_follow_text_;
 };

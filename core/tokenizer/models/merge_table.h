@@ -13,6 +13,8 @@ namespace tokenfeed {
 // What two neighbouring tokens merge into. Whether they do is unpredictable, so a look-up has no
 // branch: this is a perfect hash table, by hash and displacement. Immutable and thread-safe.
 class MergeTable {
+  struct Slot;
+
  public:
   static constexpr uint32_t kNoRank = ~uint32_t{0};
 
@@ -23,15 +25,56 @@ class MergeTable {
 
   explicit MergeTable(std::span<const model_spec::Merge> merges);
 
-  Result Find(TokenId left, TokenId right) const {
-    const uint64_t key = KeyOf(left, right);
-    const uint64_t hash = HashOf(key);
+  // A look-up in three steps, between which its memory has time to arrive: Start, Advance and Read.
+  class Probe {
+   public:
+    Result Read() const {
+      const uint32_t differs = slot_->key_and_id >> kIdBits == key_ ? 0 : kNoRank;
+      return {slot_->rank | differs, static_cast<TokenId>(slot_->key_and_id & kIdLimit)};
+    }
+
+   private:
+    friend class MergeTable;
+    uint64_t key_;
+    union {
+      uint64_t hash_;     // Until Advance.
+      const Slot* slot_;  // From then on.
+    };
+  };
+
+  Probe Start(TokenId left, TokenId right) const {
+    Probe probe;
+    probe.key_ = KeyOf(left, right);
+    probe.hash_ = HashOf(probe.key_);
+    __builtin_prefetch(&buckets_[BucketOf(probe.hash_)]);
+    return probe;
+  }
+
+  void Advance(Probe& probe) const {
+    const uint64_t hash = probe.hash_;
     const Bucket bucket = buckets_[BucketOf(hash)];
     // Pairs that the filter rules out all read slot 0, which so stays in the cache.
-    const size_t may_merge = (FilterOf(hash) & ~bucket.filter) == 0 ? ~size_t{0} : 0;
-    const Slot slot = slots_[SlotOf(hash, bucket.displacement) & may_merge];
-    const uint32_t differs = slot.key_and_id >> kIdBits == key ? 0 : kNoRank;
-    return {slot.rank | differs, static_cast<TokenId>(slot.key_and_id & kIdLimit)};
+    const size_t may_merge = -static_cast<size_t>((FilterOf(hash) & ~bucket.filter) == 0);
+    probe.slot_ = &slots_[SlotOf(hash, bucket.displacement) & may_merge];
+    __builtin_prefetch(probe.slot_);
+  }
+
+  Result Find(TokenId left, TokenId right) const {
+    Probe probe = Start(left, right);
+    Advance(probe);
+    return probe.Read();
+  }
+
+  // Calls `visit` with each merge, in no order.
+  template <typename Visitor>
+  void ForEach(Visitor visit) const {
+    for (const Slot& slot : slots_) {
+      if (slot.rank == kNoRank) continue;
+      const auto id = [&](int index) -> TokenId {
+        return slot.key_and_id >> index * kIdBits & kIdLimit;
+      };
+      visit(model_spec::Merge{id(2), id(1), id(0), slot.rank});
+    }
   }
 
  private:

@@ -2,73 +2,139 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace tokenfeed {
 namespace {
 
-// The least of some values that change: a binary tree in which each node holds the lesser of its
-// children. Unlike a heap it never holds stale values, and takes no unpredictable branch.
-class Tournament {
- public:
-  static constexpr uint64_t kOut = ~uint64_t{0};
+// A tree's values are a rank above a node's index.
+constexpr uint64_t kNoMerge = uint64_t{MergeTable::kNoRank} << 32;
 
-  template <typename Initial>
-  Tournament(size_t count, Buffer<uint64_t>& memory, Initial initial)
-      : leaves_(std::bit_ceil(count)) {
-    memory.resize(2 * leaves_);
-    nodes_ = memory.data();
-    for (size_t i = 0; i < count; ++i) nodes_[leaves_ + i] = initial(i);
-    std::fill(nodes_ + leaves_ + count, nodes_ + 2 * leaves_, kOut);
-    for (size_t i = leaves_; --i > 0;) nodes_[i] = std::min(nodes_[2 * i], nodes_[2 * i + 1]);
-  }
-
-  uint64_t least() const { return nodes_[1]; }
-
-  void Set(size_t index, uint64_t value) {
-    for (size_t node = leaves_ + index; node > 1; node /= 2) {
-      nodes_[node] = value;
-      value = std::min(value, nodes_[node ^ 1]);
-    }
-    nodes_[1] = value;
-  }
-
- private:
-  size_t leaves_;
-  uint64_t* nodes_;
-};
+uint32_t LeavesFor(Span range) { return std::bit_ceil(range.size() + 1); }
 
 }  // namespace
 
-size_t MergePieces(const MergeTable& table, std::span<Piece> pieces, ModelScratch& scratch) {
-  const uint32_t count = pieces.size();
-  if (count < 2) return count;
-  scratch.links.resize(count + 1);
-  ModelScratch::Link* links = scratch.links.data();
-  for (uint32_t i = 0; i < count; ++i) links[i] = {i - 1, i + 1, 0};
-
-  // The rank of merging a piece with the next, and then its position.
-  const auto priority = [&](uint32_t left) {
-    if (links[left].next == count) return Tournament::kOut;
-    const MergeTable::Result merge = table.Find(pieces[left].id, pieces[links[left].next].id);
-    links[left].merged = merge.id;
-    return uint64_t{merge.rank} << 32 | left;
-  };
-  Tournament pending(count, scratch.ranks, priority);
-  while (pending.least() >> 32 != MergeTable::kNoRank) {
-    const auto left = static_cast<uint32_t>(pending.least());
-    const uint32_t right = links[left].next;
-    pieces[left].id = links[left].merged;
-    pieces[left].span.end = pieces[right].span.end;
-    links[left].next = links[right].next;
-    links[links[right].next].previous = left;
-    pending.Set(right, Tournament::kOut);
-    pending.Set(left, priority(left));
-    if (left > 0) pending.Set(links[left].previous, priority(links[left].previous));
+inline void Merger::Word::Set(uint32_t node, uint64_t value) const {
+  uint64_t* elements = tree;
+  for (size_t at = leaves + node; at > 1; at /= 2) {
+    elements[at] = value;
+    value = std::min(value, elements[at ^ 1]);
   }
+  elements[1] = value;
+}
 
-  size_t kept = 0;
-  for (uint32_t i = 0; i < count; i = links[i].next) pieces[kept++] = pieces[i];
-  return kept;
+inline uint64_t Merger::Lookup::Finish() const {
+  const MergeTable::Result merge = probe.Read();
+  word.nodes[node].merged = merge.id;
+  return uint64_t{merge.rank} << 32 | node;
+}
+
+void Merger::Merge(const MergeTable& table, std::span<Piece> pieces, std::span<Span> words) {
+  for (size_t done = 0; done < words.size(); done += kWordsInStep) {
+    MergeInStep(table, pieces, words.subspan(done, std::min(kWordsInStep, words.size() - done)));
+  }
+}
+
+void Merger::MergeInStep(const MergeTable& table, std::span<Piece> pieces, std::span<Span> ranges) {
+  Link(pieces, ranges);
+  RankFirstPairs(table, ranges);
+
+  // Trees of one height go together, so that the loops over their levels are predictable.
+  std::array<Word, kWordsInStep + 1> active;
+  size_t count = 0;
+  for (uint32_t leaves = 1; count < ranges.size(); leaves *= 2) {
+    for (const Word& word : std::span(words_).first(ranges.size())) {
+      active[count] = word;
+      count += word.leaves == leaves ? 1 : 0;
+    }
+  }
+  while (count > 0) count = Step(table, {active.data(), count});
+
+  for (size_t i = 0; i < ranges.size(); ++i) {
+    const Node* nodes = words_[i].nodes;
+    Piece* own = pieces.data() + ranges[i].start;
+    uint32_t kept = 0;
+    for (uint32_t node = 1; node <= ranges[i].size(); node = nodes[node].next) {
+      own[kept++] = {nodes[node].id,
+                     {own[node - 1].span.start, own[nodes[node].next - 2].span.end}};
+    }
+    ranges[i].end = ranges[i].start + kept;
+  }
+}
+
+void Merger::Link(std::span<const Piece> pieces, std::span<const Span> ranges) {
+  size_t node_count = 0;
+  size_t leaf_count = 0;
+  for (const Span range : ranges) {
+    node_count += range.size() + 2;
+    leaf_count += LeavesFor(range);
+  }
+  nodes_.clear();
+  trees_.clear();
+  Node* nodes = nodes_.Extend(node_count);
+  uint64_t* tree = trees_.Extend(2 * leaf_count);
+  std::fill_n(tree, 2 * leaf_count, kNoMerge);
+  for (size_t i = 0; i < ranges.size(); ++i) {
+    const uint32_t size = ranges[i].size();
+    words_[i] = {nodes, tree, LeavesFor(ranges[i])};
+    nodes[0] = nodes[size + 1] = {kNoToken, kNoToken, 0, 1};
+    for (uint32_t node = 1; node <= size; ++node) {
+      nodes[node] = {pieces[ranges[i].start + node - 1].id, kNoToken, node - 1, node + 1};
+    }
+    nodes += size + 2;
+    tree += size_t{2} * words_[i].leaves;
+  }
+}
+
+void Merger::RankFirstPairs(const MergeTable& table, std::span<const Span> ranges) {
+  size_t count = 0;
+  const auto finish = [&] {
+    const std::span lookups(lookups_.data(), std::exchange(count, 0));
+    for (Lookup& lookup : lookups) table.Advance(lookup.probe);
+    for (const Lookup& lookup : lookups) {
+      lookup.word.tree[lookup.word.leaves + lookup.node] = lookup.Finish();
+    }
+  };
+  for (size_t i = 0; i < ranges.size(); ++i) {
+    const Word word = words_[i];
+    for (uint32_t node = 1; node < ranges[i].size(); ++node) {
+      lookups_[count++] = {table.Start(word.nodes[node].id, word.nodes[node + 1].id), word, node};
+      if (count == lookups_.size()) finish();
+    }
+  }
+  finish();
+  for (const Word word : std::span(words_).first(ranges.size())) {
+    for (size_t at = word.leaves; --at > 0;) {
+      word.tree[at] = std::min(word.tree[2 * at], word.tree[2 * at + 1]);
+    }
+  }
+}
+
+// Makes one merge in each word that has one left, moves those to the front, and returns their
+// number.
+size_t Merger::Step(const MergeTable& table, std::span<Word> active) {
+  size_t count = 0;
+  for (const Word word : active) {
+    active[count] = word;
+    count += word.tree[1] < kNoMerge ? 1 : 0;
+  }
+  Lookup* out = lookups_.data();
+  for (const Word word : active.first(count)) {
+    Node* nodes = word.nodes;
+    const auto at = static_cast<uint32_t>(word.tree[1]);
+    const auto [id, merged, before, absorbed] = nodes[at];
+    const uint32_t after = nodes[absorbed].next;
+    nodes[at].id = merged;
+    nodes[at].next = after;
+    nodes[after].previous = at;
+    *out++ = {table.Start(nodes[before].id, merged), word, before};
+    *out++ = {table.Start(merged, nodes[after].id), word, at};
+    word.Set(absorbed, kNoMerge);
+  }
+  const std::span lookups(lookups_.data(), out);
+  for (Lookup& lookup : lookups) table.Advance(lookup.probe);
+  for (const Lookup& lookup : lookups) lookup.word.Set(lookup.node, lookup.Finish());
+  return count;
 }
 
 }  // namespace tokenfeed

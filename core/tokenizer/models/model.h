@@ -9,28 +9,16 @@
 #include "absl/status/statusor.h"
 
 #include "core/base/buffer.h"
-#include "core/text/span.h"
+#include "core/tokenizer/models/merge_table.h"
+#include "core/tokenizer/models/piece.h"
+#include "core/tokenizer/pre_tokenizers/respelling.h"
 #include "core/tokenizer/pre_tokenizers/splitter.h"
 #include "core/tokenizer/spec.h"
 
 namespace tokenfeed {
 
-// A token and the bytes of its word that it covers.
-struct Piece {
-  TokenId id;
-  Span span;
-
-  friend bool operator==(Piece, Piece) = default;
-};
-
 // One thread's working memory for models.
 struct ModelScratch {
-  // A piece's neighbours during merging, and what it would make with the next.
-  struct Link {
-    uint32_t previous;
-    uint32_t next;
-    TokenId merged;
-  };
   // The best way to cover a word up to some position, by its last piece.
   struct Path {
     double score;
@@ -38,10 +26,18 @@ struct ModelScratch {
     TokenId id;
   };
 
-  Buffer<Link> links;
-  Buffer<uint64_t> ranks;
   Buffer<Path> paths;
   std::string text;
+};
+
+// A faster way to do a respelling and then Model::Split. Immutable and thread-safe.
+class Shortcut {
+ public:
+  virtual ~Shortcut() = default;
+
+  // Appends pieces whose spans are whole characters of `word` itself. Returns false, having
+  // appended nothing, if the word needs the long way.
+  virtual bool Start(std::string_view word, Buffer<Piece>& pieces) const = 0;
 };
 
 // Splits a word into tokens. Immutable and thread-safe.
@@ -49,16 +45,18 @@ class Model {
  public:
   virtual ~Model() = default;
 
-  // Appends the pieces of a non-empty word. Their spans are not empty, but may cut through a
-  // character. INVALID_ARGUMENT if the word needs an unknown token that the vocabulary lacks.
+  // Appends the pieces of a non-empty word, to which merges() are still to be applied. Their spans
+  // are not empty, but may cut through a character. INVALID_ARGUMENT if the word needs an unknown
+  // token that the vocabulary lacks.
   virtual absl::Status Split(std::string_view word, ModelScratch& scratch,
                              Buffer<Piece>& pieces) const = 0;
 
-  // A shortcut for Split of `word` respelled in the byte-level alphabet, with spans of `word`
-  // itself. Returns false, having appended nothing, if it does not apply.
-  virtual bool SplitBytes(std::string_view /*word*/, ModelScratch& /*scratch*/,
-                          Buffer<Piece>& /*pieces*/) const {
-    return false;
+  // May be null.
+  virtual const MergeTable* merges() const { return nullptr; }
+
+  // May return null. The model must outlive the result.
+  virtual std::unique_ptr<const Shortcut> MakeShortcut(const Respelling& /*respelling*/) const {
+    return nullptr;
   }
 
   // A splitter that cuts words only where that cannot change their tokens, or null. It sees a space

@@ -21,23 +21,24 @@ TEST(WordEncoderTest, GivesWhatTheModelGivesAtAnyCacheSize) {
     WordEncoder encoder(model, cache_bytes);
     for (int round = 0; round < 30; ++round) {
       std::string text;
-      WordList words;
+      WordQueue words;
       TokenColumns wanted;
       SpelledModel::Scratch scratch;
       Buffer<Piece> pieces;
       for (int32_t i = 0; i < 20 * round; ++i) {
         const std::string word = RandomText(random, fragments, i % 50 == 7 ? 150 : 1 + i % 6);
         const uint32_t start = text.size();
-        words.push_back({start, static_cast<uint32_t>((text += word).size())});
+        words.words.push_back({start, static_cast<uint32_t>((text += word).size())});
         ASSERT_OK(model.Split(word, {}, scratch, pieces));
         TokenSink{&wanted.ids, &wanted.offsets, &wanted.word_ids}.Append(pieces, start, 3 + i);
       }
+      words.Number(3, 1);
       const std::vector<char> exact(text.begin(), text.end());  // So that ASan sees any overread.
       TokenColumns ours;
       Buffer<TokenId> ids_alone;
-      ASSERT_OK(encoder.Encode({exact.data(), exact.size()}, words, 3,
+      ASSERT_OK(encoder.Encode({exact.data(), exact.size()}, words,
                                {&ours.ids, &ours.offsets, &ours.word_ids}));
-      ASSERT_OK(encoder.Encode(text, words, 3, {&ids_alone}));
+      ASSERT_OK(encoder.Encode(text, words, {&ids_alone}));
       ASSERT_TRUE(std::ranges::equal(ours.ids, wanted.ids));
       ASSERT_TRUE(std::ranges::equal(ids_alone, wanted.ids));
       ASSERT_TRUE(std::ranges::equal(ours.offsets, wanted.offsets));

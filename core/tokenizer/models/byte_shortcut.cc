@@ -1,0 +1,162 @@
+#include "core/tokenizer/models/byte_shortcut.h"
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+
+#include "core/base/string_list.h"
+#include "core/text/byte_alphabet.h"
+#include "core/text/utf8.h"
+#include "core/tokenizer/models/merger.h"
+
+// Let a character's bytes, by themselves, merge into one token with no rank above R. Until they
+// have, no merge above R can happen anywhere. So starting with that token changes nothing, provided
+// that every merge that takes the token, or a part of the character together with a neighbour,
+// ranks above R.
+
+namespace tokenfeed {
+namespace {
+
+constexpr uint32_t kNoRank = MergeTable::kNoRank;
+
+// Each token's bytes by its id; none if it is not of the byte-level alphabet.
+StringList BytesOfTokens(const Vocabulary& vocabulary) {
+  StringList tokens;
+  for (TokenId id = 0; id < vocabulary.id_limit(); ++id) {
+    tokens.push_back(byte_alphabet::Unspell(vocabulary.TextOf(id).value_or("")).value_or(""));
+  }
+  return tokens;
+}
+
+class ByteShortcut final : public Shortcut {
+ public:
+  ByteShortcut(const Vocabulary& vocabulary, const MergeTable& merges, bool ignore_merges) {
+    for (size_t byte = 0; byte < byte_ids_.size(); ++byte) {
+      byte_ids_[byte] =
+          vocabulary.Find(utf8::Encode(byte_alphabet::CharOf(byte))).value_or(kNoToken);
+    }
+    const StringList tokens = BytesOfTokens(vocabulary);
+    FindWholeCharacters(tokens, merges);
+    if (ignore_merges) FindUnmergedWords(tokens, merges);
+  }
+
+  bool Start(std::string_view word, Buffer<Piece>& pieces) const override {
+    const uint32_t size = word.size();
+    if (const auto whole = unmerged_words_.find(absl::string_view(word.data(), word.size()));
+        whole != unmerged_words_.end()) {
+      pieces.push_back({whole->second, {0, size}});
+      return true;
+    }
+    Piece* out = pieces.Room(size);
+    for (uint32_t at = 0; at < size;) {
+      const utf8::Char next = utf8::CharAt(word, at);
+      const Span span{at, at + next.size};
+      if (next.size > 1 && StartsWhole(word, span, next.code)) {
+        *out++ = {characters_[next.code].id, span};
+        at = span.end;
+      }
+      for (; at < span.end; ++at) {
+        *out = {IdOf(word[at]), span};
+        if (out++->id == kNoToken) return false;
+      }
+    }
+    pieces.SetEnd(out);
+    return true;
+  }
+
+ private:
+  struct Character {
+    TokenId id = kNoToken;
+    uint32_t rank = kNoRank;  // R.
+  };
+
+  // By a character's outermost byte, and its neighbour's.
+  static size_t EdgeOf(uint8_t own, uint8_t neighbour) {
+    return size_t{own & 0x7FU} << 8 | neighbour;
+  }
+
+  TokenId IdOf(char byte) const { return byte_ids_[static_cast<uint8_t>(byte)]; }
+
+  bool StartsWhole(std::string_view word, Span span, char32_t code) const {
+    if (code >= characters_.size()) return false;
+    const uint32_t left =
+        span.start > 0 ? first_theft_[EdgeOf(word[span.start], word[span.start - 1])] : kNoRank;
+    const uint32_t right =
+        span.end < word.size() ? first_theft_[EdgeOf(word[span.end - 1], word[span.end])] : kNoRank;
+    return characters_[code].rank < std::min(left, right);
+  }
+
+  // What the bytes of a character merge into by themselves, if that is one token.
+  Character MergeAlone(std::string_view bytes, const MergeTable& merges) const {
+    const MergeTable::Result front = merges.Find(IdOf(bytes[0]), IdOf(bytes[1]));
+    if (bytes.size() == 2) return {front.id, front.rank};
+    const MergeTable::Result back = merges.Find(IdOf(bytes[1]), IdOf(bytes[2]));
+    const MergeTable::Result all = front.rank <= back.rank ? merges.Find(front.id, IdOf(bytes[2]))
+                                                           : merges.Find(IdOf(bytes[0]), back.id);
+    return {all.id, std::max(all.rank, std::min(front.rank, back.rank))};
+  }
+
+  void FindWholeCharacters(const StringList& tokens, const MergeTable& merges) {
+    std::vector<uint32_t> first_use(tokens.size(), kNoRank);
+    const auto lower = [](uint32_t& rank, uint32_t to) { rank = std::min(rank, to); };
+    merges.ForEach([&](const model_spec::Merge& merge) {
+      lower(first_use[merge.left], merge.rank);
+      lower(first_use[merge.right], merge.rank);
+      const std::string_view left = tokens[merge.left];
+      const std::string_view right = tokens[merge.right];
+      if (left.empty() || right.empty() || utf8::IsContinuation(right[0])) return;
+      if (right.size() < utf8::SizeOf(right[0])) {
+        lower(first_theft_[EdgeOf(right[0], left.back())], merge.rank);
+      }
+      if (std::ranges::all_of(left, utf8::IsContinuation)) {
+        lower(first_theft_[EdgeOf(left.back(), right[0])], merge.rank);
+      }
+    });
+    for (char32_t code = 0x80; code < characters_.size(); ++code) {
+      const Character character = MergeAlone(utf8::Encode(code), merges);
+      if (character.rank != kNoRank && character.rank < first_use[character.id]) {
+        characters_[code] = character;
+      }
+    }
+  }
+
+  // Nearly every token is what its bytes merge into, and needs no look-up of its own.
+  void FindUnmergedWords(const StringList& tokens, const MergeTable& merges) {
+    constexpr size_t kBatch = 1024;
+    absl::flat_hash_map<std::string, TokenId> unmerged;
+    Merger merger;
+    Buffer<Piece> pieces;
+    std::vector<Span> ranges;
+    for (size_t first = 0; first < tokens.size(); first += kBatch, pieces.clear(), ranges.clear()) {
+      for (size_t id = first; id < std::min(first + kBatch, tokens.size()); ++id) {
+        const uint32_t start = pieces.size();
+        if (utf8::ValidPrefix(tokens[id]) == tokens[id].size()) Start(tokens[id], pieces);
+        ranges.push_back({start, static_cast<uint32_t>(pieces.size())});
+      }
+      merger.Merge(merges, pieces, ranges);
+      for (size_t i = 0; i < ranges.size(); ++i) {
+        if (ranges[i].size() > 1) unmerged[std::string(tokens[first + i])] = first + i;
+      }
+    }
+    unmerged_words_ = std::move(unmerged);
+  }
+
+  std::array<TokenId, 256> byte_ids_;
+  // For the Basic Multilingual Plane.
+  std::vector<Character> characters_ = std::vector<Character>(0x10000);
+  // The lowest rank of a merge that takes a part of a character across one of its edges.
+  std::vector<uint32_t> first_theft_ = std::vector<uint32_t>(0x8000, kNoRank);
+  absl::flat_hash_map<std::string, TokenId> unmerged_words_;
+};
+
+}  // namespace
+
+std::unique_ptr<const Shortcut> MakeByteShortcut(const Vocabulary& vocabulary,
+                                                 const MergeTable& merges, bool ignore_merges) {
+  return std::make_unique<const ByteShortcut>(vocabulary, merges, ignore_merges);
+}
+
+}  // namespace tokenfeed
