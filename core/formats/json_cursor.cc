@@ -27,7 +27,8 @@ bool VisitPair(ondemand::value& pair, Visitor visit) {
   if (!TokenOf(pair).starts_with('[')) return false;
   size_t count = 0;
   for (ondemand::value item : pair.get_array()) {
-    if (count == 2 || !visit(count++, item)) return false;
+    if (count == 2 || !visit(count, item)) return false;
+    ++count;
   }
   return count == 2;
 }

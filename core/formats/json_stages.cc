@@ -203,7 +203,7 @@ PostProcessorSpec ReadPostProcessor(const JsonObject& stage) {
       stage, {{"BertProcessing", {"cls", "sep"}}, {"TemplateProcessing", {"single", "pair"}}});
   if (type == "BertProcessing" || type == "RobertaProcessing") {
     // The reference tells these two apart by their keys, whatever the type says.
-    const spec::Bert bert{ReadTokenAndId(stage["cls"]), ReadTokenAndId(stage["sep"])};
+    spec::Bert bert{ReadTokenAndId(stage["cls"]), ReadTokenAndId(stage["sep"])};
     if (!stage.Has({"trim_offsets", "add_prefix_space"})) return bert;
     return spec::Roberta{bert.cls, bert.sep, stage["trim_offsets"].Bool(),
                          stage["add_prefix_space"].Bool()};

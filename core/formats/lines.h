@@ -7,8 +7,9 @@
 
 namespace tokenfeed {
 
-// Calls `visit` with each line of a text file, less its LF or CRLF. Blank lines at the end are left
-// out. A line that is not UTF-8 is INVALID_ARGUMENT. An error ends the walk, and names the line.
+// Calls `visit` with each line of a text file, less its LF, CRLF or CR. Blanks at the end of the
+// file are left out. A line that is not UTF-8 is INVALID_ARGUMENT. An error ends the walk, and
+// names the line.
 absl::Status ForEachLine(std::string_view text,
                          absl::FunctionRef<absl::Status(std::string_view)> visit);
 

@@ -42,7 +42,7 @@ absl::Status CheckOptions(const Proto& proto) {
   }
   if (!utf8::IsValid(proto.trainer.unk_surface)) return InvalidArgument("unk_surface is not UTF-8");
   const size_t bytes = IdsOf(Type::kByte, proto).size();
-  if (bytes != (proto.trainer.byte_fallback ? 256 : 0)) {
+  if (bytes != (proto.trainer.byte_fallback ? 256U : 0U)) {
     return InvalidArgument("%d byte pieces contradict the setting of byte_fallback", bytes);
   }
   const size_t unknowns = IdsOf(Type::kUnknown, proto).size();

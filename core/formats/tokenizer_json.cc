@@ -1,5 +1,7 @@
 #include "core/formats/tokenizer_json.h"
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "core/base/status.h"
@@ -96,10 +98,21 @@ AddedToken ReadAddedToken(const JsonObject& token) {
           .special = token["special"].Bool()};
 }
 
+// A stage under a misspelt key would otherwise be left out unnoticed.
+void CheckKeys(const JsonObject& root) {
+  constexpr auto kKeys =
+      std::to_array<std::string_view>({"added_tokens", "decoder", "model", "normalizer", "padding",
+                                       "post_processor", "pre_tokenizer", "truncation", "version"});
+  for (const auto& [key, value] : root.members()) {
+    if (std::ranges::find(kKeys, key) == kKeys.end()) value.Fail("tokenizer.json has no such part");
+  }
+}
+
 void ReadTokenizer(const JsonObject& root, TokenizerSpec& spec) {
   if (root["model"].kind() != Json::Kind::kObject) {
     root.value().Fail(R"(this is no tokenizer.json: it has no "model" object)");
   }
+  CheckKeys(root);
   if (const Json version = root["version"]; version.is_set() && version.String() != "1.0") {
     version.Fail("%s is not supported", Quoted(version.String()));
   }

@@ -155,7 +155,7 @@ bool HasFileEnding(std::string_view source) {
 
 absl::StatusOr<std::filesystem::path> ResolveSource(std::string_view source,
                                                     const hub::Options& options) {
-  const std::filesystem::path path(source);
+  std::filesystem::path path(source);
   std::error_code error;
   if (std::filesystem::exists(std::filesystem::symlink_status(path, error))) return path;
 

@@ -68,6 +68,8 @@ TEST(TokenizerJson, NamesWhatIsWrongWithAModel) {
               IsInvalid("model.vocab.a: expected a token's id"));
   EXPECT_THAT(ReadModel(R"("vocab": {"a": 4000000000})"), IsInvalid("ids must lie below"));
   EXPECT_THAT(ReadFolder({{"tokenizer.json", "{}"}}), IsInvalid(R"(no "model")"));
+  EXPECT_THAT(ReadFolder({{"tokenizer.json", SmallTokenizer(R"("normaliser": null)")}}),
+              IsInvalid("normaliser: tokenizer.json has no such part"));
   EXPECT_THAT(ReadFolder({{"tokenizer.json", SmallTokenizer(R"("version": "2.0")")}}),
               IsInvalid(R"(version: "2.0" is not supported)"));
 }

@@ -18,7 +18,8 @@ absl::StatusOr<TokenizerSpec> Read(const std::string& merges, const std::string&
 }
 
 TEST(VocabJson, ReadsMergesHoweverTheyWereSaved) {
-  for (const char* merges : {"#version: 0.2\n# #\nĠ #\n", "\xEF\xBB\xBF# # \r\n\r\nĠ #"}) {
+  for (const char* merges :
+       {"#version: 0.2\n# #\nĠ #\n", "#version: 0.2\r# #\rĠ #\r", "\xEF\xBB\xBF# # \r\n\r\nĠ #"}) {
     EXPECT_THAT(std::get<model_spec::Bpe>(Must(Read(merges)).model).merges,
                 ElementsAre(FieldsAre(1, 1, 3, 0), FieldsAre(0, 1, 2, 1)));
   }
