@@ -17,6 +17,7 @@ namespace {
 constexpr int kFailure = 1;
 constexpr int kBadUsage = 2;
 constexpr size_t kMaxThreads = 1024;
+constexpr uint64_t kMaxWordCacheBytes = uint64_t{64} << 30;
 
 // Adds --some-flag, which TOKENFEED_SOME_FLAG sets too.
 template <typename T>
@@ -60,7 +61,8 @@ void AddServeFlags(CLI::App& serve, ServeFlags& flags) {
   AddFlag(serve, "word-cache-bytes", flags.word_cache_bytes, "SIZE",
           "The word caches' budget over all tokenizers and threads. Default: 32MiB for each thread "
           "and tokenizer, at most 512MiB")
-      ->transform(Size());
+      ->transform(Size())
+      ->check(Between(0, kMaxWordCacheBytes));
   Limits& limits = flags.limits;
   AddLimit(serve, "max-request-bytes", limits.max_request_bytes, "64MiB", "The largest request");
   AddLimit(serve, "max-inputs", limits.max_inputs, "1M", "The most inputs in one request");

@@ -1,15 +1,16 @@
 #include "server/cli/serve.h"
 
-#include <malloc.h>
 #include <pthread.h>
 
 #include <csignal>
 #include <cstdlib>
 
+#include "core/base/memory.h"
 #include "core/base/status.h"
 #include "server/cli/log.h"
 #include "server/cli/sources.h"
 #include "server/runtime/cpu_count.h"
+#include "server/runtime/guarded.h"
 #include "server/transport/server.h"
 
 namespace tokenfeed::server {
@@ -17,13 +18,6 @@ namespace {
 
 // Within the 30 seconds that Kubernetes allows by default.
 constexpr absl::Duration kGrace = absl::Seconds(25);
-
-// Left alone, malloc gives a request's buffers back to the system, and the next request pays a page
-// fault for every 4 KiB of them.
-void KeepFreedMemory() {
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);  // The most that it takes.
-  mallopt(M_TRIM_THRESHOLD, 64 << 20);
-}
 
 // Until the server starts there is nothing to wind down. As process 1 of a container, the program
 // would otherwise not even see the signal.
@@ -66,7 +60,7 @@ absl::Status Serve(const ServeFlags& flags) {
   TF_ASSIGN_OR_RETURN(const ServerOptions options, ReadFlags(flags));
   KeepFreedMemory();
   const sigset_t signals = BlockStopSignals();
-  TF_ASSIGN_OR_RETURN(const auto server, Server::Start(options));
+  TF_ASSIGN_OR_RETURN(const auto server, Guarded([&] { return Server::Start(options); }));
   Log(Severity::kInfo,
       absl::StrFormat("metrics at http://%s/metrics", server->metrics_address()->ToString()));
   for (const Address& address : server->addresses()) {

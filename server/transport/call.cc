@@ -49,11 +49,10 @@ OpenCall::OpenCall(const Backend& backend, const MethodMetrics& metrics,
       arrival_(absl::Now()) {}
 
 absl::Status OpenCall::CheckWanted() const {
-  // gRPC cancels a call that expires.
-  if (!context_.IsCancelled()) return absl::OkStatus();
-  return context_.deadline() <= std::chrono::system_clock::now()
-             ? absl::DeadlineExceededError("the call's deadline has passed")
-             : absl::CancelledError("the call was cancelled");
+  if (context_.deadline() <= std::chrono::system_clock::now()) {
+    return absl::DeadlineExceededError("the call's deadline has passed");
+  }
+  return context_.IsCancelled() ? absl::CancelledError("the call was cancelled") : absl::OkStatus();
 }
 
 absl::StatusOr<grpc::Slice> OpenCall::Receive(grpc::ByteBuffer& request) const {
@@ -63,7 +62,7 @@ absl::StatusOr<grpc::Slice> OpenCall::Receive(grpc::ByteBuffer& request) const {
   TF_RETURN_IF_ERROR(backend_.limits.CheckRequest(received.Length()));
   grpc::Slice slice;
   if (received.TrySingleSlice(&slice).ok() || received.DumpToSingleSlice(&slice).ok()) return slice;
-  return InvalidArgument("the call has no request");
+  return absl::CancelledError("the call ended before its request arrived");
 }
 
 absl::StatusOr<grpc::ByteBuffer> OpenCall::Write(Reply reply) {

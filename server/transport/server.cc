@@ -13,6 +13,7 @@
 #include "absl/time/clock.h"
 
 #include "core/base/status.h"
+#include "server/transport/heartbeat.h"
 #include "server/transport/service.h"
 
 namespace tokenfeed::server {
@@ -81,6 +82,7 @@ absl::Status Server::Listen() {
   }
   if (!grpc_) return absl::InternalError("gRPC did not start");
   grpc_->GetHealthCheckService()->SetServingStatus(kServiceName, true);
+  heartbeat_ = StartHeartbeat(*grpc_);
   return absl::OkStatus();
 }
 
@@ -88,6 +90,7 @@ void Server::Stop(absl::Duration grace) {
   if (!grpc_) return;
   grpc_->GetHealthCheckService()->Shutdown();
   gate_.Close(grace);
+  heartbeat_ = {};
   // The last replies may still be on their way. gRPC is not given the whole grace, since it would
   // spend that on idle connections and on health watchers.
   grpc_->Shutdown(absl::ToChronoTime(absl::Now() + std::min(grace, absl::Seconds(1))));

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <thread>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -62,6 +63,7 @@ class Server {
   std::unique_ptr<grpc::Service> service_;
   WorkerPool pool_;  // Its last tasks use all of the above.
   std::unique_ptr<grpc::Server> grpc_;
+  std::jthread heartbeat_;
 };
 
 }  // namespace tokenfeed::server

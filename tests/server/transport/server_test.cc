@@ -43,6 +43,9 @@ TEST_F(ServerTest, HasHealthAndReflection) {
   EXPECT_THAT(
       Must(AskRaw("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", {"\x3A\x01*"})),
       ElementsAre(HasSubstr("tokenfeed.v1.TokenizerService")));
+  EXPECT_THAT(Must(AskRaw("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
+                          {"\x22\x15grpc.health.v1.Health"})),
+              ElementsAre(HasSubstr("HealthCheckResponse")));
 }
 
 TEST_F(ServerTest, HasNoReadDataset) {
