@@ -30,8 +30,8 @@ class Alignment {
   // kBeforeText maps to itself. Takes time in proportion to the number of changes between
   // `position` and the one asked for before it.
   int32_t SourceOf(int32_t position) {
-    if (runs_.empty() || position < static_cast<int32_t>(runs_[0].position)) return position;
     const auto at = static_cast<uint32_t>(position);
+    if (position < 0 || runs_.empty() || at < runs_[0].position) return position;
     while (runs_[cursor_].position > at) --cursor_;
     while (cursor_ + 1 < runs_.size() && runs_[cursor_ + 1].position <= at) ++cursor_;
     return runs_[cursor_].SourceOf(at);

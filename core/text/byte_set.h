@@ -16,7 +16,7 @@ class ByteSet {
 
   static constexpr ByteSet Range(uint8_t first, uint8_t last) {
     ByteSet set;
-    for (int byte = first; byte <= last; ++byte) set.Add(byte);
+    for (unsigned byte = first; byte <= last; ++byte) set.Add(byte);
     return set;
   }
 

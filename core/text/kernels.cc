@@ -62,6 +62,10 @@ void MatchBytes(std::string_view text, std::span<const ByteSet> sets, uint64_t* 
 
 void AppendSetBits(std::span<const uint64_t> mask, uint32_t base, Buffer<uint32_t>& positions) {
   for (uint64_t bits : mask) {
+    if (bits == 0) {
+      base += kBlockSize;
+      continue;
+    }
     uint32_t* out = positions.Room(kBlockSize + 16);
     const uint32_t* end = out + hwy::PopCount(bits);
 #if HWY_TARGET <= HWY_AVX3 && HWY_ARCH_X86

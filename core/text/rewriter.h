@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 
 #include "core/base/buffer.h"
@@ -29,7 +30,8 @@ class Rewriter {
   // Puts `text` in the place of [start, end), either of which may be empty. All of `text` is said
   // to come from the input character that holds the byte `source`, which may lie outside the range
   // or be Alignment::kBeforeText. `start` must not lie before the previous call's `end`.
-  void Replace(size_t start, size_t end, std::string_view text, ptrdiff_t source) {
+  [[gnu::always_inline]] void Replace(size_t start, size_t end, std::string_view text,
+                                      ptrdiff_t source) {
     KeepUntil(start);
     if (alignment_ != nullptr && !text.empty()) {
       const auto from = static_cast<int32_t>(source);
@@ -39,7 +41,7 @@ class Rewriter {
         alignment_->RecordInsertion(output_.size(), from);
       }
     }
-    output_.Append(text);
+    Write(text);
     consumed_ = end;
   }
 
@@ -63,14 +65,37 @@ class Rewriter {
   }
 
  private:
-  void KeepUntil(size_t position) {
+  // Most copies are short, and ones of fixed size take neither a call nor a mispredicted branch.
+  static constexpr size_t kShortCopy = 32;
+
+  [[gnu::always_inline]] void KeepUntil(size_t position) {
     changed_ = true;
-    if (position == consumed_) return;
-    if (alignment_ != nullptr) {
+    const size_t size = position - consumed_;
+    if (alignment_ != nullptr && size > 0) {
       alignment_->RecordCopy(output_.size(), static_cast<int32_t>(consumed_));
     }
-    output_.Append(input_.substr(consumed_, position - consumed_));
+    if (size <= kShortCopy && consumed_ + kShortCopy <= input_.size()) {
+      std::memcpy(output_.Room(kShortCopy), &input_[consumed_], kShortCopy);
+      output_.SetEnd(output_.end() + size);
+    } else {
+      output_.Append(input_.substr(consumed_, size));
+    }
     consumed_ = position;
+  }
+
+  [[gnu::always_inline]] void Write(std::string_view text) {
+    const size_t size = text.size();
+    if (size == 0 || size > 12) return output_.Append(text);
+    char* const out = output_.Extend(size);
+    if (size < 4) {
+      out[0] = text[0];
+      out[size / 2] = text[size / 2];
+      out[size - 1] = text[size - 1];
+    } else {
+      std::memcpy(out, text.data(), 4);
+      std::memcpy(out + size / 2 - 2, &text[size / 2 - 2], 4);
+      std::memcpy(out + size - 4, &text[size - 4], 4);
+    }
   }
 
   std::string_view input_;

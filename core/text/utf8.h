@@ -55,6 +55,15 @@ constexpr Char CharBefore(std::string_view text, size_t position) {
   return CharAt(text, Floor(text, position - 1));
 }
 
+// Whether `test` holds for every byte that can occur in UTF-8.
+template <typename Test>
+constexpr bool ForAllBytes(Test test) {
+  for (int byte = 0; byte <= 0xF4; ++byte) {
+    if (byte != 0xC0 && byte != 0xC1 && !test(static_cast<char>(byte))) return false;
+  }
+  return true;
+}
+
 size_t CountChars(std::string_view text);
 
 void Append(char32_t code, std::string& text);

@@ -50,11 +50,12 @@ absl::StatusOr<EncodedInput> Encoder::Encode(const Input& input, const EncodeOpt
   EncodedInput encoded{.form = &tokenizer_.TemplateFor(is_pair, options.add_special_tokens)};
   encoded.first.start = columns.ids.size();
   const Overloaded encode{
-      [&](std::string_view text) { return EncodeText(text, options, columns, encoded.first); },
+      [&](std::string_view text) { return EncodeText({text}, options, columns, encoded.first); },
       [&](const TextPair& pair) {
         TF_RETURN_IF_ERROR(
-            WithContext("first", EncodeText(pair.first, options, columns, encoded.first)));
-        return WithContext("second", EncodeText(pair.second, options, columns, encoded.second));
+            WithContext("first", EncodeText({pair.first}, options, columns, encoded.first)));
+        return WithContext("second", EncodeText({.text = pair.second, .is_second = true}, options,
+                                                columns, encoded.second));
       },
       [&](const Words& words) { return EncodeWords(words, options, columns); },
       [&](const Segments& segments) {
@@ -82,11 +83,11 @@ absl::StatusOr<uint32_t> Encoder::EncodePassage(const Passage& passage,
   return EncodeParts(passage, {}, options, columns);
 }
 
-absl::Status Encoder::EncodeText(std::string_view text, const EncodeOptions& options,
+absl::Status Encoder::EncodeText(const Passage& text, const EncodeOptions& options,
                                  TokenColumns& columns, Span& range) {
-  TF_RETURN_IF_ERROR(CheckUtf8(text));
+  TF_RETURN_IF_ERROR(CheckUtf8(text.text));
   range.start = columns.ids.size();
-  TF_RETURN_IF_ERROR(EncodePassage({text}, options, columns).status());
+  TF_RETURN_IF_ERROR(EncodePassage(text, options, columns).status());
   range.end = columns.ids.size();
   return absl::OkStatus();
 }
@@ -95,7 +96,7 @@ absl::Status Encoder::EncodeWords(const Words& words, const EncodeOptions& optio
                                   TokenColumns& columns) {
   for (size_t i = 0; i < words.items.size(); ++i) {
     Span range;
-    if (const absl::Status status = EncodeText(words.items[i], options, columns, range);
+    if (const absl::Status status = EncodeText({words.items[i]}, options, columns, range);
         !status.ok()) {
       return WithContext(absl::StrFormat("word %d", i), status);
     }
@@ -165,7 +166,7 @@ absl::StatusOr<uint32_t> Encoder::EncodeParts(const Passage& passage,
   }
   if (options.tokens) AppendTokenTexts(ids, columns.tokens);
   if (options.offsets) {
-    FinishOffsets(passage, ids, options.offset_unit, columns);
+    FinishOffsets(passage, ids, options, columns);
   } else {
     columns.offsets.clear();
   }
@@ -182,19 +183,21 @@ void Encoder::AppendTokenTexts(std::span<const TokenId> ids, StringList& tokens)
   }
 }
 
-void Encoder::FinishOffsets(const Passage& passage, std::span<const TokenId> ids, OffsetUnit unit,
-                            TokenColumns& columns) const {
+void Encoder::FinishOffsets(const Passage& passage, std::span<const TokenId> ids,
+                            const EncodeOptions& options, TokenColumns& columns) const {
   const OffsetTrimmer& trimmer = tokenizer_.pipeline().trimmer;
-  const auto finish = [&](Buffer<Span>& column, bool opening) {
+  using Place = OffsetTrimmer::Place;
+  const auto finish = [&](Buffer<Span>& column, Place place) {
     const std::span<Span> spans = std::span(column).last(ids.size());
-    trimmer.Trim(passage.text, passage.continues, ids, own_texts_, opening, spans);
-    ConvertOffsets(unit, passage.text, spans);
+    trimmer.Trim(passage.text, passage.continues, ids, own_texts_, place, spans);
+    ConvertOffsets(options.offset_unit, passage.text, spans);
   };
   if (trimmer.spares_opening()) {
     columns.opening_offsets.Append(std::span(columns.offsets).last(ids.size()));
-    finish(columns.opening_offsets, true);
+    const Place opens = passage.is_second ? Place::kOpensSecondText : Place::kOpensFirstText;
+    finish(columns.opening_offsets, options.add_special_tokens ? opens : Place::kOpensBare);
   }
-  finish(columns.offsets, false);
+  finish(columns.offsets, Place::kInside);
 }
 
 }  // namespace tokenfeed

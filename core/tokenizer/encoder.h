@@ -33,8 +33,8 @@ class Encoder {
   TextEncoder& text_encoder() { return text_encoder_; }
 
  private:
-  absl::Status EncodeText(std::string_view text, const EncodeOptions& options,
-                          TokenColumns& columns, Span& range);
+  absl::Status EncodeText(const Passage& text, const EncodeOptions& options, TokenColumns& columns,
+                          Span& range);
   absl::Status EncodeWords(const Words& words, const EncodeOptions& options, TokenColumns& columns);
   absl::Status EncodeSegments(const Segments& segments, const EncodeOptions& options,
                               TokenColumns& columns);
@@ -45,8 +45,8 @@ class Encoder {
   absl::StatusOr<uint32_t> EncodeParts(const Passage& passage, std::span<const Segment> parts,
                                        const EncodeOptions& options, TokenColumns& columns);
   void AppendTokenTexts(std::span<const TokenId> ids, StringList& tokens) const;
-  void FinishOffsets(const Passage& passage, std::span<const TokenId> ids, OffsetUnit unit,
-                     TokenColumns& columns) const;
+  void FinishOffsets(const Passage& passage, std::span<const TokenId> ids,
+                     const EncodeOptions& options, TokenColumns& columns) const;
 
   const Tokenizer& tokenizer_;
   TextEncoder text_encoder_;

@@ -27,12 +27,20 @@ Span TrimSpan(std::string_view text, bool continues, Span span, uint32_t leading
 
 OffsetTrimmer::OffsetTrimmer(std::span<const PostProcessorSpec> post_processors,
                              const Vocabulary& vocabulary) {
+  Pass pass{};
   const auto add = [&](const auto& step) {
     if constexpr (requires { step.trim_offsets; }) {
-      if (step.trim_offsets) spares_first_space_.push_back(step.add_prefix_space);
+      pass.spares_first_space = step.add_prefix_space;
+      if (step.trim_offsets) passes_.push_back(pass);
     }
   };
-  for (const PostProcessorSpec& step : post_processors) std::visit(add, step);
+  for (const PostProcessorSpec& step : post_processors) {
+    std::visit(add, step);
+    const bool is_roberta = std::holds_alternative<post_processor_spec::Roberta>(step);
+    pass.after_first_prefix |=
+        is_roberta || std::holds_alternative<post_processor_spec::Bert>(step);
+    pass.after_second_prefix |= is_roberta;
+  }
   if (!trims()) return;
   blanks_.resize(vocabulary.id_limit());
   for (TokenId id = 0; id < blanks_.size(); ++id) {
@@ -41,8 +49,12 @@ OffsetTrimmer::OffsetTrimmer(std::span<const PostProcessorSpec> post_processors,
 }
 
 bool OffsetTrimmer::spares_opening() const {
-  return std::find(spares_first_space_.begin(), spares_first_space_.end(), true) !=
-         spares_first_space_.end();
+  return std::ranges::any_of(passes_, &Pass::spares_first_space);
+}
+
+bool OffsetTrimmer::Pass::Opens(Place place) const {
+  return place == Place::kOpensBare || (place == Place::kOpensFirstText && !after_first_prefix) ||
+         (place == Place::kOpensSecondText && !after_second_prefix);
 }
 
 OffsetTrimmer::Blanks OffsetTrimmer::BlanksOf(std::string_view token) {
@@ -58,14 +70,15 @@ OffsetTrimmer::Blanks OffsetTrimmer::BlanksOf(std::string_view token) {
 }
 
 void OffsetTrimmer::Trim(std::string_view text, bool continues, std::span<const TokenId> ids,
-                         const OwnTexts& own_texts, bool opening, std::span<Span> spans) const {
-  for (const bool spares_first_space : spares_first_space_) {
+                         const OwnTexts& own_texts, Place place, std::span<Span> spans) const {
+  for (const Pass& pass : passes_) {
+    const bool opening = pass.Opens(place);
     size_t own = 0;
     for (size_t i = 0; i < ids.size(); ++i) {
       const bool has_own = own < own_texts.indices.size() && own_texts.indices[own] == i;
       Blanks blanks = has_own ? BlanksOf(own_texts.texts[own++]) : blanks_[ids[i]];
       const bool is_first = opening || (spans[i].start == 0 && !continues);
-      if (spares_first_space && is_first && blanks.leading == 1) blanks.leading = 0;
+      if (pass.spares_first_space && is_first && blanks.leading == 1) blanks.leading = 0;
       spans[i] = TrimSpan(text, continues, spans[i], blanks.leading, blanks.trailing);
     }
   }

@@ -15,17 +15,20 @@ namespace tokenfeed {
 // characters at each end as its text has spaces there. Immutable and thread-safe.
 class OffsetTrimmer {
  public:
+  // What tokens are taken to be: the first of a window, with or without special tokens added, or
+  // not.
+  enum class Place { kInside, kOpensBare, kOpensFirstText, kOpensSecondText };
+
   OffsetTrimmer(std::span<const PostProcessorSpec> post_processors, const Vocabulary& vocabulary);
 
-  bool trims() const { return !spares_first_space_.empty(); }
+  bool trims() const { return !passes_.empty(); }
 
   // Whether the first token of a window is trimmed unlike the others.
   bool spares_opening() const;
 
-  // Trims the byte `spans` of the tokens of `text`, all as if they opened a window if `opening`.
-  // `continues` tells that the text follows a seam.
+  // Trims the byte `spans` of the tokens of `text`, which follows a seam if `continues`.
   void Trim(std::string_view text, bool continues, std::span<const TokenId> ids,
-            const OwnTexts& own_texts, bool opening, std::span<Span> spans) const;
+            const OwnTexts& own_texts, Place place, std::span<Span> spans) const;
 
  private:
   // In characters.
@@ -34,10 +37,20 @@ class OffsetTrimmer {
     uint32_t trailing = 0;
   };
 
+  // A post-processor that trims.
+  struct Pass {
+    bool spares_first_space;
+    // Whether an earlier one has put a special token before each text, which then comes first.
+    bool after_first_prefix;
+    bool after_second_prefix;
+
+    bool Opens(Place place) const;
+  };
+
   static Blanks BlanksOf(std::string_view token);
 
-  std::vector<bool> spares_first_space_;  // For each post-processor that trims.
-  std::vector<Blanks> blanks_;            // By id.
+  std::vector<Pass> passes_;
+  std::vector<Blanks> blanks_;  // By id.
 };
 
 }  // namespace tokenfeed

@@ -77,8 +77,8 @@ std::vector<Respelling> TakeDeferrable(std::vector<PreTokenizerStep>& steps, siz
 }
 
 // A cutter for a model whose words are whole phrases, if it has one.
-std::unique_ptr<const Splitter> CutterFor(const Model& model,
-                                          std::span<const PreTokenizerStep> steps) {
+std::unique_ptr<const Cutter> CutterFor(const Model& model,
+                                        std::span<const PreTokenizerStep> steps) {
   std::string_view space = " ";
   if (!steps.empty() && Is(steps.back(), Kind::kMarkSpaces)) {
     space = std::get<Respelling>(steps.back()).marker;
@@ -106,12 +106,12 @@ absl::StatusOr<std::unique_ptr<const Pipeline>> Pipeline::Compile(const Tokenize
   TF_ASSIGN_OR_RETURN(AddedTokenMatcher normalized_tokens, MatcherFor(lexicon, &*normalizers));
 
   // A prefix belongs to a whole word, so it cannot wait until after the cutter.
-  std::unique_ptr<const Splitter> cutter = CutterFor(**model, *steps);
-  std::vector<Respelling> deferred = TakeDeferrable(*steps, cutter ? 1 : SIZE_MAX);
+  std::shared_ptr<const Cutter> cutter = CutterFor(**model, *steps);
+  SpelledModel spelled(TakeDeferrable(*steps, cutter ? 1 : SIZE_MAX), *std::move(model));
+  if (cutter == nullptr) cutter = spelled.cutter();
 
   AtSeam at_seam = WordsAtSeam(*steps);
-  const bool model_sees_across =
-      at_seam == AtSeam::kJoins && (!cutter || cutter->at_seam() != AtSeam::kSplits);
+  const bool model_sees_across = at_seam == AtSeam::kJoins && (!cutter || !cutter->CutsAtSeams());
   if (model_sees_across || !raw_tokens.KeepsSeams() || !normalized_tokens.KeepsSeams() ||
       !std::ranges::all_of(*normalizers, &Normalizer::KeepsSeams)) {
     at_seam = AtSeam::kUnknown;
@@ -119,11 +119,11 @@ absl::StatusOr<std::unique_ptr<const Pipeline>> Pipeline::Compile(const Tokenize
   const bool needs_sources =
       std::ranges::any_of(*steps, [](const auto& step) { return Is(step, Kind::kFirstPrefix); });
   const bool shifts_offsets = std::ranges::any_of(*normalizers, &Normalizer::ShiftsSources);
-  return std::make_unique<const Pipeline>(Pipeline{
-      lexicon, std::move(raw_tokens), *std::move(normalizers), std::move(normalized_tokens),
-      *std::move(steps), std::move(cutter), SpelledModel(std::move(deferred), *std::move(model)),
-      OffsetTrimmer(spec.post_processors, lexicon.model()), at_seam, needs_sources,
-      shifts_offsets});
+  return std::make_unique<const Pipeline>(
+      Pipeline{lexicon, std::move(raw_tokens), *std::move(normalizers),
+               std::move(normalized_tokens), *std::move(steps), std::move(cutter),
+               std::move(spelled), OffsetTrimmer(spec.post_processors, lexicon.model()), at_seam,
+               needs_sources, shifts_offsets});
 }
 
 absl::Status CheckTextSize(std::string_view text) {

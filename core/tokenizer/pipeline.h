@@ -30,7 +30,7 @@ struct Pipeline {
   AddedTokenMatcher normalized_tokens;
   std::vector<PreTokenizerStep> steps;
   // Cuts words further, which no word id shows. May be null.
-  std::unique_ptr<const Splitter> cutter;
+  std::shared_ptr<const Cutter> cutter;
   SpelledModel model;
   OffsetTrimmer trimmer;
 

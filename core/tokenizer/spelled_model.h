@@ -72,6 +72,9 @@ class SpelledModel {
   // A word that would be spelled as `token`, if there is one. It need not be valid UTF-8.
   std::optional<std::string> Unspell(std::string_view token) const;
 
+  // One for words as they are before the respellings. May be null.
+  std::shared_ptr<const Cutter> cutter() const { return shortcut_ ? shortcut_->cutter() : nullptr; }
+
   const Model& model() const { return *model_; }
 
  private:

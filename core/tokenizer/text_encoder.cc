@@ -177,30 +177,24 @@ void TextEncoder::Respell(const Respelling& respelling) {
 }
 
 absl::Status TextEncoder::EncodeWords() {
-  if (job_.passage.untrusted.empty() && job_.own_texts == nullptr) return QueueWords();
+  if (job_.passage.untrusted.empty() && job_.own_texts == nullptr) {
+    QueueWords();
+    return absl::OkStatus();
+  }
   TF_RETURN_IF_ERROR(Flush());
   const size_t first = job_.sink.ids->size();
-  TF_RETURN_IF_ERROR(QueueWords());
+  QueueWords();
   TF_RETURN_IF_ERROR(Flush());
   return NeedsCare(std::span(*job_.sink.ids).subspan(first)) ? RedoWithCare(first)
                                                              : absl::OkStatus();
 }
 
-absl::Status TextEncoder::QueueWords() {
-  const WordList& words = scratch_.words;
-  WordQueue& queue = scratch_.queue;
-  if (pipeline_.cutter == nullptr) {
-    queue.AddWords(words, job_.shift);
-    if (job_.sink.detailed()) queue.Number(job_.word_count, 1);
-    return absl::OkStatus();
-  }
-  for (size_t i = 0; i < words.size(); ++i) {
-    TF_RETURN_IF_ERROR(pipeline_.cutter->Split(words[i].In(scratch_.respelled.text()),
-                                               job_.shift + words[i].start, scratch_.split,
-                                               queue.words));
-    if (job_.sink.detailed()) queue.Number(job_.word_count + static_cast<int32_t>(i), 0);
-  }
-  return absl::OkStatus();
+void TextEncoder::QueueWords() {
+  scratch_.cuts.clear();
+  if (pipeline_.cutter != nullptr)
+    pipeline_.cutter->FindCuts(scratch_.respelled.text(), scratch_.cuts);
+  scratch_.queue.AddWords(scratch_.words, scratch_.cuts, job_.shift,
+                          job_.sink.detailed() ? std::optional(job_.word_count) : std::nullopt);
 }
 
 absl::Status TextEncoder::Flush() {

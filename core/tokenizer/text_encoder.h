@@ -20,6 +20,8 @@ struct Passage {
   bool continues = false;
   // Ascending, and none empty. See Segment::untrusted.
   std::span<const Span> untrusted;
+  // Whether it is the second text of a pair.
+  bool is_second = false;
 };
 
 // Runs a pipeline over one passage at a time. Not thread-safe.
@@ -53,6 +55,7 @@ class TextEncoder {
     SplitScratch split;
     WordList words;
     WordList next_words;
+    Buffer<uint32_t> cuts;
     WordQueue queue;
     SpelledModel::Scratch model;
     Buffer<Piece> pieces;
@@ -81,7 +84,7 @@ class TextEncoder {
   absl::Status Split(const Splitter& splitter);
   void Respell(const Respelling& respelling);
   absl::Status EncodeWords();
-  absl::Status QueueWords();
+  void QueueWords();
   absl::Status Flush();
   absl::Status RedoWithCare(size_t first_token);
   bool NeedsCare(std::span<const TokenId> ids) const;

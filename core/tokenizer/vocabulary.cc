@@ -7,7 +7,9 @@
 namespace tokenfeed {
 namespace {
 
-uint32_t HashOf(std::string_view text) { return absl::Hash<std::string_view>()(text); }
+uint32_t HashOf(std::string_view text) {
+  return absl::Hash<absl::string_view>()({text.data(), text.size()});
+}
 
 }  // namespace
 

@@ -45,7 +45,7 @@ LongWordCache::LongWordCache(size_t bytes)
 }
 
 uint64_t LongWordCache::HashOf(std::string_view word) {
-  return absl::Hash<std::string_view>()(word);
+  return absl::Hash<absl::string_view>()({word.data(), word.size()});
 }
 
 void LongWordCache::Find(std::string_view word, uint64_t hash, Buffer<Piece>& pieces) const {

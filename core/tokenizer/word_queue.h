@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <span>
 
 #include "core/base/buffer.h"
 #include "core/tokenizer/pre_tokenizers/splitter.h"
@@ -21,10 +23,10 @@ struct WordQueue {
   Buffer<int32_t> numbers;  // One for each word, if the tokens go to a detailed sink.
   Buffer<Known> known;
 
-  void AddWords(const WordList& more, uint32_t shift);
-
-  // Numbers the words that have no number yet: `first`, `first` + `step`, and so on.
-  void Number(int32_t first, int32_t step);
+  // Adds `more`, cut at those of the ascending `cuts` that lie inside one, with `shift` added to
+  // their positions. If they are to be numbered, a word's fragments share its number.
+  void AddWords(const WordList& more, std::span<const uint32_t> cuts, uint32_t shift,
+                std::optional<int32_t> first_number);
 
   void AddToken(TokenId id, Span span, int32_t number) {
     known.push_back({static_cast<uint32_t>(words.size()), id});

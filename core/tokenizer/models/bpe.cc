@@ -9,9 +9,9 @@
 #include "core/text/trie.h"
 #include "core/text/utf8.h"
 #include "core/tokenizer/models/byte_shortcut.h"
-#include "core/tokenizer/models/cutter.h"
 #include "core/tokenizer/models/fallbacks.h"
 #include "core/tokenizer/models/model.h"
+#include "core/tokenizer/models/phrase_cutter.h"
 
 namespace tokenfeed {
 namespace {
@@ -95,10 +95,10 @@ class Bpe final : public Model {
     return std::make_unique<const MarkerShortcut>(char_ids_, *marker, bytes_);
   }
 
-  std::unique_ptr<const Splitter> MakeCutter(std::string_view space) const override {
+  std::unique_ptr<const Cutter> MakeCutter(std::string_view space) const override {
     if (!merges_follow_text_ || ignore_merges_) return nullptr;
     if (!bytes_.complete() && !unknown_id_) return nullptr;  // Merges reach across dropped text.
-    auto cutter = std::make_unique<Cutter>(SafeToCutBefore(space));
+    auto cutter = std::make_unique<PhraseCutter>(SafeToCutBefore(space));
     const auto spellings = [&](std::string_view character) {
       return std::array{character, character == space ? " " : character};
     };

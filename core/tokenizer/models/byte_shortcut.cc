@@ -10,6 +10,7 @@
 #include "core/base/string_list.h"
 #include "core/text/byte_alphabet.h"
 #include "core/text/utf8.h"
+#include "core/tokenizer/models/byte_cutter.h"
 #include "core/tokenizer/models/merger.h"
 
 // Let a character's bytes, by themselves, merge into one token with no rank above R. Until they
@@ -41,28 +42,48 @@ class ByteShortcut final : public Shortcut {
     const StringList tokens = BytesOfTokens(vocabulary);
     FindWholeCharacters(tokens, merges);
     if (ignore_merges) FindUnmergedWords(tokens, merges);
+    // What becomes of a byte with no token depends on the whole word.
+    const auto has_token = [&](char byte) { return IdOf(byte) != kNoToken; };
+    if (!utf8::ForAllBytes(has_token)) return;
+    cutter_ = std::make_shared<ByteCutter>();
+    for (size_t id = 0; id < tokens.size(); ++id) cutter_->JoinInside(tokens[id]);
+    for (const auto& [word, id] : unmerged_words_) cutter_->JoinAround(word);
   }
+
+  std::shared_ptr<const Cutter> cutter() const override { return cutter_; }
 
   bool Start(std::string_view word, Buffer<Piece>& pieces) const override {
     const uint32_t size = word.size();
-    if (const auto whole = unmerged_words_.find(absl::string_view(word.data(), word.size()));
-        whole != unmerged_words_.end()) {
-      pieces.push_back({whole->second, {0, size}});
-      return true;
+    if (!unmerged_words_.empty()) {
+      const auto whole = unmerged_words_.find(absl::string_view(word.data(), size));
+      if (whole != unmerged_words_.end()) {
+        pieces.push_back({whole->second, {0, size}});
+        return true;
+      }
     }
     Piece* out = pieces.Room(size);
+    bool lacks_token = false;
+    const auto put_byte = [&](uint32_t at, Span span) {
+      const TokenId id = IdOf(word[at]);
+      lacks_token |= id == kNoToken;
+      *out++ = {id, span};
+    };
     for (uint32_t at = 0; at < size;) {
+      if (utf8::IsAscii(word[at])) {
+        put_byte(at, {at, at + 1});
+        ++at;
+        continue;
+      }
       const utf8::Char next = utf8::CharAt(word, at);
       const Span span{at, at + next.size};
-      if (next.size > 1 && StartsWhole(word, span, next.code)) {
+      if (StartsWhole(word, span, next.code)) {
         *out++ = {characters_[next.code].id, span};
-        at = span.end;
+      } else {
+        for (; at < span.end; ++at) put_byte(at, span);
       }
-      for (; at < span.end; ++at) {
-        *out = {IdOf(word[at]), span};
-        if (out++->id == kNoToken) return false;
-      }
+      at = span.end;
     }
+    if (lacks_token) return false;
     pieces.SetEnd(out);
     return true;
   }
@@ -150,6 +171,7 @@ class ByteShortcut final : public Shortcut {
   // The lowest rank of a merge that takes a part of a character across one of its edges.
   std::vector<uint32_t> first_theft_ = std::vector<uint32_t>(0x8000, kNoRank);
   absl::flat_hash_map<std::string, TokenId> unmerged_words_;
+  std::shared_ptr<ByteCutter> cutter_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "core/base/status.h"
+#include "core/text/utf8.h"
 
 namespace tokenfeed {
 
@@ -26,10 +27,7 @@ bool ByteTokens::Cover(std::string_view bytes) const {
 }
 
 bool ByteTokens::complete() const {
-  for (size_t byte = 0; byte <= 0xF4; ++byte) {
-    if (!ids_[byte] && byte != 0xC0 && byte != 0xC1) return false;
-  }
-  return true;
+  return utf8::ForAllBytes([&](uint8_t byte) { return ids_[byte].has_value(); });
 }
 
 std::optional<char> ByteTokens::Parse(std::string_view token) {

@@ -9,8 +9,12 @@ namespace tokenfeed {
 MergeTable::MergeTable(std::span<const model_spec::Merge> merges)
     : buckets_(merges.size() / 3 + 1),
       memory_((merges.size() * 5 / 4 + 16) * sizeof(Slot)),
-      slots_(memory_.As<Slot>()) {
+      slots_(memory_.As<Slot>()),
+      low_pairs_(kLowIds * kLowIds, {kNoRank, 0}) {
   while (!TryFill(merges)) seed_ = HashOf(seed_ + 1);
+  for (const auto [left, right, result, rank] : merges) {
+    if (AreLow(left, right)) low_pairs_[left * kLowIds + right] = {rank, result};
+  }
 }
 
 bool MergeTable::TryFill(std::span<const model_spec::Merge> merges) {

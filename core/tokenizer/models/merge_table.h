@@ -42,12 +42,10 @@ class MergeTable {
     };
   };
 
-  Probe Start(TokenId left, TokenId right) const {
-    Probe probe;
+  void Start(TokenId left, TokenId right, Probe& probe) const {
     probe.key_ = KeyOf(left, right);
     probe.hash_ = HashOf(probe.key_);
     __builtin_prefetch(&buckets_[BucketOf(probe.hash_)]);
-    return probe;
   }
 
   void Advance(Probe& probe) const {
@@ -60,10 +58,15 @@ class MergeTable {
   }
 
   Result Find(TokenId left, TokenId right) const {
-    Probe probe = Start(left, right);
+    Probe probe;
+    Start(left, right, probe);
     Advance(probe);
     return probe.Read();
   }
+
+  // A look-up in one step for two low ids, which bytes have in a byte-level vocabulary.
+  static bool AreLow(TokenId left, TokenId right) { return (left | right) < kLowIds; }
+  Result FindLow(TokenId left, TokenId right) const { return low_pairs_[left * kLowIds + right]; }
 
   // Calls `visit` with each merge, in no order.
   template <typename Visitor>
@@ -79,6 +82,7 @@ class MergeTable {
 
  private:
   static constexpr int kIdBits = 21;
+  static constexpr size_t kLowIds = 256;
 
   struct Bucket {
     uint16_t displacement = 0;
@@ -106,6 +110,7 @@ class MergeTable {
   std::vector<Bucket> buckets_;
   Pages memory_;
   std::span<Slot> slots_;
+  std::vector<Result> low_pairs_;
 };
 
 }  // namespace tokenfeed

@@ -23,10 +23,16 @@ inline void Merger::Word::Set(uint32_t node, uint64_t value) const {
   elements[1] = value;
 }
 
-inline uint64_t Merger::Lookup::Finish() const {
-  const MergeTable::Result merge = probe.Read();
-  word.nodes[node].merged = merge.id;
+inline uint64_t Merger::Word::Note(uint32_t node, MergeTable::Result merge) const {
+  nodes[node].merged = merge.id;
   return uint64_t{merge.rank} << 32 | node;
+}
+
+inline void Merger::Lookup::Start(const MergeTable& table, const Word& of, uint32_t at,
+                                  TokenId left, TokenId right) {
+  table.Start(left, right, probe);
+  word = &of;
+  node = at;
 }
 
 void Merger::Merge(const MergeTable& table, std::span<Piece> pieces, std::span<Span> words) {
@@ -40,11 +46,11 @@ void Merger::MergeInStep(const MergeTable& table, std::span<Piece> pieces, std::
   RankFirstPairs(table, ranges);
 
   // Trees of one height go together, so that the loops over their levels are predictable.
-  std::array<Word, kWordsInStep + 1> active;
+  std::array<const Word*, kWordsInStep + 1> active;
   size_t count = 0;
   for (uint32_t leaves = 1; count < ranges.size(); leaves *= 2) {
     for (const Word& word : std::span(words_).first(ranges.size())) {
-      active[count] = word;
+      active[count] = &word;
       count += word.leaves == leaves ? 1 : 0;
     }
   }
@@ -91,14 +97,20 @@ void Merger::RankFirstPairs(const MergeTable& table, std::span<const Span> range
   const auto finish = [&] {
     const std::span lookups(lookups_.data(), std::exchange(count, 0));
     for (Lookup& lookup : lookups) table.Advance(lookup.probe);
-    for (const Lookup& lookup : lookups) {
-      lookup.word.tree[lookup.word.leaves + lookup.node] = lookup.Finish();
+    for (const auto& [probe, word, node] : lookups) {
+      word->tree[word->leaves + node] = word->Note(node, probe.Read());
     }
   };
   for (size_t i = 0; i < ranges.size(); ++i) {
     const Word word = words_[i];
-    for (uint32_t node = 1; node < ranges[i].size(); ++node) {
-      lookups_[count++] = {table.Start(word.nodes[node].id, word.nodes[node + 1].id), word, node};
+    for (uint32_t node = 1, size = ranges[i].size(); node < size; ++node) {
+      const TokenId left = word.nodes[node].id;
+      const TokenId right = word.nodes[node + 1].id;
+      if (MergeTable::AreLow(left, right)) {
+        word.tree[word.leaves + node] = word.Note(node, table.FindLow(left, right));
+        continue;
+      }
+      lookups_[count++].Start(table, words_[i], node, left, right);
       if (count == lookups_.size()) finish();
     }
   }
@@ -112,28 +124,28 @@ void Merger::RankFirstPairs(const MergeTable& table, std::span<const Span> range
 
 // Makes one merge in each word that has one left, moves those to the front, and returns their
 // number.
-size_t Merger::Step(const MergeTable& table, std::span<Word> active) {
+size_t Merger::Step(const MergeTable& table, std::span<const Word*> active) {
   size_t count = 0;
-  for (const Word word : active) {
+  for (const Word* word : active) {
     active[count] = word;
-    count += word.tree[1] < kNoMerge ? 1 : 0;
+    count += word->tree[1] < kNoMerge ? 1 : 0;
   }
   Lookup* out = lookups_.data();
-  for (const Word word : active.first(count)) {
-    Node* nodes = word.nodes;
-    const auto at = static_cast<uint32_t>(word.tree[1]);
+  for (const Word* word : active.first(count)) {
+    Node* nodes = word->nodes;
+    const auto at = static_cast<uint32_t>(word->tree[1]);
     const auto [id, merged, before, absorbed] = nodes[at];
     const uint32_t after = nodes[absorbed].next;
     nodes[at].id = merged;
     nodes[at].next = after;
     nodes[after].previous = at;
-    *out++ = {table.Start(nodes[before].id, merged), word, before};
-    *out++ = {table.Start(merged, nodes[after].id), word, at};
-    word.Set(absorbed, kNoMerge);
+    out++->Start(table, *word, before, nodes[before].id, merged);
+    out++->Start(table, *word, at, merged, nodes[after].id);
+    word->Set(absorbed, kNoMerge);
   }
   const std::span lookups(lookups_.data(), out);
   for (Lookup& lookup : lookups) table.Advance(lookup.probe);
-  for (const Lookup& lookup : lookups) lookup.word.Set(lookup.node, lookup.Finish());
+  for (const auto& [probe, word, node] : lookups) word->Set(node, word->Note(node, probe.Read()));
   return count;
 }
 

@@ -39,22 +39,24 @@ class Merger {
     uint64_t* tree;
     uint32_t leaves;  // A power of two.
 
+    // Notes what a node makes with its next, and returns the value for its leaf.
+    uint64_t Note(uint32_t node, MergeTable::Result merge) const;
     void Set(uint32_t node, uint64_t value) const;
   };
 
   // The look-up of a node with its next.
   struct Lookup {
     MergeTable::Probe probe;
-    Word word;
+    const Word* word;
     uint32_t node;
 
-    uint64_t Finish() const;
+    void Start(const MergeTable& table, const Word& of, uint32_t at, TokenId left, TokenId right);
   };
 
   void MergeInStep(const MergeTable& table, std::span<Piece> pieces, std::span<Span> ranges);
   void Link(std::span<const Piece> pieces, std::span<const Span> ranges);
   void RankFirstPairs(const MergeTable& table, std::span<const Span> ranges);
-  size_t Step(const MergeTable& table, std::span<Word> active);
+  size_t Step(const MergeTable& table, std::span<const Word*> active);
 
   Buffer<Node> nodes_;
   Buffer<uint64_t> trees_;

@@ -9,10 +9,10 @@
 #include "absl/status/statusor.h"
 
 #include "core/base/buffer.h"
+#include "core/tokenizer/models/cutter.h"
 #include "core/tokenizer/models/merge_table.h"
 #include "core/tokenizer/models/piece.h"
 #include "core/tokenizer/pre_tokenizers/respelling.h"
-#include "core/tokenizer/pre_tokenizers/splitter.h"
 #include "core/tokenizer/spec.h"
 
 namespace tokenfeed {
@@ -38,6 +38,9 @@ class Shortcut {
   // Appends pieces whose spans are whole characters of `word` itself. Returns false, having
   // appended nothing, if the word needs the long way.
   virtual bool Start(std::string_view word, Buffer<Piece>& pieces) const = 0;
+
+  // One for words as they are before the respelling. May be null.
+  virtual std::shared_ptr<const Cutter> cutter() const { return nullptr; }
 };
 
 // Splits a word into tokens. Immutable and thread-safe.
@@ -59,9 +62,8 @@ class Model {
     return nullptr;
   }
 
-  // A splitter that cuts words only where that cannot change their tokens, or null. It sees a space
-  // wherever the model will see `space`.
-  virtual std::unique_ptr<const Splitter> MakeCutter(std::string_view /*space*/) const {
+  // A cutter for whole phrases, or null. It sees a space wherever the model will see `space`.
+  virtual std::unique_ptr<const Cutter> MakeCutter(std::string_view /*space*/) const {
     return nullptr;
   }
 

@@ -77,7 +77,7 @@ class Unigram final : public Model {
     }
   }
 
-  bool IsUnknown(TokenId id) const { return id == unknown_id_.value_or(kIdLimit); }
+  bool IsUnknown(TokenId id) const { return id == unknown_id_.value_or(kNoToken); }
 
   void FindPaths(std::string_view word, Buffer<Path>& buffer) const {
     buffer.clear();
@@ -98,7 +98,7 @@ class Unigram final : public Model {
         offer(size, id, scores_[id]);
         known = known || size == char_size;
       });
-      if (!known) offer(char_size, unknown_id_.value_or(kIdLimit), unknown_score_);
+      if (!known) offer(char_size, unknown_id_.value_or(kNoToken), unknown_score_);
       at += char_size;
     }
   }

@@ -29,10 +29,11 @@ TEST(WordEncoderTest, GivesWhatTheModelGivesAtAnyCacheSize) {
         const std::string word = RandomText(random, fragments, i % 50 == 7 ? 150 : 1 + i % 6);
         const uint32_t start = text.size();
         words.words.push_back({start, static_cast<uint32_t>((text += word).size())});
+        words.numbers.push_back(3 + i);
         ASSERT_OK(model.Split(word, {}, scratch, pieces));
         TokenSink{&wanted.ids, &wanted.offsets, &wanted.word_ids}.Append(pieces, start, 3 + i);
       }
-      words.Number(3, 1);
+
       const std::vector<char> exact(text.begin(), text.end());  // So that ASan sees any overread.
       TokenColumns ours;
       Buffer<TokenId> ids_alone;

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "core/text/byte_set.h"
+#include "core/tokenizer/models/cutter.h"
+#include "core/tokenizer/models/pair_filter.h"
+
+namespace tokenfeed {
+
+// The cutter for a model that has no pre-tokenizer, and whose tokens are whole characters.
+class PhraseCutter final : public Cutter {
+ public:
+  // Cuts before every character that starts with one of `first_bytes`, until told otherwise.
+  explicit PhraseCutter(const ByteSet& first_bytes);
+
+  // Forbids cuts between two characters, and perhaps between some others.
+  void Join(std::string_view left, std::string_view right);
+
+  void FindCuts(std::string_view text, Buffer<uint32_t>& cuts) const override;
+  bool CutsAtSeams() const override;
+
+ private:
+  // kAsk is for scripts of thousands of characters, where two bytes tell too little.
+  enum Verdict : uint8_t { kJoin, kCut, kAsk };
+
+  static size_t IndexOf(uint8_t last, uint8_t first) { return size_t{first} << 8 | last; }
+
+  std::vector<Verdict> by_bytes_;  // By the bytes on the two sides.
+  PairFilter joined_;              // By the characters on the two sides.
+};
+
+}  // namespace tokenfeed
