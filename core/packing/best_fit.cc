@@ -11,8 +11,6 @@
 
 #include "absl/container/btree_set.h"
 
-#include "core/packing/ordering.h"
-
 namespace tokenfeed {
 namespace {
 
@@ -26,14 +24,6 @@ struct Block {
   friend bool operator<(const Block& a, const Block& b) {
     return std::tie(a.room, a.first_row) < std::tie(b.room, b.first_row);
   }
-};
-
-// Each of some consecutive rows gets `per_row` sequences of one length, after its first `slot`.
-struct Placement {
-  uint32_t first_row;
-  uint32_t rows;
-  uint32_t slot;
-  uint32_t per_row;
 };
 
 class BlockPacker {
@@ -58,19 +48,18 @@ class BlockPacker {
     }
   }
 
-  uint32_t rows() const { return rows_; }
-  const std::vector<Placement>& placements() const { return placements_; }
+  BestFitLayout Finish() && { return {rows_, std::move(placements_)}; }
 
  private:
   // Takes from `group` for the first rows of `block`, and returns how many rows those are. A row
   // that took one sequence is the best fit for the next too, for as long as that fits.
   uint32_t Fill(const Block& block, LengthCount& group) {
-    const uint64_t pitch = uint64_t{group.length} + limits_.gap;
-    const auto fitting = static_cast<uint32_t>((uint64_t{block.room} + limits_.gap) / pitch);
+    const uint64_t pitch = limits_.Pitch(group.length);
+    const auto fitting = static_cast<uint32_t>(limits_.Pitch(block.room) / pitch);
     const uint32_t per_row =
         std::min({fitting, limits_.max_sequences - block.sequences, group.count});
     const uint32_t rows = std::min(block.rows, group.count / per_row);
-    placements_.push_back({block.first_row, rows, block.sequences, per_row});
+    placements_.push_back({block.first_row, rows, block.sequences, per_row, group.length});
     group.count -= rows * per_row;
 
     const uint32_t sequences = block.sequences + per_row;
@@ -110,23 +99,25 @@ class Dealer {
 
 }  // namespace
 
-RowPlan BestFit(std::span<const uint32_t> lengths, const RowLimits& limits) {
-  if (lengths.empty()) return {};
-  const LengthOrder order = OrderByLength(lengths);
-  BlockPacker packer(limits, order.histogram.front().length);
-  std::for_each(order.histogram.rbegin(), order.histogram.rend(),
+BestFitLayout LayOutBestFit(std::span<const LengthCount> histogram, const RowLimits& limits) {
+  if (histogram.empty()) return {};
+  BlockPacker packer(limits, histogram.front().length);
+  std::for_each(histogram.rbegin(), histogram.rend(),
                 [&](LengthCount group) { packer.Place(group); });
+  return std::move(packer).Finish();
+}
 
+RowPlan Deal(const LengthOrder& order, const BestFitLayout& layout) {
   RowPlan plan;
-  plan.row_ends.resize(packer.rows());
-  for (const Placement& placed : packer.placements()) {
+  plan.row_ends.resize(layout.rows);
+  for (const Placement& placed : layout.placements) {
     std::fill_n(&plan.row_ends[placed.first_row], placed.rows, placed.slot + placed.per_row);
   }
   std::partial_sum(plan.row_ends.begin(), plan.row_ends.end(), plan.row_ends.begin());
 
-  plan.sequences.resize(lengths.size());
+  plan.sequences.resize(order.indices.size());
   Dealer dealer(order);
-  for (const Placement& placed : packer.placements()) {
+  for (const Placement& placed : layout.placements) {
     const uint32_t* next = dealer.Take(placed.rows * placed.per_row);
     for (uint32_t row = placed.first_row; row < placed.first_row + placed.rows; ++row) {
       uint32_t* out = &plan.sequences[plan.RowStart(row) + placed.slot];
@@ -134,6 +125,11 @@ RowPlan BestFit(std::span<const uint32_t> lengths, const RowLimits& limits) {
     }
   }
   return plan;
+}
+
+RowPlan BestFit(std::span<const uint32_t> lengths, const RowLimits& limits) {
+  const LengthOrder order = OrderByLength(lengths);
+  return Deal(order, LayOutBestFit(order.histogram, limits));
 }
 
 }  // namespace tokenfeed

@@ -7,14 +7,6 @@
 namespace tokenfeed {
 namespace {
 
-// The SplitMix64 generator of Steele, Lea and Flood.
-uint64_t NextRandom(uint64_t& state) {
-  uint64_t bits = state += 0x9E3779B97F4A7C15;
-  bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
-  bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
-  return bits ^ bits >> 31;
-}
-
 LengthOrder OrderByCounting(std::span<const uint32_t> lengths, uint32_t longest) {
   LengthOrder order;
   std::vector<uint32_t> next(size_t{longest} + 1);
@@ -47,6 +39,13 @@ LengthOrder OrderByComparing(std::span<const uint32_t> lengths) {
 }
 
 }  // namespace
+
+uint64_t NextRandom(uint64_t& state) {
+  uint64_t bits = state += 0x9E3779B97F4A7C15;
+  bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+  bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+  return bits ^ bits >> 31;
+}
 
 Buffer<uint32_t> InputOrder(size_t count) {
   Buffer<uint32_t> order;

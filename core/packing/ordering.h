@@ -11,6 +11,9 @@
 
 namespace tokenfeed {
 
+// The SplitMix64 generator of Steele, Lea and Flood.
+uint64_t NextRandom(uint64_t& state);
+
 // 0, 1, ... up to `count`.
 Buffer<uint32_t> InputOrder(size_t count);
 

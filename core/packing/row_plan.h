@@ -17,6 +17,14 @@ struct RowLimits {
   uint32_t gap = 0;  // The positions between neighbouring sequences.
   uint32_t max_sequences = UINT32_MAX;
 
+  // A length with its gap. Sequences fit a row if their pitches sum to at most Pitch(capacity).
+  uint64_t Pitch(uint32_t length) const { return uint64_t{length} + gap; }
+
+  // Whether max_sequences can be what stops a row from taking sequences as short as `shortest`.
+  bool LimitsNumber(uint32_t shortest) const {
+    return Pitch(capacity) / Pitch(shortest) > max_sequences;
+  }
+
   // The room left when `used` more positions are taken and the row then holds `sequences`.
   uint32_t RoomAfter(uint32_t room, uint32_t used, uint32_t sequences) const {
     const uint32_t left = room - used;

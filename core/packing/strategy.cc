@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/packing/best_fit.h"
+#include "core/packing/densest/densest.h"
 #include "core/packing/first_fit.h"
 #include "core/packing/ordering.h"
 
@@ -32,6 +33,7 @@ RowPlan PlanRows(std::span<const uint32_t> lengths, const RowLimits& limits,
                  PackingStrategy strategy, uint64_t seed) {
   switch (strategy) {
     case PackingStrategy::kDensest:
+      return Densest(lengths, limits);
     case PackingStrategy::kBestFit:
       return BestFit(lengths, limits);
     case PackingStrategy::kFirstFit:

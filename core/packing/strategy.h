@@ -18,8 +18,8 @@ enum class PackingStrategy {
 };
 
 // Puts each sequence into one row. There are fewer than 2^32 lengths, each from 1 to the capacity.
-// Time is at most n log n and memory linear, whatever the capacity, and the plan is the same on
-// every machine.
+// Time is at most n log n and memory linear, whatever the capacity, apart from the bounded search
+// of kDensest. The plan is the same on every machine.
 RowPlan PlanRows(std::span<const uint32_t> lengths, const RowLimits& limits,
                  PackingStrategy strategy, uint64_t seed = 0);
 
