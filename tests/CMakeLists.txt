@@ -23,3 +23,4 @@ set_target_properties(server_test PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 
 add_custom_target(benchmarks)
 tokenfeed_benchmark(core tokenfeed_formats)
+tokenfeed_benchmark(packing tokenfeed_packing)

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -102,8 +103,7 @@ class Dealer {
 BestFitLayout LayOutBestFit(std::span<const LengthCount> histogram, const RowLimits& limits) {
   if (histogram.empty()) return {};
   BlockPacker packer(limits, histogram.front().length);
-  std::for_each(histogram.rbegin(), histogram.rend(),
-                [&](LengthCount group) { packer.Place(group); });
+  for (const LengthCount group : std::views::reverse(histogram)) packer.Place(group);
   return std::move(packer).Finish();
 }
 

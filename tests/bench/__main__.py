@@ -3,9 +3,8 @@
 import argparse
 from pathlib import Path
 
-from bench import chart, core, corpus, service
-from bench.contenders import WORK, Model
-from support.server import ROOT
+from bench import chart, core, corpus, packing, service
+from bench.contenders import DATA, WORK, Model
 
 SUITES = {
     "server": service.collate,
@@ -14,8 +13,8 @@ SUITES = {
     "decoding": core.decoding,
     "loading": core.loading,
     "churn": core.churn,
+    "packing": packing.packing,
 }
-DATA = ROOT.parent / "shared" / "data"
 CORPORA = ["english", "code", "multilingual"]
 MODELS = [
     "gpt2", "llama3.1", "qwen3", "gpt-oss", "deepseek-v3", "llama2", "gemma3", "bert-base-uncased", "t5-small",

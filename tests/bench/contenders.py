@@ -11,6 +11,7 @@ from pathlib import Path
 
 from support.server import BINARY, ROOT
 
+DATA = ROOT.parent / "shared" / "data"
 WORK = BINARY.parent / "bench"
 REFERENCE = "tokenizers"
 PEER_PACKAGES = ["gigatoken==0.10.0", "tokie==0.1.4", "tokenizers==1.0.0"]
@@ -34,13 +35,11 @@ class Pass:
     result: bytes
 
 
-def install_peers():
+def install_peers(arguments=PEER_PACKAGES):
     """They live apart from the other packages, as one is another version of the reference."""
-    folder = WORK / f"peers-{hashlib.sha256(str(PEER_PACKAGES).encode()).hexdigest()[:8]}"
+    folder = WORK / f"peers-{hashlib.sha256(str(arguments).encode()).hexdigest()[:8]}"
     if not folder.exists():
-        subprocess.run(
-            [sys.executable, "-m", "pip", "install", "--quiet", "--target", folder, *PEER_PACKAGES], check=True
-        )
+        subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", "--target", folder, *arguments], check=True)
     return folder
 
 
