@@ -10,7 +10,7 @@ static_assert(std::endian::native == std::endian::little,
 
 std::optional<WireField> WireReader::Next() {
   if (damaged_ || rest_.empty()) return std::nullopt;
-  const char* start = rest_.data();
+  const std::string_view start = rest_;
   const uint64_t tag = TakeVarint();
   WireField field{.number = static_cast<uint32_t>(tag >> 3),
                   .type = static_cast<WireField::Type>(tag & 7)};
@@ -32,7 +32,7 @@ std::optional<WireField> WireReader::Next() {
   }
   damaged_ = damaged_ || field.number == 0 || tag > UINT32_MAX;
   if (damaged_) return std::nullopt;
-  field.whole = {start, rest_.data()};
+  field.whole = start.substr(0, start.size() - rest_.size());
   return field;
 }
 

@@ -85,7 +85,10 @@ class Rewriter {
 
   [[gnu::always_inline]] void Write(std::string_view text) {
     const size_t size = text.size();
-    if (size == 0 || size > 12) return output_.Append(text);
+    if (size == 0 || size > 12) {
+      output_.Append(text);
+      return;
+    }
     char* const out = output_.Extend(size);
     if (size < 4) {
       out[0] = text[0];

@@ -2,12 +2,11 @@
 //
 //   core_bench TOKENIZER CORPUS ids|offsets|decode|churned THREADS RESULT
 //
-// `churned` is `ids` after 1 GB of words that never repeat. In CORPUS, byte 0xFF ends a text and 0xFE a request. The ids, or the decoded texts, go to the
-// file RESULT, and the figures to standard output as JSON.
+// `churned` is `ids` after 1 GB of words that never repeat. The ids, or the decoded texts, go to
+// the file RESULT, and the figures to standard output as JSON.
 
 #include <atomic>
 #include <barrier>
-#include <chrono>
 #include <cstdio>
 #include <fstream>
 #include <random>
@@ -16,16 +15,15 @@
 #include <thread>
 #include <vector>
 
-#include "core/base/file.h"
 #include "core/base/memory.h"
 #include "core/formats/load.h"
 #include "core/tokenizer/batch_encoder.h"
 #include "core/tokenizer/decoders/decoder.h"
+#include "tests/bench/harness.h"
 
 namespace tokenfeed {
 namespace {
 
-using Request = std::vector<Input>;
 using Encoded = std::vector<absl::StatusOr<EncodedInput>>;
 
 // The calling thread and some others, which all take slices until none is left.
@@ -66,39 +64,12 @@ class Team final : public Executor {
   std::vector<std::jthread> threads_;
 };
 
-// Adds up the time that calls take.
-class Stopwatch {
- public:
-  template <typename Call>
-  auto Time(Call call) {
-    const auto start = std::chrono::steady_clock::now();
-    auto result = call();
-    total_ += std::chrono::steady_clock::now() - start;
-    return result;
-  }
-
-  double seconds() const { return total_.count(); }
-
- private:
-  std::chrono::duration<double> total_{0};
-};
-
-std::vector<Request> Parse(std::string_view corpus) {
-  std::vector<Request> requests(1);
-  for (size_t start = 0, at = 0; at < corpus.size(); ++at) {
-    if (corpus[at] == '\xFF') requests.back().emplace_back(corpus.substr(start, at - start));
-    if (corpus[at] == '\xFE') requests.emplace_back();
-    if (corpus[at] == '\xFF' || corpus[at] == '\xFE') start = at + 1;
-  }
-  return requests;
-}
-
 std::span<const TokenId> IdsOf(const absl::StatusOr<EncodedInput>& input) {
   return std::span(input.value().columns->ids).subspan(input->first.start, input->first.size());
 }
 
 void Churn(BatchEncoder& encoder, Executor& executor) {
-  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937_64 random(1);
   std::string text(1'000'000, ' ');
   for (int request = 0; request < 1000; ++request) {
     // Words of both caches' sizes.
@@ -122,7 +93,7 @@ void Run(const std::vector<std::string>& arguments) {
   const auto encoder = loading.Time([&] {
     return std::make_unique<BatchEncoder>(tokenizer, threads, threads * kCacheBytesPerThread);
   });
-  const std::string corpus = ReadFile(arguments[1], SIZE_MAX).value();
+  const BenchCorpus corpus(arguments[1]);
   std::ofstream result(arguments[4], std::ios::binary);
 
   const EncodeOptions options{
@@ -131,7 +102,8 @@ void Run(const std::vector<std::string>& arguments) {
   if (mode == "churned") Churn(*encoder, team);
   Stopwatch encoding;
   Stopwatch decoding;
-  for (const Request& request : Parse(corpus)) {
+  for (const std::vector<std::string_view>& texts : corpus.requests()) {
+    const std::vector<Input> request(texts.begin(), texts.end());
     const Encoded encoded =
         encoding.Time([&] { return encoder->Encode(request, options, team).value(); });
     for (const std::span<const TokenId> ids : encoded | std::views::transform(IdsOf)) {
@@ -153,7 +125,8 @@ void Run(const std::vector<std::string>& arguments) {
 // NOLINTNEXTLINE(bugprone-exception-escape): a failure ends the run, with its message.
 int main(int argc, char** argv) {
   if (argc != 6) {
-    std::fputs("usage: core_bench TOKENIZER CORPUS ids|offsets|decode|churned THREADS RESULT\n", stderr);
+    std::fputs("usage: core_bench TOKENIZER CORPUS ids|offsets|decode|churned THREADS RESULT\n",
+               stderr);
     return 2;
   }
   tokenfeed::Run({argv + 1, argv + argc});

@@ -54,9 +54,6 @@ def garbled_fields(file):
     if steps and steps[1]["type"] == "ByteLevel":
         # After special tokens are added, it takes each part of a template for a sequence.
         fields["sequence_ids"] = None
-        # After BERT's or RoBERTa's, it spares the leading space of the start token, not the text's.
-        if steps[0]["type"] != "TemplateProcessing" and steps[1]["trim_offsets"] and steps[1]["add_prefix_space"]:
-            fields["offsets"] = None
     return fields
 
 

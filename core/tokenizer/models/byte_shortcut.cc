@@ -55,7 +55,7 @@ class ByteShortcut final : public Shortcut {
   bool Start(std::string_view word, Buffer<Piece>& pieces) const override {
     const uint32_t size = word.size();
     if (!unmerged_words_.empty()) {
-      const auto whole = unmerged_words_.find(absl::string_view(word.data(), size));
+      const auto whole = unmerged_words_.find(absl::string_view(word.data(), word.size()));
       if (whole != unmerged_words_.end()) {
         pieces.push_back({whole->second, {0, size}});
         return true;

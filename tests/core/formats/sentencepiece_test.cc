@@ -129,8 +129,10 @@ TEST(SentencePiece, DecodesLeadingSpacesAndUnknownsAsTheLibraryDoes) {
 
 TEST(SentencePiece, FallsBackOnBytes) {
   std::vector<std::string> names;
+  names.reserve(256);
   for (int byte = 0; byte < 256; ++byte) names.push_back(absl::StrFormat("<0x%02X>", byte));
   std::vector<Piece> pieces;
+  pieces.reserve(names.size());
   for (const std::string& name : names) pieces.push_back({name, 0, Type::kByte});
   const Loaded model(ModelOf(pieces, Number(35, 1), kNoDummyPrefix));
   EXPECT_EQ(model.Split("é"), "<0xC3> <0xA9>");

@@ -48,7 +48,9 @@ class HubTest : public testing::Test {
     options_.endpoint = hub_.url();
     options_.cache = cache_.path();
     options_.on_warning = [this](std::string_view text) { warnings_.emplace_back(text); };
-    options_.sleep = [this](std::chrono::seconds time) { waits_.push_back(time.count()); };
+    options_.sleep = [this](std::chrono::seconds time) {
+      waits_.push_back(static_cast<int>(time.count()));
+    };
   }
 
   absl::StatusOr<std::filesystem::path> Resolve(const std::string& source = "owner/model") {

@@ -70,7 +70,8 @@ void MockServer::Serve(int connection) {
   }
   reply.headers.emplace("Content-Length", std::to_string(reply.body.size()));
   std::string text = absl::StrFormat("HTTP/1.1 %d Mock\r\nConnection: close\r\n", reply.status);
-  for (const auto& [name, value] : reply.headers) text += name + ": " + value + "\r\n";
+  for (const auto& [name, value] : reply.headers)
+    text += absl::StrFormat("%s: %s\r\n", name, value);
   text += "\r\n" + (request.method == "HEAD" ? "" : reply.body);
   send(connection, text.data(), text.size(), MSG_NOSIGNAL);
 }

@@ -33,8 +33,7 @@ class FencedPage {
 };
 
 std::vector<uint64_t> RandomMask(std::mt19937_64& random) {
-  return {0, ~uint64_t{0}, random(), random() & random() & random(), uint64_t{1} << 63,
-          1, random()};
+  return {0, ~uint64_t{0}, random(), random() & 0x0101, uint64_t{1} << 63, 1, random()};
 }
 
 TEST(KernelsTest, ScalarTwinsOnAWorkedExample) {
@@ -57,7 +56,7 @@ TEST(KernelsTest, MatchBytesEqualsItsTwinAndStaysInsideTheText) {
   std::vector<ByteSet> sets = {ByteSet::Range(0, 255), ByteSet(), ByteSet::Range(0, 0), {}, {}};
   for (int i = 0; i < 200; ++i) sets[3 + i % 2].Add(random());
   const FencedPage page;
-  std::generate(page.begin(), page.end(), [&] { return static_cast<char>(random()); });
+  std::ranges::generate(page, [&] { return static_cast<char>(random()); });
   ForEachVectorTarget([&] {
     for (size_t size = 0; size <= 260; ++size) {
       for (const char* start : {page.begin(), page.end() - size}) {
@@ -89,8 +88,8 @@ TEST(KernelsTest, SubtractSetBitsEqualsItsTwin) {
   std::mt19937_64 random(3);
   ForEachVectorTarget([&] {
     const std::vector<uint64_t> mask = RandomMask(random);
-    std::vector<Span> ours;
-    for (uint32_t end = 0; end < mask.size() * kBlockSize; ++end) ours.push_back({end / 2, end});
+    std::vector<Span> ours(mask.size() * kBlockSize);
+    for (uint32_t end = 0; end < ours.size(); ++end) ours[end] = {end / 2, end};
     std::vector<Span> wanted = ours;
     SubtractSetBits(mask, ours);
     scalar::SubtractSetBits(mask, wanted);

@@ -13,7 +13,8 @@ constexpr std::string_view kDeepSeekPattern =
 
 // Letters include marks, and kOther is punctuation and symbols. Numbers are no more special than
 // control characters: the pattern matches neither, but as the lead of a word.
-enum DeepSeekClass { kStray = kNumber, kAsciiLetter = kCommonCount, kDeepSeekCount };
+constexpr int kStray = kNumber;
+enum DeepSeekClass { kAsciiLetter = kCommonCount, kDeepSeekCount };
 
 uint32_t DeepSeekClassesOf(char32_t code) {
   if (code < 0x80 && absl::ascii_isalpha(code)) return Bit(kLetter) | Bit(kAsciiLetter);
@@ -37,7 +38,7 @@ struct DeepSeekRules {
     if (absl::ascii_ispunct(text[at]) && cursor.Has(second, Bit(kAsciiLetter))) {
       return cursor.Skip(second, Bit(kAsciiLetter));
     }
-    const bool may_lead = !(first & (Bit(kNewline) | Bit(kOther)));
+    const bool may_lead = (first & (Bit(kNewline) | Bit(kOther))) == 0;
     if ((first & Bit(kLetter)) || (may_lead && cursor.Has(second, Bit(kLetter)))) {
       return cursor.Skip(second, Bit(kLetter));
     }

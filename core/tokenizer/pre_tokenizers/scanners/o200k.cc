@@ -31,7 +31,7 @@ size_t EndingInLower(const Cursor& cursor, size_t at) {
 // The pattern's first two branches without their contractions, or nothing.
 size_t Letters(const Cursor& cursor, size_t at) {
   const uint32_t first = cursor.ClassesAt(at);
-  const bool may_lead = (first & (Bit(kOther) | Bit(kWhite))) && !(first & Bit(kNewline));
+  const bool may_lead = (first & (Bit(kOther) | Bit(kWhite))) != 0 && (first & Bit(kNewline)) == 0;
   const size_t body = may_lead ? cursor.Next(at) : at;
   if (const size_t end = EndingInLower(cursor, body); end > body) return end;
   if (may_lead && (first & Bit(kLower))) return body;  // A mark can be a word by itself.

@@ -20,7 +20,7 @@ TEST(ClassRunTest, EqualsOniguruma) {
     const auto regex = Must(CompileRegex(source));
     for (int round = 0; round < 300; ++round) {
       std::string text(random() % 130, '-');
-      for (int i = random() % 40; i > 0; --i) text += kPieces[random() % kPieces.size()];
+      for (size_t i = random() % 40; i > 0; --i) text += kPieces[random() % kPieces.size()];
       ASSERT_EQ(Must(MarkMatches(*run, text)), Must(MarkMatches(*regex, text))) << source;
     }
   }

@@ -31,7 +31,8 @@ void MergeSlowly(const MergeTable& table, std::vector<Piece>& pieces) {
 // Byte-level merges of neighbours in random text, with ranks that are out of order and often equal.
 struct RandomBpe {
   explicit RandomBpe(std::mt19937& random) {
-    for (int byte = 0; byte < 256; ++byte) IdOf(byte_alphabet::Spell(std::string(1, byte)));
+    for (int byte = 0; byte < 256; ++byte)
+      IdOf(byte_alphabet::Spell(std::string(1, static_cast<char>(byte))));
     for (uint32_t rank = 0; rank < 40; ++rank) {
       std::vector<Piece> pieces = BytesOf(RandomText(random, kCharacters, 3));
       MergeSlowly(MergeTable(merges), pieces);

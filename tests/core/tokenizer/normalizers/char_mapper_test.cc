@@ -15,7 +15,8 @@ TEST(CharMapperTest, LowercaseIgnoresContext) {
 }
 
 TEST(CharMapperTest, LowercaseTouchesOnlyCapitalsAtAnyLength) {
-  std::string text, wanted;
+  std::string text;
+  std::string wanted;
   for (int i = 0; i < 20; ++i) {
     text += "@AZ[`á中";
     wanted += "@az[`á中";

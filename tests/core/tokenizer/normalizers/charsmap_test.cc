@@ -46,7 +46,10 @@ TEST(CharsmapTest, RandomDamageIsRefusedOrHarmless) {
   int accepted = 0;
   for (int round = 0; round < 3000; ++round) {
     std::string bytes = good;
-    for (int i = 0; i < 4; ++i) bytes[random() % bytes.size()] ^= 1 << random() % 8;
+    for (int i = 0; i < 4; ++i) {
+      char& byte = bytes[random() % bytes.size()];
+      byte = static_cast<char>(byte ^ 1 << random() % 8);
+    }
     const absl::StatusOr<Charsmap> map = Charsmap::Parse(bytes);
     if (!map.ok()) continue;
     ++accepted;

@@ -22,7 +22,7 @@ std::string RandomText(std::mt19937& random) {
   constexpr std::array kPieces = {" ",      "\n",     "`",      "A",  "e", "é",   "\u0301",
                                   "\u0323", "\u0600", "\u1B44", "中", "…", "\x01"};
   std::string text;
-  for (int i = random() % 6; i > 0; --i) text += kPieces[random() % kPieces.size()];
+  for (size_t i = random() % 6; i > 0; --i) text += kPieces[random() % kPieces.size()];
   return text;
 }
 
@@ -58,7 +58,7 @@ TEST(NormalizerTest, WhatKeepsSeamsCanRunOnEachSideApart) {
       ASSERT_TRUE(joined.text.ends_with("f") && rest.text.starts_with(" b"));
       joined.text += rest.text;
       for (const int source : rest.sources)
-        joined.sources.push_back(source + utf8::CountChars(left));
+        joined.sources.push_back(source + static_cast<int>(utf8::CountChars(left)));
       ASSERT_EQ(joined, Normalize(passes, left + right));
     }
   }

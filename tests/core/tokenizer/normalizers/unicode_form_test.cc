@@ -42,7 +42,9 @@ TEST(UnicodeFormTest, StopsAtUnicode9) {
 }
 
 TEST(UnicodeFormTest, SortsALongRunOfMarks) {
-  std::string mixed, below, above;
+  std::string mixed;
+  std::string below;
+  std::string above;
   for (int i = 0; i < 200'000; ++i) {
     mixed += "\u0301\u0316";
     below += "\u0316";
