@@ -75,7 +75,10 @@ class PackArranger final : public Arranger {
   void Place(HeldExcerpt held, Backlog& backlog) override {
     const uint32_t length = held.excerpt.length();
     tally_.AddSequence(length);
-    if (!in_order_) return backlog.Hold(std::move(held));
+    if (!in_order_) {
+      backlog.Hold(std::move(held));
+      return;
+    }
     if (length > open_row_.room()) FinishOpenRow(backlog);
     open_row_.Add(length);
     backlog.Hold(std::move(held));
@@ -83,7 +86,10 @@ class PackArranger final : public Arranger {
   }
 
   void Finish(Backlog& backlog, bool flush) override {
-    if (in_order_) return FinishOpenRow(backlog);
+    if (in_order_) {
+      FinishOpenRow(backlog);
+      return;
+    }
     const RowPlan plan = PlanRows(backlog.WaitingLengths(), options_.limits(), options_.strategy,
                                   options_.seed + turns_++);
     const std::vector<bool> carry =

@@ -42,34 +42,40 @@ class FieldWriter {
         WriteField(field_, source, sequence.range, out_);
         if (appended) out_.Fill(1, *options_.appended_eos_id);
         if (gap) out_.Fill(gap, *options_.separator_id);
-        return;
+        break;
       case Field::kTypeIds:
         WriteField(field_, source, sequence.range, out_);
-        return out_.Fill(appended + gap, LastTypeId(sequence));
+        out_.Fill(appended + gap, LastTypeId(sequence));
+        break;
       case Field::kLabels:
         out_.Fill(1, kNoLabel);
         WriteField(field_, source, {sequence.range.start + 1, sequence.range.end}, out_);
         if (appended && sequence.length() > 1) {
           out_.Fill(1, source.last_part_excluded ? kNoLabel : int64_t{*options_.appended_eos_id});
         }
-        return out_.Fill(gap, kNoLabel);
+        out_.Fill(gap, kNoLabel);
+        break;
       case Field::kPositionIds:
-        return out_.Count(sequence.length() + gap, options_.first_position);
+        out_.Count(sequence.length() + gap, options_.first_position);
+        break;
       default:
-        return out_.Fill(sequence.length() + gap, field_ == Field::kSegmentIds ? number : 1);
+        out_.Fill(sequence.length() + gap, field_ == Field::kSegmentIds ? number : 1);
     }
   }
 
   void WritePadding(uint32_t count) {
     switch (field_) {
       case Field::kIds:
-        return out_.Fill(count, options_.pad_id);
+        out_.Fill(count, options_.pad_id);
+        break;
       case Field::kLabels:
-        return out_.Fill(count, kNoLabel);
+        out_.Fill(count, kNoLabel);
+        break;
       case Field::kPositionIds:
-        return out_.Count(count, options_.first_position);
+        out_.Count(count, options_.first_position);
+        break;
       default:
-        return out_.Fill(count, 0);
+        out_.Fill(count, 0);
     }
   }
 

@@ -50,20 +50,26 @@ class EncodingWriter {
   void WriteValues(Field field, uint32_t padding) {
     switch (field) {
       case Field::kAttentionMask:
-        return WriteList(Message::kAttentionMaskFieldNumber, values_, padding);
+        WriteList(Message::kAttentionMaskFieldNumber, values_, padding);
+        break;
       case Field::kTypeIds:
-        return WriteList(Message::kTypeIdsFieldNumber, values_, padding);
+        WriteList(Message::kTypeIdsFieldNumber, values_, padding);
+        break;
       case Field::kSpecialTokensMask:
-        return WriteList(Message::kSpecialTokensMaskFieldNumber, values_, padding);
+        WriteList(Message::kSpecialTokensMaskFieldNumber, values_, padding);
+        break;
       case Field::kOffsets:
         WriteList(Message::kOffsetStartsFieldNumber, EveryOtherValue(0), padding);
-        return WriteList(Message::kOffsetEndsFieldNumber, EveryOtherValue(1), padding);
+        WriteList(Message::kOffsetEndsFieldNumber, EveryOtherValue(1), padding);
+        break;
       case Field::kWordIds:
-        return WriteSignedList(Message::kWordIdsFieldNumber, padding);
+        WriteSignedList(Message::kWordIdsFieldNumber, padding);
+        break;
       case Field::kSequenceIds:
-        return WriteSignedList(Message::kSequenceIdsFieldNumber, padding);
+        WriteSignedList(Message::kSequenceIdsFieldNumber, padding);
+        break;
       default:
-        return WriteList(Message::kIdsFieldNumber, values_, padding);
+        WriteList(Message::kIdsFieldNumber, values_, padding);
     }
   }
 
@@ -92,7 +98,10 @@ class EncodingWriter {
     };
     for (uint32_t i = 0; i < margins_.left; ++i) write(pad_token_);
     ForEachRun(window.source, window.range, [&](const TokenRun& run) {
-      if (run.is_special()) return write(run.item.token);
+      if (run.is_special()) {
+        write(run.item.token);
+        return;
+      }
       const StringList& tokens = window.source.columns->tokens;
       for (uint32_t i = run.tokens.start; i < run.tokens.end; ++i) write(tokens[i]);
     });

@@ -108,7 +108,8 @@ void MessageWriter::Nested(int field, absl::FunctionRef<void()> body) {
   Tag(field, kBytes);
   if (!measuring_) {
     Varint(*next_size_++);
-    return body();
+    body();
+    return;
   }
   const size_t slot = sizes_.size();
   sizes_.push_back(0);
