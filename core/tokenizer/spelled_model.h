@@ -38,7 +38,7 @@ struct OwnTexts {
 // Immutable and thread-safe.
 class SpelledModel {
  public:
-  // Merging takes about 60 bytes of memory for each byte of a word.
+  // Splitting a word takes up to about 40 bytes of memory for each of its bytes.
   static constexpr size_t kMaxWordBytes = size_t{16} << 20;
 
   struct Scratch {

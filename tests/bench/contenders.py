@@ -16,7 +16,7 @@ WORK = BINARY.parent / "bench"
 REFERENCE = "tokenizers"
 PEER_PACKAGES = ["gigatoken==0.10.0", "tokie==0.1.4", "tokenizers==1.0.0"]
 # A slower peer is measured on as much of the corpus as it gets through in this time.
-PEER_SECONDS = 1.5
+PEER_SECONDS = 1.0
 ONE_THREAD = {"RAYON_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false", "OPENBLAS_NUM_THREADS": "1"}
 
 
@@ -62,10 +62,10 @@ def run_core(model, corpus, mode="ids", threads=1):
     return done
 
 
-def run_peer(peer, model, corpus, mode="ids", seconds=PEER_SECONDS):
+def run_peer(peer, model, corpus, mode="ids", seconds=PEER_SECONDS, threads=ONE_THREAD):
     file = model.sentencepiece_file if peer == "sentencepiece" else model.file
     paths = [ROOT / "tests", *[install_peers()] * (peer in ("gigatoken", "tokie", "tokenizers-1"))]
-    env = os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, paths))}
+    env = os.environ | threads | {"PYTHONPATH": os.pathsep.join(map(str, paths))}
     return file and run([sys.executable, "-m", "bench.peers", peer, file, corpus.path, mode, seconds], corpus, env)
 
 
@@ -73,7 +73,7 @@ def reference_ids(model, corpus):
     """The reference's ids for the whole corpus. They take minutes, so they are kept from run to run."""
     path = WORK / f"{hashlib.sha256(model.file.read_bytes() + corpus.path.read_bytes()).hexdigest()}.ids"
     if not path.exists():
-        path.write_bytes(run_peer(REFERENCE, model, corpus, seconds="inf").result)
+        path.write_bytes(run_peer(REFERENCE, model, corpus, seconds="inf", threads={}).result)
     return path.read_bytes()
 
 

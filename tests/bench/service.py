@@ -37,7 +37,7 @@ def collate(models, texts, runs):
         figures = []
         for mode in FIELDS:
             # The reference's speed is steady, so it gets a few seconds of the corpus once.
-            theirs = run_peer(REFERENCE, model, texts[0], mode, seconds=4).speed
+            theirs = run_peer(REFERENCE, model, texts[0], mode, seconds=2).speed
             ours = median(first_pass(model, texts[0], mode) for _ in range(runs))
             figures += [ours, theirs, ours / theirs]
         return model.name, *figures

@@ -57,6 +57,14 @@ def test_a_text_long_enough_to_be_cut_at_seams(server, reference, samples):
     assert [name for name in theirs if ours[name] != theirs[name]] == []
 
 
+def test_long_words(server, reference):
+    generator = random.Random(1)
+    alphabets = ["a", " ", "ab", "etaoin", "=-", "0123456789", "語文のはで", "привет"]
+    values = ["".join(generator.choices(alphabet, k=7001)) for alphabet in alphabets]
+    ours = encode(server, values, fields=ALL_FIELDS)
+    assert_agree(values, map(our_fields, ours), map(their_fields, reference.encode_batch(values)))
+
+
 def test_windows(server, reference, samples):
     collation = {"unpadded": {"max_length": 12}, "stride": 3, "return_overflowing": True}
     ours = encode(server, samples[:100], collation=collation, fields=ALL_FIELDS)

@@ -8,8 +8,8 @@
 namespace tokenfeed {
 namespace {
 
-Pattern TakeRow(LengthPool& pool, const RowLimits& limits, uint64_t share) {
-  Pattern pattern = {.rows = 1};
+RowPattern TakeRow(LengthPool& pool, const RowLimits& limits, uint64_t share) {
+  RowPattern pattern = {.rows = 1};
   OpenRow row(limits);
   for (uint64_t held = 1; !pool.empty() && pool.Shortest().length <= row.room(); ++held) {
     const uint32_t shortest = pool.Shortest().length;
@@ -26,7 +26,7 @@ Pattern TakeRow(LengthPool& pool, const RowLimits& limits, uint64_t share) {
 }
 
 // Adds as many rows to `pattern` as the pool can fill.
-void Repeat(Pattern& pattern, LengthPool& pool) {
+void Repeat(RowPattern& pattern, LengthPool& pool) {
   uint32_t more = UINT32_MAX;
   for (const auto [length, count] : pattern.contents) {
     const LengthCount left = pool.LongestUpTo(length);

@@ -57,7 +57,7 @@ class ExchangeSearch {
   void FillPool(Patterns& patterns, uint32_t one_in) {
     uint64_t slack = 0;
     uint64_t crowded_slack = 0;
-    for (const Pattern& pattern : patterns) {
+    for (const RowPattern& pattern : patterns) {
       const uint64_t own = uint64_t{pattern.Slack(limits_)} * pattern.rows;
       slack += own;
       if (pattern.Sequences() == limits_.max_sequences) crowded_slack += own;
@@ -65,7 +65,7 @@ class ExchangeSearch {
     }
     short_of_places_ = NextRandom(random_) % (slack + 1) < crowded_slack;
     const uint64_t step = slack / (2 + CountRows(patterns) / one_in) + 1;
-    for (Pattern& pattern : patterns) {
+    for (RowPattern& pattern : patterns) {
       const uint64_t own = uint64_t{pattern.Slack(limits_)} * pattern.rows;
       if (own == 0) continue;
       const auto rows = static_cast<uint32_t>(
@@ -74,10 +74,10 @@ class ExchangeSearch {
       for (const auto [length, count] : pattern.contents) pool_.Add(length, count * rows);
       pattern.rows -= rows;
     }
-    std::erase_if(patterns, [](const Pattern& pattern) { return pattern.rows == 0; });
+    std::erase_if(patterns, [](const RowPattern& pattern) { return pattern.rows == 0; });
   }
 
-  Trade BestTrade(const Pattern& pattern) {
+  Trade BestTrade(const RowPattern& pattern) {
     Trade best;
     if (pool_.empty()) return best;
     const uint32_t slack = pattern.Slack(limits_);
@@ -123,12 +123,12 @@ class ExchangeSearch {
   void Apply(const Trade& trade, size_t index, Patterns& patterns) {
     budget_.Spend(kTradeWork + 2 * patterns[index].contents.size());
     if (trade.rows < patterns[index].rows) {
-      Pattern rest = patterns[index];
+      RowPattern rest = patterns[index];
       rest.rows -= trade.rows;
       patterns[index].rows = trade.rows;
       patterns.push_back(std::move(rest));
     }
-    Pattern& pattern = patterns[index];
+    RowPattern& pattern = patterns[index];
     for (const uint32_t length : trade.given) {
       if (length == 0) continue;
       pattern.Remove(length);

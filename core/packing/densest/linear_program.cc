@@ -82,7 +82,7 @@ class Simplex {
       return left[IndexOfLength(left, length)].count;
     };
     for (size_t i = 0; i < size_; ++i) {
-      Pattern& pattern = basis_[i];
+      RowPattern& pattern = basis_[i];
       const double amount = amounts_[i] + kLeastPivot;
       pattern.rows = amount >= 1 ? static_cast<uint32_t>(std::min<double>(UINT32_MAX, amount)) : 0;
       for (const auto [length, count] : pattern.contents) {
@@ -90,7 +90,7 @@ class Simplex {
       }
       for (const auto [length, count] : pattern.contents) left_of(length) -= pattern.rows * count;
     }
-    std::erase_if(basis_, [](const Pattern& pattern) { return pattern.rows == 0; });
+    std::erase_if(basis_, [](const RowPattern& pattern) { return pattern.rows == 0; });
     std::erase_if(left, [](LengthCount group) { return group.count == 0; });
     AppendPatterns(LayOutBestFit(left, limits), basis_);
     return std::move(basis_);

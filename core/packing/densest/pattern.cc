@@ -5,7 +5,7 @@
 
 namespace tokenfeed {
 
-void Pattern::Add(uint32_t length, uint32_t count) {
+void RowPattern::Add(uint32_t length, uint32_t count) {
   auto* const at = std::ranges::lower_bound(contents, length, std::greater(), &LengthCount::length);
   if (at != contents.end() && at->length == length) {
     at->count += count;
@@ -14,18 +14,18 @@ void Pattern::Add(uint32_t length, uint32_t count) {
   }
 }
 
-void Pattern::Remove(uint32_t length) {
+void RowPattern::Remove(uint32_t length) {
   auto* const at = std::ranges::lower_bound(contents, length, std::greater(), &LengthCount::length);
   if (--at->count == 0) contents.erase(at);
 }
 
-uint32_t Pattern::Sequences() const {
+uint32_t RowPattern::Sequences() const {
   uint32_t sequences = 0;
   for (const LengthCount& group : contents) sequences += group.count;
   return sequences;
 }
 
-uint32_t Pattern::Slack(const RowLimits& limits) const {
+uint32_t RowPattern::Slack(const RowLimits& limits) const {
   uint64_t slack = limits.Pitch(limits.capacity);
   for (const auto [length, count] : contents) slack -= limits.Pitch(length) * count;
   return static_cast<uint32_t>(slack);
@@ -33,7 +33,7 @@ uint32_t Pattern::Slack(const RowLimits& limits) const {
 
 uint32_t CountRows(const Patterns& patterns) {
   uint32_t rows = 0;
-  for (const Pattern& pattern : patterns) rows += pattern.rows;
+  for (const RowPattern& pattern : patterns) rows += pattern.rows;
   return rows;
 }
 
@@ -69,7 +69,7 @@ RowPlan Deal(const LengthOrder& order, const Patterns& patterns) {
   RowPlan plan;
   plan.sequences.Room(order.indices.size());
   plan.row_ends.Room(CountRows(patterns));
-  for (const Pattern& pattern : patterns) {
+  for (const RowPattern& pattern : patterns) {
     const size_t width = pattern.Sequences();
     for (size_t row = 1; row <= pattern.rows; ++row) {
       plan.row_ends.push_back(plan.sequences.size() + row * width);

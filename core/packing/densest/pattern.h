@@ -15,7 +15,7 @@
 namespace tokenfeed {
 
 // Rows that hold the same lengths.
-struct Pattern {
+struct RowPattern {
   absl::InlinedVector<LengthCount, 4> contents;  // Of each row, longest first.
   uint32_t rows = 0;
 
@@ -30,7 +30,7 @@ struct Pattern {
   uint32_t Slack(const RowLimits& limits) const;
 };
 
-using Patterns = std::vector<Pattern>;
+using Patterns = std::vector<RowPattern>;
 
 uint32_t CountRows(const Patterns& patterns);
 

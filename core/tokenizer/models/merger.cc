@@ -36,8 +36,44 @@ inline void Merger::Lookup::Start(const MergeTable& table, const Word& of, uint3
 }
 
 void Merger::Merge(const MergeTable& table, std::span<Piece> pieces, std::span<Span> words) {
-  for (size_t done = 0; done < words.size(); done += kWordsInStep) {
-    MergeInStep(table, pieces, words.subspan(done, std::min(kWordsInStep, words.size() - done)));
+  while (!words.empty()) {
+    size_t count = 0;
+    while (count < std::min(kWordsInStep, words.size()) && words[count].size() <= kPiecesAtOnce)
+      ++count;
+    if (count > 0) {
+      MergeInStep(table, pieces, words.first(count));
+    } else {
+      MergeInParts(table, pieces, words[count++]);
+    }
+    words = words.subspan(count);
+  }
+}
+
+// Tokens are a word's result if every two neighbours among them are the result of their own pieces.
+// So each part is merged together with the last tokens so far, and with more of those until the
+// first comes out as it was.
+void Merger::MergeInParts(const MergeTable& table, std::span<Piece> pieces, Span& word) {
+  Buffer<Piece> tokens;  // Their spans are ranges of `pieces`.
+  Buffer<Piece> part;
+  for (uint32_t done = word.start; done < word.end; done = tokens.back().span.end) {
+    const uint32_t end = std::min(word.end, done + kPiecesAtOnce);
+    for (size_t redone = 2;; redone *= 2) {
+      const size_t kept = tokens.size() - std::min(redone, tokens.size());
+      part.clear();
+      for (uint32_t i = kept > 0 ? tokens[kept].span.start : word.start; i < end; ++i) {
+        part.push_back({pieces[i].id, {i, i + 1}});
+      }
+      Span merged{0, static_cast<uint32_t>(part.size())};
+      MergeInStep(table, part, {&merged, 1});
+      if (kept > 0 && part[0] != tokens[kept]) continue;
+      tokens.resize(kept);
+      tokens.Append(std::span(part).first(merged.end));
+      break;
+    }
+  }
+  word.end = word.start;
+  for (const auto [id, range] : tokens) {
+    pieces[word.end++] = {id, {pieces[range.start].span.start, pieces[range.end - 1].span.end}};
   }
 }
 

@@ -22,6 +22,8 @@ class Merger {
 
  private:
   static constexpr size_t kWordsInStep = 48;
+  // A longer word is merged this many pieces at a time, so that the memory used stays small.
+  static constexpr uint32_t kPiecesAtOnce = 2048;
 
   // A word is a list of nodes between two that merge with nothing.
   struct Node {
@@ -53,6 +55,7 @@ class Merger {
     void Start(const MergeTable& table, const Word& of, uint32_t at, TokenId left, TokenId right);
   };
 
+  void MergeInParts(const MergeTable& table, std::span<Piece> pieces, Span& word);
   void MergeInStep(const MergeTable& table, std::span<Piece> pieces, std::span<Span> ranges);
   void Link(std::span<const Piece> pieces, std::span<const Span> ranges);
   void RankFirstPairs(const MergeTable& table, std::span<const Span> ranges);

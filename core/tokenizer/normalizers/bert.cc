@@ -11,7 +11,7 @@
 #include "core/text/unicode_classes.h"
 #include "core/text/utf8.h"
 #include "core/tokenizer/normalizers/char_mapper.h"
-#include "core/tokenizer/normalizers/segment.h"
+#include "core/tokenizer/normalizers/combining_run.h"
 
 namespace tokenfeed {
 namespace {
@@ -67,7 +67,7 @@ class BertNormalizer final : public Normalizer {
 
   absl::Status Apply(Rewriter& text, bool /*continues*/) const override {
     CharFinder finder(text.input(), entries_);
-    Segment marks(kCanonical);
+    CombiningRun marks(kCanonical);
     for (auto c = finder.Next(0); c; c = finder.Next(c.end)) {
       if (c.value == kPadded) {
         Pad(c.start, c.end, text);
@@ -100,7 +100,7 @@ class BertNormalizer final : public Normalizer {
 
   // Rewrites the character at `start` and the marks after it, and returns their end. The marks just
   // before it are gone already, but still count towards the survivors' sources.
-  size_t StripMarksAround(size_t start, Segment& marks, Rewriter& text) const {
+  size_t StripMarksAround(size_t start, CombiningRun& marks, Rewriter& text) const {
     const std::string_view input = text.input();
     size_t at = start;
     const bool is_mark = ContinuesMarks(utf8::CharAt(input, start).code);

@@ -5,7 +5,7 @@
 
 #include "core/text/char_finder.h"
 #include "core/text/utf8.h"
-#include "core/tokenizer/normalizers/segment.h"
+#include "core/tokenizer/normalizers/combining_run.h"
 
 namespace tokenfeed {
 namespace {
@@ -24,7 +24,7 @@ class UnicodeForm final : public Normalizer {
 
   absl::Status Apply(Rewriter& text, bool /*continues*/) const override {
     CharFinder finder(text.input(), checks_);
-    Segment segment(kind_);
+    CombiningRun segment(kind_);
     CharFinder<uint8_t>::Found previous;
     while (const auto c = finder.Next(previous.end)) {
       const bool in_order = c.start != previous.end || previous.value <= c.value;
@@ -54,7 +54,7 @@ class UnicodeForm final : public Normalizer {
   }
 
   // Rewrites the segment at `start`, and returns its end.
-  uint32_t Normalize(size_t start, Segment& segment, Rewriter& text) const {
+  uint32_t Normalize(size_t start, CombiningRun& segment, Rewriter& text) const {
     const std::string_view input = text.input();
     segment.Clear();
     size_t end = start;
@@ -73,12 +73,13 @@ class UnicodeForm final : public Normalizer {
     return end;
   }
 
-  void Finish(Segment& segment) const {
+  void Finish(CombiningRun& segment) const {
     segment.Reorder();
     if (composes_) segment.Compose();
   }
 
-  static bool IsUnchanged(const Segment& segment, std::string_view input, size_t at, size_t end) {
+  static bool IsUnchanged(const CombiningRun& segment, std::string_view input, size_t at,
+                          size_t end) {
     bool same = true;
     segment.ForEach([&](char32_t code, uint32_t source) {
       same = same && source == at && utf8::CharAt(input, at).code == code;
@@ -89,7 +90,7 @@ class UnicodeForm final : public Normalizer {
 
   CodePointMap<uint8_t> BuildChecks() const {
     CodePointMap<uint8_t>::Builder checks;
-    Segment segment(kind_);
+    CombiningRun segment(kind_);
     std::u32string parts;
     for (const char32_t code : unicode::UnstableChars()) {
       segment.Clear();

@@ -1,6 +1,7 @@
 #include "core/packing/packer.h"
 
 #include <map>
+#include <random>
 
 #include "tests/support/encoded.h"
 

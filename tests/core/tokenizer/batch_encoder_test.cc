@@ -1,6 +1,7 @@
 #include "core/tokenizer/batch_encoder.h"
 
 #include <array>
+#include <random>
 #include <thread>
 
 #include "tests/core/tokenizer/specs.h"

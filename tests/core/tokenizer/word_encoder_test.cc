@@ -1,6 +1,7 @@
 #include "core/tokenizer/word_encoder.h"
 
 #include <array>
+#include <random>
 
 #include "tests/core/tokenizer/specs.h"
 #include "tests/support/random_text.h"

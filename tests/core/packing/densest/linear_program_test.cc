@@ -19,7 +19,7 @@ std::vector<LengthCount> HistogramOf(const Counts& counts) {
 
 Counts CountsOf(const Patterns& patterns, const RowLimits& limits) {
   Counts counts;
-  for (const Pattern& pattern : patterns) {
+  for (const RowPattern& pattern : patterns) {
     EXPECT_LE(pattern.Sequences(), limits.max_sequences);
     EXPECT_LT(pattern.Slack(limits), limits.capacity);
     for (const auto [length, count] : pattern.contents) counts[length] += count * pattern.rows;

@@ -1,6 +1,7 @@
 #include "core/tokenizer/models/merger.h"
 
 #include <array>
+#include <random>
 
 #include "core/text/byte_alphabet.h"
 #include "core/text/utf8.h"
@@ -92,6 +93,24 @@ TEST(MergerTest, WordsInStepAndStartedByTheShortcutMergeAsTheyWouldOneByOne) {
     }
   }
   EXPECT_GT(pieces_spared, 1000);
+}
+
+// Each pair merges before the one to its left, so a word's end decides all of its tokens.
+TEST(MergerTest, ALongWordsLastPieceCanChangeItsFirstToken) {
+  constexpr uint32_t kMost = 7001;
+  std::vector<model_spec::Merge> merges(kMost);
+  for (TokenId id = 0; id < kMost; ++id) merges[id] = {id, id + 1, kMost + id, kMost - id};
+  const MergeTable table(merges);
+  for (const uint32_t size : {kMost - 1, kMost}) {
+    std::vector<Piece> pieces(size);
+    std::vector<Piece> wanted(size % 2, {0, {0, 1}});
+    for (uint32_t i = 0; i < size; ++i) pieces[i] = {i, {i, i + 1}};
+    for (uint32_t i = size % 2; i < size; i += 2) wanted.push_back({kMost + i, {i, i + 2}});
+    Span word{0, size};
+    Merger().Merge(table, pieces, {&word, 1});
+    pieces.resize(word.end);
+    EXPECT_EQ(pieces, wanted);
+  }
 }
 
 }  // namespace

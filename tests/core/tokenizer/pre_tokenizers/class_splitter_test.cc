@@ -1,6 +1,7 @@
 #include "core/tokenizer/pre_tokenizers/class_splitter.h"
 
 #include <array>
+#include <random>
 
 #include "core/tokenizer/pre_tokenizers/scalar_splitters.h"
 #include "tests/core/tokenizer/pre_tokenizers/words.h"

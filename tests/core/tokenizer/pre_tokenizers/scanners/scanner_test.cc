@@ -1,6 +1,7 @@
 // Each scanner against its pattern in Oniguruma, and its bit algebra against its scalar twin.
 
 #include <array>
+#include <random>
 
 #include "core/tokenizer/pre_tokenizers/scalar_splitters.h"
 #include "core/tokenizer/pre_tokenizers/scanners/families.h"

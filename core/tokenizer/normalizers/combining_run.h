@@ -14,9 +14,9 @@ namespace tokenfeed {
 // As in the reference, sources go by position rather than by identity: each resulting character
 // uses up so many of the original ones, in their original order, and comes from the first of those.
 // If it uses up none, it comes from the last one used up before it.
-class Segment {
+class CombiningRun {
  public:
-  explicit Segment(unicode::Decomposition kind) : kind_(kind) {}
+  explicit CombiningRun(unicode::Decomposition kind) : kind_(kind) {}
 
   void Clear() {
     parts_.clear();

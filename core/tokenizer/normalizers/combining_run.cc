@@ -1,4 +1,4 @@
-#include "core/tokenizer/normalizers/segment.h"
+#include "core/tokenizer/normalizers/combining_run.h"
 
 #include <algorithm>
 #include <optional>
@@ -6,7 +6,7 @@
 
 namespace tokenfeed {
 
-void Segment::Add(char32_t code, size_t position) {
+void CombiningRun::Add(char32_t code, size_t position) {
   positions_.push_back(position);
   decomposition_.clear();
   unicode::Decompose(code, kind_, decomposition_);
@@ -18,7 +18,7 @@ void Segment::Add(char32_t code, size_t position) {
   }
 }
 
-void Segment::Reorder() {
+void CombiningRun::Reorder() {
   const auto rank = [](const Part& part) { return std::pair(part.combining_class, part.index); };
   for (Part* first = parts_.begin(); first != parts_.end();) {
     Part* const last = std::ranges::find(first, parts_.end(), 0, &Part::combining_class);
@@ -27,7 +27,7 @@ void Segment::Reorder() {
   }
 }
 
-void Segment::Compose() {
+void CombiningRun::Compose() {
   Part* starter = nullptr;
   Part* end = parts_.begin();
   for (const Part part : parts_) {
