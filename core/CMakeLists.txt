@@ -4,9 +4,12 @@ find_package(absl CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
 find_package(CURL REQUIRED)
+find_package(LibLZMA REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_package(ZLIB REQUIRED)
 pkg_check_modules(oniguruma REQUIRED IMPORTED_TARGET oniguruma)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
 tokenfeed_module(base absl::cleanup absl::flat_hash_map absl::flat_hash_set absl::function_ref
                  absl::statusor absl::str_format absl::strings absl::synchronization
@@ -21,3 +24,7 @@ tokenfeed_vectorize(tokenfeed_collation)
 tokenfeed_module(packing tokenfeed_collation absl::btree)
 tokenfeed_vectorize(tokenfeed_packing)
 tokenfeed_module(feed tokenfeed_packing absl::time)
+tokenfeed_module(dataset tokenfeed_feed absl::any_invocable LibLZMA::LibLZMA PkgConfig::zstd
+                 simdjson::simdjson ZLIB::ZLIB)
+target_compile_definitions(tokenfeed_dataset PRIVATE TOKENFEED_VERSION="${PROJECT_VERSION}")
+tokenfeed_vectorize(tokenfeed_dataset)

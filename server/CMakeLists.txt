@@ -12,7 +12,7 @@ protobuf_generate(TARGET tokenfeed_health PROTOS transport/health.proto)
 target_include_directories(tokenfeed_health SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(tokenfeed_health PUBLIC protobuf::libprotobuf)
 
-tokenfeed_module(runtime tokenfeed_tokenizer absl::any_invocable prometheus-cpp::pull)
+tokenfeed_module(runtime tokenfeed_dataset absl::any_invocable prometheus-cpp::pull)
 tokenfeed_module(messages tokenfeed_runtime tokenfeed_feed tokenfeed_proto)
 tokenfeed_module(handlers tokenfeed_messages)
 tokenfeed_module(transport tokenfeed_handlers tokenfeed_health gRPC::grpc++_reflection)

@@ -1,6 +1,7 @@
 #include "core/collation/excerpt.h"
 
 #include <memory>
+#include <utility>
 
 #include "core/base/status.h"
 
@@ -36,23 +37,33 @@ void WriteText(Field field, const EncodedInput& input, const TokenRun& run, Tens
   const TokenColumns& columns = *input.columns;
   switch (field) {
     case Field::kIds:
-      return out.Copy(run.In(columns.ids));
+      out.Copy(run.In(columns.ids));
+      break;
     case Field::kTypeIds:
-      return out.Fill(run.tokens.size(), run.item.type_id);
+      out.Fill(run.tokens.size(), run.item.type_id);
+      break;
     case Field::kAttentionMask:
-      return out.Fill(run.tokens.size(), 1);
+      out.Fill(run.tokens.size(), 1);
+      break;
     case Field::kOffsets:
       out.Copy(run.In(run.opens_text ? OpeningOffsets(columns) : columns.offsets).first(1));
-      return out.Copy(run.In(columns.offsets).subspan(1));
+      out.Copy(run.In(columns.offsets).subspan(1));
+      break;
     case Field::kWordIds:
-      return out.Copy(run.In(columns.word_ids));
+      out.Copy(run.In(columns.word_ids));
+      break;
     case Field::kSequenceIds:
-      return out.Fill(run.tokens.size(), run.item.kind == TemplateItem::Kind::kSecond ? 1 : 0);
+      out.Fill(run.tokens.size(), run.item.kind == TemplateItem::Kind::kSecond ? 1 : 0);
+      break;
     case Field::kLabels:
-      if (!input.any_part_excluded) return out.Copy(run.In(columns.ids));
-      return out.CopyLabels(run.In(columns.ids), run.In(columns.loss_mask).data());
+      if (!input.any_part_excluded) {
+        out.Copy(run.In(columns.ids));
+        return;
+      }
+      out.CopyLabels(run.In(columns.ids), run.In(columns.loss_mask).data());
+      break;
     default:
-      return out.Fill(run.tokens.size(), 0);
+      out.Fill(run.tokens.size(), 0);
   }
 }
 
@@ -90,23 +101,28 @@ void WriteField(Field field, const EncodedInput& input, Span range, TensorCursor
   });
 }
 
+void Relocate(Excerpt& excerpt, std::shared_ptr<const TokenColumns> columns,
+              absl::FunctionRef<Span(const TokenRun&)> copy) {
+  EncodedInput& source = excerpt.source;
+  const EncodedInput old = source;
+  source.columns = std::move(columns);
+  source.first = source.second = {};
+  ForEachRun(old, excerpt.range, [&](const TokenRun& run) {
+    if (run.is_special()) return;
+    (run.item.kind == TemplateItem::Kind::kFirst ? source.first : source.second) = copy(run);
+  });
+  // Of what came before the range, only the template's tokens remain.
+  uint32_t start = 0;
+  ForEachRun(old, {0, excerpt.range.start},
+             [&](const TokenRun& run) { start += run.is_special() ? 1 : 0; });
+  excerpt.range = {start, start + excerpt.length()};
+}
+
 void Detach(std::span<Excerpt* const> excerpts) {
   const auto columns = std::make_shared<TokenColumns>();
   for (Excerpt* excerpt : excerpts) {
-    const EncodedInput old = excerpt->source;
-    EncodedInput& source = excerpt->source;
-    source.columns = columns;
-    source.first = source.second = {};
-    ForEachRun(old, excerpt->range, [&](const TokenRun& run) {
-      if (run.is_special()) return;
-      Span& text = run.item.kind == TemplateItem::Kind::kFirst ? source.first : source.second;
-      text = CopyRun(run, *old.columns, *columns);
-    });
-    // Of what came before the range, only the template's tokens remain.
-    uint32_t start = 0;
-    ForEachRun(old, {0, excerpt->range.start},
-               [&](const TokenRun& run) { start += run.is_special() ? 1 : 0; });
-    excerpt->range = {start, start + excerpt->length()};
+    const std::shared_ptr<const TokenColumns> old = excerpt->source.columns;
+    Relocate(*excerpt, columns, [&](const TokenRun& run) { return CopyRun(run, *old, *columns); });
   }
 }
 

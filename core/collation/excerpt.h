@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <span>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 
 #include "core/collation/fields.h"
@@ -72,6 +74,11 @@ void ForEachRun(const EncodedInput& input, Span range, Visitor visit) {
 // Writes `field` of those tokens in `range` that `input` has. The input was encoded with the
 // field's column. Token texts, positions and segment ids are not for this function.
 void WriteField(Field field, const EncodedInput& input, Span range, TensorCursor& out);
+
+// Points `excerpt` at `columns`, which need hold only its own tokens. `copy` puts each run of text
+// there, and returns where.
+void Relocate(Excerpt& excerpt, std::shared_ptr<const TokenColumns> columns,
+              absl::FunctionRef<Span(const TokenRun&)> copy);
 
 // Moves the excerpts' tokens to one new set of columns, so that they keep no others alive.
 void Detach(std::span<Excerpt* const> excerpts);

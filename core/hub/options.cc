@@ -55,9 +55,10 @@ std::string ReadToken(const fs::path& home) {
 
 }  // namespace
 
+fs::path UserCacheFolder() { return PathOr({"XDG_CACHE_HOME"}, PathOr({"HOME"}, "/") / ".cache"); }
+
 Options Options::FromEnvironment() {
-  const fs::path caches = PathOr({"XDG_CACHE_HOME"}, PathOr({"HOME"}, "/") / ".cache");
-  const fs::path home = PathOr({"HF_HOME"}, caches / "huggingface");
+  const fs::path home = PathOr({"HF_HOME"}, UserCacheFolder() / "huggingface");
 
   Options options;
   if (const std::string endpoint = Variable({"HF_ENDPOINT"}); !endpoint.empty()) {

@@ -41,4 +41,7 @@ struct Options {
   };
 };
 
+// $XDG_CACHE_HOME, or else ~/.cache.
+std::filesystem::path UserCacheFolder();
+
 }  // namespace tokenfeed::hub

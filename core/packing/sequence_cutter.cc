@@ -7,14 +7,6 @@
 namespace tokenfeed {
 namespace {
 
-// `input` has tokens.
-TokenId LastId(const EncodedInput& input) {
-  TokenId id = 0;
-  TensorCursor out(DataType::kInt32, &id);
-  WriteField(Field::kIds, input, {input.length() - 1, input.length()}, out);
-  return id;
-}
-
 Verdict JudgeOverlong(uint32_t length, bool cutting_spoils, const PackingOptions& options) {
   const OverlongPolicy policy = options.overlong;
   const bool spoilt = policy == OverlongPolicy::kSplitUnlessSpoilt && cutting_spoils;
@@ -43,9 +35,21 @@ Verdict Judge(uint32_t length, bool cutting_spoils, const PackingOptions& option
   return JudgeOverlong(length, cutting_spoils, options);
 }
 
+TokenId LastId(const EncodedInput& input) {
+  if (input.length() == 0) return 0;
+  TokenId id = 0;
+  TensorCursor out(DataType::kInt32, &id);
+  WriteField(Field::kIds, input, {input.length() - 1, input.length()}, out);
+  return id;
+}
+
 Verdict Judge(const EncodedInput& input, const PackingOptions& options) {
+  return Judge(input, options.appended_eos_id ? LastId(input) : 0, options);
+}
+
+Verdict Judge(const EncodedInput& input, TokenId last_id, const PackingOptions& options) {
   const bool append =
-      options.appended_eos_id && input.length() > 0 && LastId(input) != options.appended_eos_id;
+      options.appended_eos_id && input.length() > 0 && last_id != options.appended_eos_id;
   return Judge(input.length() + (append ? 1 : 0), input.form->is_pair() || input.any_part_excluded,
                options);
 }

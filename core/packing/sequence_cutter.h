@@ -23,6 +23,11 @@ struct Verdict {
 // For an input of `length` tokens, with any that is appended.
 Verdict Judge(uint32_t length, bool cutting_spoils, const PackingOptions& options);
 Verdict Judge(const EncodedInput& input, const PackingOptions& options);
+// The same for an input whose columns are not at hand.
+Verdict Judge(const EncodedInput& input, TokenId last_id, const PackingOptions& options);
+
+// With the template's tokens. 0 for an input that has none at all.
+TokenId LastId(const EncodedInput& input);
 
 // Cuts the kept tokens of one input after another into sequences.
 class SequenceCutter {

@@ -67,6 +67,16 @@ void AddServeFlags(CLI::App& serve, ServeFlags& flags) {
   AddLimit(serve, "max-request-bytes", limits.max_request_bytes, "64MiB", "The largest request");
   AddLimit(serve, "max-inputs", limits.max_inputs, "1M", "The most inputs in one request");
   AddLimit(serve, "max-reply-bytes", limits.max_reply_bytes, "256MiB", "The largest reply");
+  AddFlag(serve, "data-root", flags.data_root, "DIR",
+          "The folder whose files ReadDataset may read. Without it, that call is off");
+  AddFlag(serve, "cache-dir", flags.cache_dir, "DIR",
+          "Where data sets' tokens and plans are kept. Servers may share it")
+      ->default_str("~/.cache/tokenfeed");
+  AddFlag(serve, "max-cache-bytes", flags.max_cache_bytes, "SIZE",
+          "The most that the files in --cache-dir may take")
+      ->transform(Size())
+      ->check(Between(1, INT64_MAX))
+      ->default_str("100GiB");
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/status.h"
+#include "core/hub/options.h"
 #include "server/cli/log.h"
 #include "server/cli/sources.h"
 #include "server/runtime/cpu_count.h"
@@ -35,10 +36,18 @@ sigset_t BlockStopSignals() {
   return signals;
 }
 
+DatasetOptions ReadDatasetFlags(const ServeFlags& flags) {
+  DatasetOptions options{.data_root = flags.data_root, .cache_dir = flags.cache_dir};
+  if (flags.cache_dir.empty()) options.cache_dir = hub::UserCacheFolder() / "tokenfeed";
+  if (flags.max_cache_bytes) options.max_cache_bytes = *flags.max_cache_bytes;
+  return options;
+}
+
 absl::StatusOr<ServerOptions> ReadFlags(const ServeFlags& flags) {
   ServerOptions options{.workers = flags.threads.value_or(UsableCpus()),
                         .word_cache_bytes = flags.word_cache_bytes,
-                        .limits = flags.limits};
+                        .limits = flags.limits,
+                        .datasets = ReadDatasetFlags(flags)};
   for (const std::string& text : flags.addresses) {
     TF_ASSIGN_OR_RETURN(options.addresses.emplace_back(), Address::Parse(text));
   }

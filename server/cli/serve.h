@@ -19,6 +19,9 @@ struct ServeFlags {
   std::optional<size_t> threads;
   std::optional<uint64_t> word_cache_bytes;
   Limits limits;
+  std::string data_root;
+  std::string cache_dir;
+  std::optional<uint64_t> max_cache_bytes;
 };
 
 // `tokenfeed serve`: returns after SIGTERM or SIGINT, or if the server cannot start. It takes over

@@ -6,9 +6,9 @@
 #include "absl/time/clock.h"
 
 #include "core/feed/batcher.h"
+#include "server/handlers/batch_reply.h"
 #include "server/handlers/handler.h"
 #include "server/handlers/tokenize.h"
-#include "server/messages/batch_writer.h"
 
 namespace tokenfeed::server {
 namespace {
@@ -18,37 +18,12 @@ using Response = v1::StreamBatchesResponse;
 
 constexpr uint32_t kDefaultLookahead = 1024;
 
-template <typename Layout>
-absl::StatusOr<Payload> WriteResponse(uint64_t index, int field, absl::StatusOr<Layout> layout,
-                                      const Limits& limits) {
-  if (!layout.ok()) return layout.status();
-  return MessageWriter::Serialize(limits, [&](MessageWriter& out) {
-    out.Nested(Response::kBatchFieldNumber, [&] {
-      out.Integer(v1::Batch::kIndexFieldNumber, index);
-      Write(field, *layout, out);
-    });
-  });
-}
-
 Reply BatchReply(const BatchPlan& plan, PlannedBatch batch) {
   Reply reply{.bytes = plan.Bytes(batch.extent)};
   reply.write = [&plan, batch = std::move(batch)](const Call& call) mutable {
-    if (const auto* packer = std::get_if<Packer>(&plan.layout)) {
-      return WriteResponse(batch.index, v1::Batch::kPackedFieldNumber,
-                           packer->Write(std::move(batch.rows), call.executor), call.limits);
-    }
-    const auto& collator = std::get<Collator>(plan.layout);
-    return WriteResponse(batch.index, v1::Batch::kEncodedFieldNumber,
-                         collator.Collate(std::move(batch.rows.excerpts), call.executor),
-                         call.limits);
+    return WriteBatch(Response::kBatchFieldNumber, plan, std::move(batch), /*filler=*/false, call);
   };
   return reply;
-}
-
-template <typename Event>
-Reply EventReply(int field, Event event) {
-  return Reply::Of(
-      [field, event = std::move(event)](MessageWriter& out) { Write(field, event, out); });
 }
 
 class BatchStreamHandler final : public StreamHandler {

@@ -19,6 +19,8 @@
 
 namespace tokenfeed::server {
 
+class EpochLoads;
+
 // What a handler works with. The executor stops when the call is cancelled or expires.
 struct Call {
   Catalog& catalog;
@@ -63,11 +65,13 @@ class StreamHandler {
   // The next reply, which may refer to the handler, or nothing if there is none for now.
   virtual absl::StatusOr<std::optional<Reply>> Next() = 0;
   // When Next will have something to give even without a request. It never moves to an earlier time
-  // but from the infinite future.
+  // but from the infinite future. After End, the stream lasts until it is there again.
   virtual absl::Time due() const { return absl::InfiniteFuture(); }
 };
 
 std::unique_ptr<StreamHandler> NewDecodeStream();
 std::unique_ptr<StreamHandler> NewBatchStream();
+// `loads` is null if the server has no data root.
+std::unique_ptr<StreamHandler> NewDatasetStream(EpochLoads* loads);
 
 }  // namespace tokenfeed::server

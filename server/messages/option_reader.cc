@@ -1,6 +1,5 @@
 #include "server/messages/option_reader.h"
 
-#include <initializer_list>
 #include <utility>
 
 #include "core/base/status.h"
@@ -26,13 +25,6 @@ constexpr ResultFields kEncodedBatch = {"an EncodedBatch",
                                          kOffsets, kWordIds, kSequenceIds, kPositionIds, kLabels},
                                         {kIds, kAttentionMask, kTypeIds}};
 constexpr ResultFields kPackedBatch = {"a PackedBatch", Packer::kFields, {kIds, kPositionIds}};
-
-// What `value` of an enum means, when `meanings` lists them from 0 on.
-template <typename T>
-absl::StatusOr<T> ReadEnum(const char* option, int value, std::initializer_list<T> meanings) {
-  if (value >= 0 && std::cmp_less(value, meanings.size())) return meanings.begin()[value];
-  return InvalidArgument("%s has the unknown value %d", option, value);
-}
 
 absl::StatusOr<FieldSet> ReadFields(const v1::EncodeOptions& options, const ResultFields& result) {
   FieldSet fields;

@@ -3,8 +3,12 @@
 
 #pragma once
 
+#include <initializer_list>
+#include <utility>
+
 #include "absl/status/statusor.h"
 
+#include "core/base/status.h"
 #include "core/collation/collator.h"
 #include "core/feed/batch_plan.h"
 #include "core/packing/packer.h"
@@ -12,6 +16,13 @@
 #include "tokenfeed/v1/service.pb.h"
 
 namespace tokenfeed::server {
+
+// What `value` of an enum means, when `meanings` lists them from 0 on.
+template <typename T>
+absl::StatusOr<T> ReadEnum(const char* option, int value, std::initializer_list<T> meanings) {
+  if (value >= 0 && std::cmp_less(value, meanings.size())) return meanings.begin()[value];
+  return InvalidArgument("%s has the unknown value %d", option, value);
+}
 
 // For a result with `fields`, which one of the functions below has read from the same options.
 absl::StatusOr<EncodeOptions> ReadEncodeOptions(const v1::EncodeOptions& options, FieldSet fields);

@@ -13,6 +13,7 @@ struct WorkerPool::Loop {
   size_t count;
   absl::FunctionRef<void(size_t)> slice;
   absl::FunctionRef<absl::Status()> check;
+  size_t max_helpers;
   std::atomic<size_t> next = 0;
   // Guarded by the pool's mutex.
   size_t helpers = 0;
@@ -36,16 +37,32 @@ void WorkerPool::Post(Lane lane, Task task) {
   Wake(lane == Lane::kSmall || large_ < workers_ ? 1 : 0, lock);
 }
 
+void WorkerPool::RunOrPost(Task task) {
+  Lock lock(mutex_);
+  if (asleep_.empty() || !Queue(Lane::kSmall).empty()) {
+    lock.unlock();
+    Post(Lane::kSmall, std::move(task));
+    return;
+  }
+  Sleeper* replaced = asleep_.back();
+  asleep_.pop_back();
+  lock.unlock();
+  std::exchange(task, nullptr)();
+  lock.lock();
+  asleep_.push_back(replaced);
+  Wake(queued_ > 0 || !loops_.empty() || stopping_ ? 1 : 0, lock);
+}
+
 absl::Status WorkerPool::ForEach(size_t count, absl::FunctionRef<void(size_t)> slice,
-                                 absl::FunctionRef<absl::Status()> check) {
-  Loop loop{count, slice, check};
+                                 absl::FunctionRef<absl::Status()> check, size_t max_helpers) {
+  Loop loop{count, slice, check, max_helpers};
   if (count <= 1) {
     RunSlices(loop, /*helping=*/false);
     return loop.status;
   }
   Lock lock(mutex_);
   loops_.push_back(&loop);
-  Wake(std::min(count - 1, workers_ - large_), lock);
+  Wake(std::min({count - 1, workers_ - large_, max_helpers}), lock);
   RunSlices(loop, /*helping=*/false);
   lock.lock();
   std::erase(loops_, &loop);
@@ -85,8 +102,9 @@ bool WorkerPool::RunTask(Lane lane, Lock& lock) {
 }
 
 bool WorkerPool::Help(Lock& lock) {
-  const auto found =
-      std::ranges::find_if(loops_, [](Loop* loop) { return loop->next < loop->count; });
+  const auto found = std::ranges::find_if(loops_, [](Loop* loop) {
+    return loop->next < loop->count && loop->helpers < loop->max_helpers;
+  });
   if (found == loops_.end()) return false;
   Loop& loop = **found;
   ++loop.helpers;

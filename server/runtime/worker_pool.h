@@ -4,6 +4,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <mutex>
 #include <thread>
@@ -34,10 +35,14 @@ class WorkerPool {
   // The tasks of a lane start in order. They must not throw.
   void Post(Lane lane, Task task);
 
+  // Runs a task of a few microseconds on the calling thread, in the place of a sleeping one, as
+  // waking that would take longer. If none sleeps, posts it as a small one.
+  void RunOrPost(Task task);
+
   // As Executor::ForEach. The calling thread takes slices, and idle workers join it. `check` is
   // called before each slice, from any of them, and its error stops the rest.
   absl::Status ForEach(size_t count, absl::FunctionRef<void(size_t)> slice,
-                       absl::FunctionRef<absl::Status()> check);
+                       absl::FunctionRef<absl::Status()> check, size_t max_helpers = SIZE_MAX);
 
  private:
   struct Loop;

@@ -27,6 +27,7 @@ struct Backend {
   const Limits& limits;
   WorkerPool& pool;
   CallGate& gate;
+  EpochLoads* epoch_loads;  // Null without a data root.
 };
 
 // The one place where an error becomes gRPC's. A long message is cut, or the client would see

@@ -13,6 +13,7 @@
 #include "absl/time/clock.h"
 
 #include "core/base/status.h"
+#include "server/runtime/epoch_loads.h"
 #include "server/transport/heartbeat.h"
 #include "server/transport/service.h"
 
@@ -43,9 +44,7 @@ Server::Server(const ServerOptions& options)
       limits_(options.limits),
       catalog_(options.tokenizers, WorkerPool::ThreadsFor(options.workers),
                options.word_cache_bytes, metrics_),
-      pool_(options.workers) {
-  service_ = NewService({catalog_, limits_, pool_, gate_}, metrics_);
-}
+      pool_(options.workers) {}
 
 Server::~Server() { Stop(absl::ZeroDuration()); }
 
@@ -54,6 +53,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
     if (address.is_unix()) TF_RETURN_IF_ERROR(CheckSocketIsFree(address.path));
   }
   std::unique_ptr<Server> server(new Server(options));
+  TF_RETURN_IF_ERROR(server->OpenDatasets(options.datasets, options.workers));
   if (std::optional<Address>& address = server->metrics_address_) {
     TF_ASSIGN_OR_RETURN(address->port, server->metrics_.Expose(address->ToString()));
   }
@@ -61,7 +61,19 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   return server;
 }
 
+absl::Status Server::OpenDatasets(const DatasetOptions& options, size_t workers) {
+  if (options.data_root.empty()) return absl::OkStatus();
+  auto root = DataRoot::Open(options.data_root);
+  TF_RETURN_IF_ERROR(WithContext("--data-root", root.status()));
+  auto cache = CacheFolder::Open(options.cache_dir, options.max_cache_bytes);
+  TF_RETURN_IF_ERROR(WithContext(options.cache_dir.string(), cache.status()));
+  epoch_loads_ = std::make_unique<EpochLoads>(DatasetFolders{*std::move(root), *std::move(cache)},
+                                              pool_, workers);
+  return absl::OkStatus();
+}
+
 absl::Status Server::Listen() {
+  service_ = NewService({catalog_, limits_, pool_, gate_, epoch_loads_.get()}, metrics_);
   ConfigureLibraries();
   grpc::ServerBuilder builder;
   Configure(builder);

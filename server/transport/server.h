@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <thread>
@@ -24,6 +25,14 @@ class Service;
 
 namespace tokenfeed::server {
 
+class EpochLoads;
+
+struct DatasetOptions {
+  std::filesystem::path data_root;  // Empty: ReadDataset is off.
+  std::filesystem::path cache_dir;
+  uint64_t max_cache_bytes = uint64_t{100} << 30;
+};
+
 struct ServerOptions {
   std::vector<NamedTokenizer> tokenizers;  // At least one, with names that differ.
   std::vector<Address> addresses;          // At least one.
@@ -31,6 +40,7 @@ struct ServerOptions {
   size_t workers = 1;
   std::optional<uint64_t> word_cache_bytes;  // Over all tokenizers and threads.
   Limits limits;
+  DatasetOptions datasets;
 };
 
 // The service, with health, reflection and metrics.
@@ -52,6 +62,7 @@ class Server {
  private:
   explicit Server(const ServerOptions& options);
 
+  absl::Status OpenDatasets(const DatasetOptions& options, size_t workers);
   absl::Status Listen();
 
   std::vector<Address> addresses_;
@@ -62,6 +73,7 @@ class Server {
   CallGate gate_;
   std::unique_ptr<grpc::Service> service_;
   WorkerPool pool_;  // Its last tasks use all of the above.
+  std::unique_ptr<EpochLoads> epoch_loads_;
   std::unique_ptr<grpc::Server> grpc_;
   std::jthread heartbeat_;
 };

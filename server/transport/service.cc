@@ -27,12 +27,6 @@ using RawService = Raw<Api::WithRawCallbackMethod_ListTokenizers, Api::WithRawCa
                        Api::WithRawCallbackMethod_Pack, Api::WithRawCallbackMethod_StreamBatches,
                        Api::WithRawCallbackMethod_ReadDataset>::Type;
 
-class RefusedStream final : public grpc::ServerWriteReactor<ByteBuffer> {
- public:
-  explicit RefusedStream(const absl::Status& status) { Finish(ToGrpc(status)); }
-  void OnDone() override { delete this; }
-};
-
 class Service final : public RawService {
  public:
   Service(const Backend& backend, Metrics& metrics) : backend_(backend), metrics_(metrics) {}
@@ -75,11 +69,9 @@ class Service final : public RawService {
     return StartStreamCall(NewBatchStream(), backend_, stream_batches_, *context);
   }
 
-  grpc::ServerWriteReactor<ByteBuffer>* ReadDataset(Context* /*context*/,
-                                                    const ByteBuffer* /*request*/) override {
-    const absl::Status status = absl::UnimplementedError("this release has no ReadDataset");
-    read_dataset_.RecordCall(status.code(), absl::ZeroDuration());
-    return new RefusedStream(status);
+  ReplyStreamReactor* ReadDataset(Context* context, const ByteBuffer* request) override {
+    return StartStreamCall(NewDatasetStream(backend_.epoch_loads), backend_, read_dataset_,
+                           *context, *request);
   }
 
  private:

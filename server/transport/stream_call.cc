@@ -23,16 +23,33 @@ uint64_t WeightOf(const grpc::ByteBuffer& reply) {
   return reply.Length() + kOverheadBytes;
 }
 
+// Lets a call of one request be read as a stream of one.
+class OneRequestReactor : public ReplyStreamReactor {
+ public:
+  void set_request(const grpc::ByteBuffer& request) { request_ = request; }
+
+  void StartRead(grpc::ByteBuffer* request) {
+    request->Swap(&request_);
+    OnReadDone(!std::exchange(read_, true));
+  }
+  virtual void OnReadDone(bool ok) = 0;
+
+ private:
+  grpc::ByteBuffer request_;
+  bool read_ = false;
+};
+
 // gRPC's reactions and the workers only change the state, and then call Advance, which starts
 // whatever the state allows. The handler runs in turns, one at a time.
-class StreamCall final : public StreamReactor, public std::enable_shared_from_this<StreamCall> {
+template <typename Reactor>
+class StreamCall final : public Reactor, public std::enable_shared_from_this<StreamCall<Reactor>> {
  public:
   StreamCall(std::unique_ptr<StreamHandler> handler, const Backend& backend,
              const MethodMetrics& metrics, grpc::CallbackServerContext& context)
       : open_(backend, metrics, context), handler_(std::move(handler)) {}
 
   void Start() {
-    self_ = shared_from_this();
+    self_ = this->shared_from_this();
     Update([&] {
       if (!open_.admission().ok()) outcome_ = open_.admission();
     });
@@ -64,7 +81,7 @@ class StreamCall final : public StreamReactor, public std::enable_shared_from_th
   // What a turn begins by giving the handler.
   enum class Cue { kNothing, kRequest, kEnd };
   // Why a turn ended.
-  enum class Pause { kHungry, kMore, kLargeReply };
+  enum class Pause { kHungry, kMore, kLargeReply, kDone };
 
   template <typename Change>
   void Update(Change change) ABSL_LOCKS_EXCLUDED(mutex_) {
@@ -116,7 +133,7 @@ class StreamCall final : public StreamReactor, public std::enable_shared_from_th
         request_.Swap(&incoming_);
         lane_ = LaneForRequest(request_.Length());
         inbox_ = Inbox::kEmpty;
-      } else if (inbox_ == Inbox::kEnded) {
+      } else if (inbox_ == Inbox::kEnded && !ended_) {
         cue_ = Cue::kEnd;
       } else if (!std::exchange(alarm_rang_, false)) {
         return false;
@@ -128,15 +145,21 @@ class StreamCall final : public StreamReactor, public std::enable_shared_from_th
   void Perform(Action action, bool more_to_write) ABSL_NO_THREAD_SAFETY_ANALYSIS {
     switch (action) {
       case Action::kRead:
-        return StartRead(&incoming_);
+        this->StartRead(&incoming_);
+        break;
       case Action::kWrite:
-        // Small replies that are ready together leave in one system call.
-        return StartWrite(&outgoing_, more_to_write ? grpc::WriteOptions().set_buffer_hint()
-                                                    : grpc::WriteOptions());
+        // Small replies that are ready together leave in one system call. The first must not be
+        // held: it ends only when the call's headers have left, which then nothing would make them
+        // do.
+        this->StartWrite(&outgoing_, std::exchange(has_written_, true) && more_to_write
+                                         ? grpc::WriteOptions().set_buffer_hint()
+                                         : grpc::WriteOptions());
+        break;
       case Action::kWork:
-        return open_.pool().Post(lane_, [self = shared_from_this()] { self->TakeTurn(); });
+        open_.pool().Post(lane_, [self = this->shared_from_this()] { self->TakeTurn(); });
+        break;
       default:
-        return End();
+        End();
     }
   }
 
@@ -147,7 +170,7 @@ class StreamCall final : public StreamReactor, public std::enable_shared_from_th
       status.Update(broken_ ? absl::CancelledError("the stream was cut off") : *outcome_);
     }
     final_code_ = status.code();
-    Finish(ToGrpc(status));
+    this->Finish(ToGrpc(status));
   }
 
   void TakeTurn() {
@@ -155,7 +178,7 @@ class StreamCall final : public StreamReactor, public std::enable_shared_from_th
     Update([&] {
       working_ = false;
       if (pause.ok()) pause_ = *pause;
-      if (!pause.ok() || (ended_ && pause_ == Pause::kHungry)) outcome_ = pause.status();
+      if (!pause.ok() || pause_ == Pause::kDone) outcome_ = pause.status();
     });
   }
 
@@ -166,8 +189,9 @@ class StreamCall final : public StreamReactor, public std::enable_shared_from_th
         TF_ASSIGN_OR_RETURN(reply_, handler_->Next());
       }
       if (!reply_) {
-        SetAlarm(handler_->due());
-        return Pause::kHungry;
+        const absl::Time due = handler_->due();
+        SetAlarm(due);
+        return ended_ && due == absl::InfiniteFuture() ? Pause::kDone : Pause::kHungry;
       }
       TF_RETURN_IF_ERROR(open_.Admit(*reply_));
       if (lane_ == Lane::kSmall && LaneForReply(reply_->bytes) == Lane::kLarge) {
@@ -197,12 +221,13 @@ class StreamCall final : public StreamReactor, public std::enable_shared_from_th
   // An alarm that is already set rings no later, and the turn that it causes sets the next.
   void SetAlarm(absl::Time due) {
     if (due == absl::InfiniteFuture() || alarm_set_.exchange(true)) return;
-    alarm_.emplace().Set(absl::ToChronoTime(due), [weak = weak_from_this()](bool /*expired*/) {
-      const std::shared_ptr<StreamCall> self = weak.lock();
-      if (!self) return;
-      self->alarm_set_ = false;
-      self->Update([&] { self->alarm_rang_ = true; });
-    });
+    alarm_.emplace().Set(absl::ToChronoTime(due),
+                         [weak = this->weak_from_this()](bool /*expired*/) {
+                           const std::shared_ptr<StreamCall> self = weak.lock();
+                           if (!self) return;
+                           self->alarm_set_ = false;
+                           self->Update([&] { self->alarm_rang_ = true; });
+                         });
   }
 
   OpenCall open_;
@@ -210,6 +235,7 @@ class StreamCall final : public StreamReactor, public std::enable_shared_from_th
   absl::StatusCode final_code_ = absl::StatusCode::kOk;
   grpc::ByteBuffer incoming_;  // gRPC's while it reads.
   grpc::ByteBuffer outgoing_;  // gRPC's while it writes.
+  bool has_written_ = false;   // Belongs to the thread that is advancing.
 
   // These belong to the turn that is running.
   std::unique_ptr<StreamHandler> handler_;
@@ -239,7 +265,19 @@ class StreamCall final : public StreamReactor, public std::enable_shared_from_th
 
 StreamReactor* StartStreamCall(std::unique_ptr<StreamHandler> handler, const Backend& backend,
                                const MethodMetrics& metrics, grpc::CallbackServerContext& context) {
-  const auto call = std::make_shared<StreamCall>(std::move(handler), backend, metrics, context);
+  const auto call =
+      std::make_shared<StreamCall<StreamReactor>>(std::move(handler), backend, metrics, context);
+  call->Start();
+  return call.get();
+}
+
+ReplyStreamReactor* StartStreamCall(std::unique_ptr<StreamHandler> handler, const Backend& backend,
+                                    const MethodMetrics& metrics,
+                                    grpc::CallbackServerContext& context,
+                                    const grpc::ByteBuffer& request) {
+  const auto call = std::make_shared<StreamCall<OneRequestReactor>>(std::move(handler), backend,
+                                                                    metrics, context);
+  call->set_request(request);
   call->Start();
   return call.get();
 }

@@ -48,11 +48,6 @@ TEST_F(ServerTest, HasHealthAndReflection) {
               ElementsAre(HasSubstr("HealthCheckResponse")));
 }
 
-TEST_F(ServerTest, HasNoReadDataset) {
-  EXPECT_THAT(AskRaw("/tokenfeed.v1.TokenizerService/ReadDataset", {""}),
-              FailsWith(absl::StatusCode::kUnimplemented, "ReadDataset"));
-}
-
 TEST_F(ServerTest, CountsTokensAndCalls) {
   options_.metrics_address = {.host = "127.0.0.1"};
   Restart();

@@ -1,0 +1,120 @@
+#include "core/dataset/decompressor.h"
+
+#include <lzma.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include <cstdint>
+#include <new>
+
+#include "core/base/status.h"
+
+namespace tokenfeed {
+namespace {
+
+// zstd's own limit on a window, and twice what `xz -9` needs.
+constexpr uint64_t kMaxDictionaryBytes = 128 << 20;
+
+absl::Status Unreadable(const char* kind, const char* reason) {
+  return InvalidArgument("the %s archive cannot be read: %s", kind, reason);
+}
+
+// zlib and liblzma name a stream's members alike.
+template <typename Stream, typename Run>
+auto RunOn(Stream& stream, std::span<char>& in, std::span<char>& out, Run run) {
+  stream.next_in = reinterpret_cast<uint8_t*>(in.data());
+  stream.avail_in = in.size();
+  stream.next_out = reinterpret_cast<uint8_t*>(out.data());
+  stream.avail_out = out.size();
+  const auto result = run();
+  in = in.last(stream.avail_in);
+  out = out.last(stream.avail_out);
+  return result;
+}
+
+class Gzip final : public Decompressor {
+ public:
+  Gzip() {
+    constexpr int kGzipHeader = 16;
+    if (inflateInit2(&stream_, MAX_WBITS + kGzipHeader) != Z_OK) throw std::bad_alloc();
+  }
+  ~Gzip() override { inflateEnd(&stream_); }
+
+  absl::Status Step(std::span<char>& in, std::span<char>& out) override {
+    if (complete()) {
+      while (!in.empty() && in.front() == 0) in = in.subspan(1);  // Padding, which gzip allows.
+      if (in.empty()) return absl::OkStatus();
+      inflateReset(&stream_);
+    }
+    const int result = RunOn(stream_, in, out, [&] { return inflate(&stream_, Z_NO_FLUSH); });
+    set_complete(result == Z_STREAM_END);
+    if (complete() || result == Z_OK || result == Z_BUF_ERROR) return absl::OkStatus();
+    return Unreadable("gzip", stream_.msg != nullptr ? stream_.msg : zError(result));
+  }
+
+ private:
+  z_stream stream_{};
+};
+
+class Zstd final : public Decompressor {
+ public:
+  Zstd() {
+    if (context_ == nullptr) throw std::bad_alloc();
+  }
+  ~Zstd() override { ZSTD_freeDCtx(context_); }
+
+  absl::Status Step(std::span<char>& in, std::span<char>& out) override {
+    if (complete() && in.empty()) return absl::OkStatus();
+    ZSTD_inBuffer source = {in.data(), in.size(), 0};
+    ZSTD_outBuffer target = {out.data(), out.size(), 0};
+    const size_t result = ZSTD_decompressStream(context_, &target, &source);
+    if (ZSTD_isError(result)) return Unreadable("zstd", ZSTD_getErrorName(result));
+    in = in.subspan(source.pos);
+    out = out.subspan(target.pos);
+    set_complete(result == 0);
+    return absl::OkStatus();
+  }
+
+ private:
+  ZSTD_DCtx* context_ = ZSTD_createDCtx();
+};
+
+class Xz final : public Decompressor {
+ public:
+  Xz() {
+    if (lzma_stream_decoder(&stream_, kMaxDictionaryBytes, LZMA_CONCATENATED) != LZMA_OK) {
+      throw std::bad_alloc();
+    }
+  }
+  ~Xz() override { lzma_end(&stream_); }
+
+  absl::Status Step(std::span<char>& in, std::span<char>& out) override {
+    const lzma_action action = in.empty() ? LZMA_FINISH : LZMA_RUN;
+    const lzma_ret result = RunOn(stream_, in, out, [&] { return lzma_code(&stream_, action); });
+    set_complete(result == LZMA_STREAM_END);
+    if (complete() || result == LZMA_OK || result == LZMA_BUF_ERROR) return absl::OkStatus();
+    return Unreadable(
+        "xz", result == LZMA_MEMLIMIT_ERROR ? "it needs over 128 MiB of memory" : "it is damaged");
+  }
+
+ private:
+  lzma_stream stream_{};
+};
+
+}  // namespace
+
+std::unique_ptr<Decompressor> Decompressor::For(Compression compression) {
+  switch (compression) {
+    case Compression::kGzip:
+      return std::make_unique<Gzip>();
+    case Compression::kZstd:
+      return std::make_unique<Zstd>();
+    case Compression::kXz:
+      return std::make_unique<Xz>();
+    case Compression::kNone:
+      break;
+  }
+  return nullptr;
+}
+
+}  // namespace tokenfeed

@@ -1,0 +1,56 @@
+// What an epoch is made from, and its fingerprint.
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/dataset/data_root.h"
+#include "core/dataset/record_parser.h"
+#include "core/feed/batch_plan.h"
+#include "core/tokenizer/input.h"
+#include "core/tokenizer/tokenizer.h"
+
+namespace tokenfeed {
+
+// How records become tokens.
+struct Recipe {
+  const Tokenizer* tokenizer = nullptr;
+  Columns columns;
+  EncodeOptions options;
+
+  // The same for two recipes only if their token stores are.
+  std::string Key() const;
+};
+
+struct EpochSpec {
+  std::vector<std::string> files;  // Paths or globs.
+  Recipe recipe;
+  BatchPlan plan;
+  std::optional<uint64_t> shuffle_seed;
+  uint32_t epoch = 0;
+  std::string expected_fingerprint;  // Empty: any.
+
+  // The same for two specs only if one Epoch can serve both.
+  std::string Key() const;
+};
+
+// Checkpoints hold fingerprints, so what the functions below return must never change. An option
+// that is added later enters them only when it is set. A planner that gives other batches gets the
+// next version, and this one stays for the fingerprints that name it.
+inline constexpr std::string_view kPlannerVersion = "v1";
+
+// Of the files' syntaxes and digests, in order. Their names and compression do not enter.
+std::string ContentDigest(std::span<const Syntax> syntaxes, std::span<const std::string> digests);
+
+// The planner's version, a hyphen, and the SHA-256 of all that the batches depend on.
+std::string Fingerprint(const EpochSpec& spec, std::string_view content_digest);
+
+// The seed of one of an epoch's shuffles, or nothing if it is not shuffled.
+std::optional<uint64_t> SeedFor(const EpochSpec& spec, std::string_view purpose);
+
+}  // namespace tokenfeed

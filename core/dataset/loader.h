@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+
+#include "core/dataset/cache_folder.h"
+#include "core/dataset/data_root.h"
+#include "core/dataset/epoch.h"
+#include "core/dataset/epoch_spec.h"
+#include "core/dataset/supervisor.h"
+#include "core/dataset/token_writer.h"
+
+namespace tokenfeed {
+
+struct DatasetFolders {
+  DataRoot root;
+  CacheFolder cache;
+};
+
+// Finds an epoch's tokens and plan in the cache, and builds what is missing or damaged, or waits
+// for whoever is building it. So it may block for as long as it takes to read the files.
+// FAILED_PRECONDITION if the fingerprint is not the one expected.
+absl::StatusOr<std::shared_ptr<const Epoch>> LoadEpoch(const EpochSpec& spec,
+                                                       const EncodeFunction& encode,
+                                                       const DatasetFolders& folders,
+                                                       Supervisor& supervisor);
+
+}  // namespace tokenfeed

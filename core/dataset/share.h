@@ -1,0 +1,31 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+namespace tokenfeed {
+
+// What happens when the batches left do not divide among the workers.
+enum class Remainder { kPad, kDrop, kUneven };
+
+// The batches of an epoch that one worker gets.
+struct Share {
+  uint32_t rank = 0;  // Below world_size.
+  uint32_t world_size = 1;
+  uint64_t start_batch = 0;
+  Remainder remainder = Remainder::kPad;
+
+  // How many it gets of an epoch of `batches`.
+  uint64_t Steps(uint64_t batches) const {
+    const uint64_t left = batches - std::min(batches, start_batch);
+    const uint64_t over = left % world_size;
+    const bool one_more = (remainder == Remainder::kPad && over > 0) ||
+                          (remainder == Remainder::kUneven && over > rank);
+    return left / world_size + (one_more ? 1 : 0);
+  }
+
+  // An index past the epoch's end is a filler's.
+  uint64_t IndexAt(uint64_t step) const { return start_batch + step * world_size + rank; }
+};
+
+}  // namespace tokenfeed

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/dataset/loader.h"
+#include "tests/support/files.h"
+#include "tests/support/status.h"
+
+namespace tokenfeed {
+
+// Runs slices on threads of its own, and keeps what it is told.
+class TestSupervisor final : public Supervisor {
+ public:
+  absl::Status ForEach(size_t count, absl::FunctionRef<void(size_t)> slice) override;
+  absl::Status CheckWanted() override {
+    return wanted ? absl::OkStatus() : absl::CancelledError("called off");
+  }
+  void Report(Progress progress) override {
+    last = progress;
+    ++reports;
+  }
+
+  size_t threads = 3;
+  std::atomic<bool> wanted = true;
+  std::atomic<int> reports = 0;
+  Progress last;
+};
+
+std::string Compress(Compression compression, std::string_view content);
+
+// `count` texts of 1 to `max_words` words, the same with every standard library.
+std::vector<std::string> MakeTexts(size_t count, uint32_t max_words);
+std::string AsJsonLines(const std::vector<std::string>& texts);
+
+BatchPlan Packed(PackingOptions options, uint32_t batch_size);
+BatchPlan Collated(CollationOptions options, uint32_t batch_size);
+
+// A data root and a cache, and the WordPiece fixture to read them with.
+class DatasetTest : public testing::Test {
+ protected:
+  DatasetTest();
+
+  absl::StatusOr<std::shared_ptr<const Epoch>> Load();
+  // A line for each batch, with the origin and the ids of each excerpt.
+  absl::StatusOr<std::vector<std::string>> List();
+  // The files in the cache that have this ending.
+  std::vector<std::filesystem::path> Cached(std::string_view ending) const;
+
+  TempFolder root_;
+  TempFolder cache_;
+  uint64_t max_cache_bytes_ = 1 << 30;
+  EncodeFunction encode_;
+  TestSupervisor supervisor_;
+  EpochSpec spec_;
+};
+
+std::vector<Rows> AllBatches(const Epoch& epoch);
+std::vector<int32_t> ValuesOf(Field field, const Excerpt& excerpt);
+
+}  // namespace tokenfeed

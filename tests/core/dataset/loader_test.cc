@@ -1,0 +1,173 @@
+#include "core/dataset/loader.h"
+
+#include <fstream>
+#include <thread>
+
+#include "absl/synchronization/notification.h"
+#include "absl/time/clock.h"
+
+#include "core/base/file.h"
+#include "tests/core/dataset/fixture.h"
+
+namespace tokenfeed {
+namespace {
+
+namespace fs = std::filesystem;
+using enum absl::StatusCode;
+using testing::IsEmpty;
+using testing::SizeIs;
+
+using LoaderTest = DatasetTest;
+
+void Overwrite(const fs::path& path, const std::string& bytes) {
+  std::ofstream(path, std::ios::binary) << bytes;
+}
+
+TEST_F(LoaderTest, GivesOneListForAnyThreadsFilesAndCompression) {
+  const std::string lines = AsJsonLines(MakeTexts(1500, 200));
+  const size_t half = lines.find('\n', lines.size() / 2) + 1;
+  const fs::path whole = root_.Write("whole.jsonl", lines);
+  supervisor_.threads = 1;
+  const auto list = Must(List());
+  EXPECT_EQ(supervisor_.last, (Progress{lines.size(), lines.size()}));
+
+  fs::remove(whole);
+  root_.Write("a.jsonl.gz", Compress(Compression::kGzip, lines.substr(0, half)));
+  root_.Write("b.txt", "");
+  root_.Write("c.JSON.zst", Compress(Compression::kZstd, lines.substr(half)));
+  supervisor_.threads = 4;
+  EXPECT_EQ(Must(List()), list);
+}
+
+TEST_F(LoaderTest, TokenizesAgainOnlyWhenTheContentChanges) {
+  root_.Write("a.txt", "one\ntwo\n");
+  absl::SleepFor(absl::Milliseconds(60));  // So that its digest is remembered.
+  spec_.expected_fingerprint = Must(Load())->fingerprint();
+  EXPECT_GT(supervisor_.reports, 0);
+  supervisor_.wanted = false;  // Any reading or planning would now fail.
+  EXPECT_OK(Load());
+
+  supervisor_.wanted = true;
+  root_.Write("a.txt", "one\ntwo\n");
+  EXPECT_OK(Load());
+  EXPECT_EQ(supervisor_.reports, 0);
+
+  root_.Write("a.txt", "one\nsix\n");
+  EXPECT_THAT(Load(), FailsWith(kFailedPrecondition, "this epoch's is \"v1-"));
+  spec_.expected_fingerprint = "v9-1234";
+  EXPECT_THAT(Load(), FailsWith(kFailedPrecondition, "planner"));
+}
+
+TEST_F(LoaderTest, NamesTheEarliestBadLineOrSkipsThemAll) {
+  root_.Write("a.jsonl", AsJsonLines(MakeTexts(1500, 200)) + "\n{\"body\": 1}\n{\n");
+  root_.Write("b.txt", "fine\n\xE9\n");
+  const auto refusal = IsInvalid("a.jsonl:1502: the record has no key \"text\"; it has \"body\"");
+  EXPECT_THAT(Load(), refusal);
+  EXPECT_THAT(Cached(".draft"), IsEmpty());
+
+  spec_.plan.skip_bad_inputs = true;
+  const auto epoch = Must(Load());
+  ASSERT_EQ(epoch->skipped(), 3);
+  EXPECT_EQ(epoch->stats()->skipped_inputs, 3);
+  EXPECT_EQ(Must(epoch->Skipped(2)).index, 1503);
+  EXPECT_EQ(Must(epoch->Skipped(2)).reason, "b.txt:2: the text is not valid UTF-8 at byte 0");
+
+  spec_.plan.skip_bad_inputs = false;
+  EXPECT_THAT(Load(), refusal);
+}
+
+TEST_F(LoaderTest, SkipsNoDamagedArchiveAndNoUnknownFile) {
+  spec_.plan.skip_bad_inputs = true;
+  root_.Write("a.txt.xz", Compress(Compression::kXz, "one\ntwo\n").substr(0, 40));
+  EXPECT_THAT(Load(), IsInvalid("a.txt.xz: the archive is cut off"));
+  spec_.recipe.columns = {Columns::Kind::kPair, "q", "a"};
+  EXPECT_THAT(Load(), IsInvalid("a.txt.xz: a text file has one column"));
+  root_.Write("README.md", "");
+  EXPECT_THAT(Load(), IsInvalid("README.md"));
+}
+
+TEST_F(LoaderTest, RefusesAFileThatChangesWhileItIsRead) {
+  root_.Write("a.txt", "one\n");
+  encode_ = [&, encode = encode_](auto inputs, const EncodeOptions& options, Executor& executor) {
+    root_.Write("a.txt", "one\ntwo\n");
+    return encode(inputs, options, executor);
+  };
+  EXPECT_THAT(Load(), FailsWith(kAborted, "a.txt changed"));
+  EXPECT_THAT(Cached(".tokens"), IsEmpty());
+}
+
+TEST_F(LoaderTest, NeverGivesWrongBatchesFromADamagedCache) {
+  root_.Write("a.jsonl", AsJsonLines(MakeTexts(60, 40)));
+  const auto list = Must(List());
+  for (const char* ending : {".tokens", ".plan", ".digests"}) {
+    const fs::path path = Cached(ending).at(0);
+    const std::string good = Must(ReadFile(path, 1 << 20));
+    for (size_t place = 0; place < good.size(); place += 1000) {
+      std::string flipped = good;
+      flipped[place] ^= 1;
+      const std::string shifted = good.substr(CacheFile::kBlockBytes);
+      for (const std::string& damaged : {flipped, good.substr(0, place), shifted}) {
+        Overwrite(path, damaged);
+        auto again = List();
+        if (absl::IsDataLoss(again.status())) again = List();
+        ASSERT_EQ(Must(again), list) << ending << " at " << place;
+      }
+    }
+  }
+}
+
+TEST_F(LoaderTest, SurvivesAFileCutOffWhileInUse) {
+  root_.Write("a.jsonl", AsJsonLines(MakeTexts(60, 40)));
+  const auto epoch = Must(Load());
+  fs::resize_file(Cached(".tokens").at(0), 10);
+  EXPECT_EQ(epoch->Read(Must(epoch->Find(0))).status().code(), kDataLoss);
+  EXPECT_THAT(Cached(".tokens"), IsEmpty());
+}
+
+TEST_F(LoaderTest, WaitsForAnotherBuilderAndHearsOfItsProgress) {
+  root_.Write("a.txt", "one\ntwo\n");
+  const DatasetFolders folders{Must(DataRoot::Open(root_.path())),
+                               Must(CacheFolder::Open(cache_.path(), 1 << 20))};
+  absl::Notification building;
+  const EncodeFunction slow = [&](auto inputs, const EncodeOptions& options, Executor& executor) {
+    building.Notify();
+    while (supervisor_.reports == 0) absl::SleepFor(absl::Milliseconds(1));
+    return encode_(inputs, options, executor);
+  };
+  TestSupervisor other;
+  const std::jthread builder([&] { EXPECT_OK(LoadEpoch(spec_, slow, folders, other)); });
+  building.WaitForNotification();
+  EXPECT_EQ(Must(LoadEpoch(spec_, nullptr, folders, supervisor_))->records(), 2);
+  EXPECT_EQ(supervisor_.last.bytes_total, 8);
+}
+
+TEST_F(LoaderTest, EvictsWhatIsNotInUseAndOnlyItsOwnFiles) {
+  const fs::path foreign = cache_.Write("notes.plan", std::string(100'000, 'x'));
+  const fs::path orphan = cache_.Write(std::string(64, 'a') + ".draft", "left by a kill");
+  root_.Write("a.jsonl", AsJsonLines(MakeTexts(100, 100)));
+  root_.Write("b.jsonl", AsJsonLines(MakeTexts(101, 100)));
+  spec_.files = {"a.jsonl"};
+  auto in_use = Must(Load());
+  EXPECT_FALSE(fs::exists(orphan));
+
+  const fs::path first = Cached(".tokens").at(0);
+  max_cache_bytes_ = fs::file_size(first) * 7 / 4;
+  spec_.files = {"b.jsonl"};
+  EXPECT_THAT(Load(), FailsWith(kResourceExhausted, "--max-cache-bytes"));
+  EXPECT_THAT(AllBatches(*in_use), SizeIs(in_use->batches()));
+  in_use.reset();
+  EXPECT_OK(Load());
+  EXPECT_FALSE(fs::exists(first));
+  EXPECT_TRUE(fs::exists(foreign));
+}
+
+TEST_F(LoaderTest, LeavesNothingBehindWhenCalledOff) {
+  root_.Write("a.txt", "one\n");
+  supervisor_.wanted = false;
+  EXPECT_EQ(Load().status().code(), kCancelled);
+  EXPECT_THAT(Cached(".draft"), IsEmpty());
+  EXPECT_THAT(Cached(".tokens"), IsEmpty());
+}
+
+}  // namespace
+}  // namespace tokenfeed
