@@ -3,17 +3,19 @@
 import argparse
 from pathlib import Path
 
-from bench import chart, core, corpus, packing, service
+from bench import chart, core, corpus, dataset, packing, service, transport
 from bench.contenders import DATA, WORK, Model
 
 SUITES = {
     "server": service.collate,
+    "transport": transport.transport,
     "encoding": core.encoding,
     "threads": core.threads,
     "decoding": core.decoding,
     "loading": core.loading,
     "churn": core.churn,
     "packing": packing.packing,
+    "dataset": dataset.dataset,
 }
 CORPORA = ["english", "code", "multilingual"]
 MODELS = [
@@ -40,6 +42,9 @@ def parse_arguments():
     )
     parser.add_argument("--runs", type=int, default=3, help="how many passes each median is of")
     parser.add_argument("--chart", type=Path, help="an SVG file to draw the encoding suite in")
+    parser.add_argument(
+        "--dataset-gb", type=float, default=dataset.DEFAULT_GB, help="the size of the data set that is generated"
+    )
     arguments = parser.parse_args()
     for suite in set(arguments.suites) - set(SUITES):
         parser.error(f"there is no suite {suite}")
@@ -60,7 +65,8 @@ def main():
     texts = [corpus.prepare(path, WORK) for path in arguments.corpus]
     models = [find_model(folder) for folder in arguments.tokenizer]
     for suite in arguments.suites or SUITES:
-        rows = SUITES[suite](models, texts, arguments.runs)
+        more = {"gigabytes": arguments.dataset_gb} if suite == "dataset" else {}
+        rows = SUITES[suite](models, texts, arguments.runs, **more)
         if suite == "encoding" and arguments.chart:
             arguments.chart.write_text(chart.draw(rows), encoding="utf-8")
 
