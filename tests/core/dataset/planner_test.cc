@@ -59,6 +59,21 @@ TEST_F(CheckpointTest, BestFit) {
                           "066c69a481305f58ffdf36869bb3b02946fcabc03213ec26ed124cf18eb75d19"));
 }
 
+TEST_F(CheckpointTest, Densest) {
+  root_.Write("a.jsonl", AsJsonLines(MakeTexts(3000, 40)));
+  std::string pins;
+  uint64_t rows_saved = 0;
+  for (const uint32_t max_length : {48, 80, 100, 128, 512}) {
+    spec_.plan = Packed({.max_length = max_length, .strategy = kBestFit}, 4);
+    rows_saved += Must(Load())->stats()->rows;
+    spec_.plan = Packed({.max_length = max_length, .strategy = kDensest}, 4);
+    rows_saved -= Must(Load())->stats()->rows;
+    pins += absl::StrJoin(Pin(), " ");
+  }
+  EXPECT_GT(rows_saved, 0);  // Or the search would not be pinned.
+  EXPECT_EQ(Sha256Of(pins), "8145580fa61d03ba3ed01b260e9133ad13a6f104879e2ef72b77b5cb631fbf5a");
+}
+
 TEST_F(CheckpointTest, OtherStrategies) {
   std::string pins;
   spec_.epoch = 3;
