@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 
 #include "absl/base/thread_annotations.h"
 #include "absl/status/status.h"
@@ -30,7 +31,9 @@ class CallGate {
     const absl::MutexLock lock(&mutex_);
     closed_ = true;
     mutex_.AwaitWithTimeout(
-        absl::Condition(+[](size_t* open) { return *open == 0; }, &open_calls_), grace);
+        absl::Condition(
+            +[](const size_t* open) { return *open == 0; }, &std::as_const(open_calls_)),
+        grace);
   }
 
  private:

@@ -8,6 +8,9 @@
 namespace tokenfeed::server {
 namespace {
 
+// A request of up to this size is answered sooner than a worker could wake up.
+constexpr size_t kTinyBytes = 1024;
+
 struct UnaryCall {
   OpenCall open;
   UnaryHandler handler;
@@ -38,9 +41,13 @@ void Answer(UnaryCall& call, Reply reply) {
 
 void Run(std::unique_ptr<UnaryCall> call, Lane lane) {
   absl::StatusOr<Reply> reply = Guarded([&] { return Plan(*call); });
-  if (!reply.ok()) return Finish(*call, reply.status());
+  if (!reply.ok()) {
+    Finish(*call, reply.status());
+    return;
+  }
   if (lane == Lane::kLarge || LaneForReply(reply->bytes) == Lane::kSmall) {
-    return Answer(*call, *std::move(reply));
+    Answer(*call, *std::move(reply));
+    return;
   }
   WorkerPool& pool = call->open.pool();
   pool.Post(Lane::kLarge, [call = std::move(call), reply = *std::move(reply)]() mutable {
@@ -57,14 +64,19 @@ grpc::ServerUnaryReactor* StartUnaryCall(UnaryHandler handler, const Backend& ba
                                          grpc::ByteBuffer& response) {
   // With any reactor but its own, gRPC would end the call on yet another thread.
   grpc::ServerUnaryReactor* reactor = context.DefaultReactor();
-  std::unique_ptr<UnaryCall> call(
-      new UnaryCall{{backend, metrics, context}, handler, *reactor, request, response});
+  auto call = std::make_unique<UnaryCall>(OpenCall(backend, metrics, context), handler, *reactor,
+                                          request, response);
   if (!call->open.admission().ok()) {
     Finish(*call, call->open.admission());
     return reactor;
   }
   const Lane lane = LaneForRequest(request.Length());
-  backend.pool.Post(lane, [call = std::move(call), lane]() mutable { Run(std::move(call), lane); });
+  WorkerPool::Task task = [call = std::move(call), lane]() mutable { Run(std::move(call), lane); };
+  if (request.Length() <= kTinyBytes) {
+    backend.pool.RunOrPost(std::move(task));
+  } else {
+    backend.pool.Post(lane, std::move(task));
+  }
   return reactor;
 }
 

@@ -50,8 +50,7 @@ using Numbers = std::vector<int64_t>;
 
 template <typename T>
 Numbers NumbersAs(const Buffer<char>& data) {
-  const auto* first = reinterpret_cast<const T*>(data.data());
-  return {first, first + data.size() / sizeof(T)};
+  return {reinterpret_cast<const T*>(data.begin()), reinterpret_cast<const T*>(data.end())};
 }
 
 // The elements of the tensor for `field`, which must be among `tensors`.

@@ -68,6 +68,7 @@ TEST(Collator, RoundsTheWidthUp) {
 
 TEST(Collator, WritesTheSameNumbersInEveryTypeAndAcrossSlices) {
   std::vector<EncodedInput> inputs;
+  inputs.reserve(300);
   for (uint32_t i = 0; i < 300; ++i)
     inputs.push_back(MakeInput(60000 + i, i % 7, 0, BertTemplate(false), i % 3));
   const CollationOptions options = {.truncation = {500}, .padding = Padding::kFixed};

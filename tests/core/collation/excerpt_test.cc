@@ -6,7 +6,7 @@ namespace tokenfeed {
 namespace {
 
 Numbers Read(Field field, const EncodedInput& input, Span range) {
-  Numbers numbers(range.size() * ValuesPerToken(field));
+  Numbers numbers(size_t{range.size()} * ValuesPerToken(field));
   TensorCursor out(DataType::kInt64, numbers.data());
   WriteField(field, input, range, out);
   return numbers;

@@ -1,6 +1,7 @@
 #include "core/collation/truncator.h"
 
 #include <optional>
+#include <random>
 #include <vector>
 
 #include "tests/support/encoded.h"
@@ -39,7 +40,8 @@ std::optional<std::vector<Window>> SlowWindows(int first, int second, const Temp
   while (a + b > budget) {
     const bool longest_is_first = a > b || (a == b && first <= second);
     const bool longest = options.strategy == kLongestFirst;
-    int& cut = (longest ? longest_is_first : options.strategy == kOnlyFirst) ? a : b;
+    const bool cuts_first = longest ? longest_is_first : options.strategy == kOnlyFirst;
+    int& cut = cuts_first ? a : b;
     if (budget <= 0 || (--cut <= 0 && !longest)) return std::nullopt;
   }
   const auto firsts = Slide(first, a, options);
@@ -65,7 +67,8 @@ TEST(Windows, AgreeWithTheOracle) {
     const TruncationOptions options = {1 + below(16), static_cast<Side>(below(2)),
                                        static_cast<TruncationStrategy>(below(3)), below(4) > 0,
                                        below(4)};
-    const auto expected = SlowWindows(first, second, form, options);
+    const auto expected =
+        SlowWindows(static_cast<int>(first), static_cast<int>(second), form, options);
     const auto windows = Windows::Plan(first, second, form, options);
     ASSERT_EQ(windows.ok(), expected.has_value()) << "round " << round << ": " << windows.status();
     if (!expected) continue;

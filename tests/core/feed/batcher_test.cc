@@ -1,5 +1,6 @@
 #include "core/feed/batcher.h"
 
+#include <random>
 #include <set>
 
 #include "core/packing/strategy.h"
@@ -54,6 +55,18 @@ std::vector<uint32_t> RandomLengths(size_t count, uint32_t longest, std::mt19937
   return lengths;
 }
 
+// Appends the rows' ids, and checks that each row keeps to the packing's limits.
+void CollectRows(const Rows& rows, const PackingOptions& packing, Numbers& ids) {
+  for (size_t row = 0; row < rows.size(); ++row) {
+    OpenRow filled(packing.limits());
+    for (uint32_t at = rows[row].start; at < rows[row].end; ++at) {
+      ASSERT_LE(rows.excerpts[at].length(), filled.room());
+      filled.Add(rows.excerpts[at].length());
+      std::ranges::copy(IdsOf(rows.excerpts[at]), std::back_inserter(ids));
+    }
+  }
+}
+
 TEST(Batcher, KeepsToItsLimitsAndLosesNoToken) {
   std::mt19937 random(1);
   const auto below = [&](uint32_t limit) { return static_cast<uint32_t>(random() % limit); };
@@ -84,18 +97,12 @@ TEST(Batcher, KeepsToItsLimitsAndLosesNoToken) {
       if (plan.max_batch_tokens == 0 && i + 1 < batches.size()) {
         ASSERT_EQ(batch.rows.size(), plan.batch_size);
       }
-      for (size_t row = 0; row < batch.rows.size(); ++row) {
-        OpenRow filled(packing.limits());
-        for (uint32_t at = batch.rows[row].start; at < batch.rows[row].end; ++at) {
-          ASSERT_LE(batch.rows.excerpts[at].length(), filled.room()) << "round " << round;
-          filled.Add(batch.rows.excerpts[at].length());
-          std::ranges::copy(IdsOf(batch.rows.excerpts[at]), std::back_inserter(ids));
-        }
-      }
+      CollectRows(batch.rows, packing, ids);
     }
     Numbers expected;
     for (size_t i = 0; i < lengths.size(); ++i) {
-      for (uint32_t j = 0; j < lengths[i]; ++j) expected.push_back(1000 * i + j);
+      for (uint32_t j = 0; j < lengths[i]; ++j)
+        expected.push_back(static_cast<int64_t>(1000 * i + j));
     }
     std::ranges::sort(ids);
     ASSERT_EQ(ids, expected) << "round " << round;

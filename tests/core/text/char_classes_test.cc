@@ -1,6 +1,7 @@
 #include "core/text/char_classes.h"
 
 #include <array>
+#include <random>
 
 #include "core/text/utf8.h"
 #include "tests/support/random_text.h"

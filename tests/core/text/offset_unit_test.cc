@@ -1,6 +1,7 @@
 #include "core/text/offset_unit.h"
 
 #include <array>
+#include <random>
 #include <vector>
 
 #include "gtest/gtest.h"

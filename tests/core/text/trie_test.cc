@@ -2,6 +2,7 @@
 
 #include <array>
 #include <map>
+#include <random>
 
 #include "tests/support/random_text.h"
 #include "tests/support/status.h"

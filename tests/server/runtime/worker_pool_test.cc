@@ -29,6 +29,31 @@ TEST(WorkerPool, RunsASmallTaskWhileLargeOnesFillTheirLane) {
   EXPECT_EQ(done, 3);
 }
 
+TEST(WorkerPool, ACallerTakesThePlaceOfASleepingThreadOnly) {
+  const std::thread::id caller = std::this_thread::get_id();
+  std::latch busy(2);
+  std::latch release(1);
+  std::atomic<std::thread::id> runner;
+  {
+    WorkerPool pool(1);
+    while (runner != caller) {
+      runner = std::thread::id();
+      pool.RunOrPost([&] { runner = std::this_thread::get_id(); });
+      while (runner == std::thread::id()) std::this_thread::yield();
+    }
+    for (const Lane lane : {Lane::kLarge, Lane::kSmall}) {
+      pool.Post(lane, [&] {
+        busy.count_down();
+        release.wait();
+      });
+    }
+    busy.wait();
+    pool.RunOrPost([&] { runner = std::this_thread::get_id(); });
+    release.count_down();
+  }
+  EXPECT_NE(runner, caller);
+}
+
 TEST(WorkerPool, SpreadsSlicesOverIdleWorkers) {
   std::latch together(3);
   std::latch done(1);

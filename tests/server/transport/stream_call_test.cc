@@ -100,7 +100,7 @@ TEST_F(StreamCall, SendsAPartBatchAtAFlushOrAfterTheDelay) {
 
 TEST_F(StreamCall, GoesOnlyAsFarAsItsClientReadsAndStopsWhenCancelled) {
   // Four hundred million windows, of which a few are read.
-  Request request =
+  auto request =
       Parse<Request>("plan { collation { fixed: 2 return_overflowing: true } batch_size: 1000 }");
   v1::TextPair& pair = *request.add_inputs()->mutable_pair();
   *pair.mutable_first() = *pair.mutable_second() = std::string(20'000, '\x01');

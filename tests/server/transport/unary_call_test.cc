@@ -47,7 +47,7 @@ TEST_F(UnaryCall, GivesALargeRequestTheSameIdsThroughEachCallAndDecodesThem) {
     std::string& text = *request.add_inputs()->mutable_text();
     for (int j = 0; j < i; ++j) text += absl::StrFormat("wörd %d ", i * j);
   }
-  v1::CollateRequest collate = Parse<v1::CollateRequest>("collation { unpadded {} }");
+  auto collate = Parse<v1::CollateRequest>("collation { unpadded {} }");
   v1::CountTokensRequest count;
   *collate.mutable_inputs() = *count.mutable_inputs() = request.inputs();
   v1::DecodeRequest decode;
