@@ -7,7 +7,7 @@
 namespace tokenfeed {
 
 void LayeredText::MapBack(std::span<Span> spans) {
-  if (layer_count_ == 0) return;
+  if (!changed()) return;
   // Until the last loop, a start may stand for Alignment::kBeforeText, and then an end is 0.
   for (size_t layer = layer_count_; layer-- > 0;) {
     Alignment& alignment = layers_[layer];

@@ -44,6 +44,19 @@ def test_texts_and_pairs(server, reference, samples):
     assert_agree(values, map(our_fields, ours), map(their_fields, reference.encode_batch(values)))
 
 
+@pytest.mark.parametrize(
+    ("unit", "codec", "width"), [(pb.OFFSET_UNIT_UTF8_BYTES, "utf-8", 1), (pb.OFFSET_UNIT_UTF16_UNITS, "utf-16-le", 2)]
+)
+def test_offset_units(server, reference, samples, unit, codec, width):
+    values = samples[:300]
+    theirs = [
+        [tuple(len(text[:at].encode(codec)) // width for at in span) for span in encoding.offsets]
+        for text, encoding in zip(values, reference.encode_batch(values), strict=True)
+    ]
+    ours = encode(server, values, fields=[pb.FIELD_OFFSETS], offset_unit=unit)
+    assert_agree(values, [our_fields(encoding)["offsets"] for encoding in ours], theirs)
+
+
 def test_words(server, reference, samples):
     values = [text.split("the") for text in samples]
     ours = encode(server, values, fields=ALL_FIELDS)

@@ -19,6 +19,15 @@ TEST(LayeredTextTest, AnUnchangedTextIsNotCopied) {
   EXPECT_EQ(text.text().data(), original.data());
 }
 
+TEST(LayeredTextTest, AByteThatReplacesTheLastCharacterCoversAllOfIt) {
+  LayeredText text;
+  text.Reset("a³", true);
+  Rewriter rewriter = text.Begin();
+  rewriter.Replace(1, 3, "3", 1);
+  text.Commit(rewriter);
+  EXPECT_EQ(OriginOf(text, {1, 2}), (Span{1, 3}));
+}
+
 TEST(LayeredTextTest, SpansFindTheirWayBackThroughSeveralRewrites) {
   LayeredText text;
   text.Reset("  aéZ", true);
