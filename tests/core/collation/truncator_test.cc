@@ -14,6 +14,7 @@ using testing::ElementsAre;
 
 std::vector<Window> All(const Windows& windows) {
   std::vector<Window> all;
+  all.reserve(windows.size());
   for (uint32_t i = 0; i < windows.size(); ++i) all.push_back(windows[i]);
   return all;
 }

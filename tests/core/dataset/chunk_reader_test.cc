@@ -37,7 +37,7 @@ TEST(ChunkReader, ReadsLinesAsPeopleSaveThem) {
 TEST(ChunkReader, KeepsLinesWholeWhereverABlockEnds) {
   for (const std::string end : {"\n", "\r\n", "\r"}) {
     for (size_t size = Chunk::kBlockBytes - 5; size <= Chunk::kBlockBytes + 1; ++size) {
-      EXPECT_THAT(Must(Lines(std::string(size, 'x') + end + "b" + end + "c")),
+      EXPECT_THAT(Must(Lines(absl::StrFormat("%s%sb%sc", std::string(size, 'x'), end, end))),
                   ElementsAre("1:" + std::to_string(size), "2:b", "3:c"));
     }
   }

@@ -24,6 +24,7 @@ class DataRootTest : public testing::Test {
   absl::StatusOr<std::vector<std::string>> List(const std::vector<std::string>& patterns) const {
     TF_ASSIGN_OR_RETURN(const auto files, Must(DataRoot::Open(path_)).List(patterns));
     std::vector<std::string> paths;
+    paths.reserve(files.size());
     for (const DataFile& file : files) paths.push_back(file.path);
     return paths;
   }

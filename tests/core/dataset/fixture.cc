@@ -121,6 +121,7 @@ std::vector<std::filesystem::path> DatasetTest::Cached(std::string_view ending) 
 
 std::vector<Rows> AllBatches(const Epoch& epoch) {
   std::vector<Rows> batches;
+  batches.reserve(epoch.batches());
   for (uint64_t i = 0; i < epoch.batches(); ++i) {
     batches.push_back(Must(epoch.Read(Must(epoch.Find(i)))));
   }
@@ -129,7 +130,7 @@ std::vector<Rows> AllBatches(const Epoch& epoch) {
 
 std::vector<int32_t> ValuesOf(Field field, const Excerpt& excerpt) {
   const Span range = {excerpt.range.start, std::min(excerpt.range.end, excerpt.source.length())};
-  std::vector<int32_t> values(range.size() * ValuesPerToken(field));
+  std::vector<int32_t> values(size_t{range.size()} * ValuesPerToken(field));
   TensorCursor out(DataType::kInt32, values.data());
   WriteField(field, excerpt.source, range, out);
   return values;

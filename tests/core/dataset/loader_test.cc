@@ -61,7 +61,7 @@ TEST_F(LoaderTest, TokenizesAgainOnlyWhenTheContentChanges) {
 TEST_F(LoaderTest, NamesTheEarliestBadLineOrSkipsThemAll) {
   root_.Write("a.jsonl", AsJsonLines(MakeTexts(1500, 200)) + "\n{\"body\": 1}\n{\n");
   root_.Write("b.txt", "fine\n\xE9\n");
-  const auto refusal = IsInvalid("a.jsonl:1502: the record has no key \"text\"; it has \"body\"");
+  const auto refusal = IsInvalid(R"(a.jsonl:1502: the record has no key "text"; it has "body")");
   EXPECT_THAT(Load(), refusal);
   EXPECT_THAT(Cached(".draft"), IsEmpty());
 

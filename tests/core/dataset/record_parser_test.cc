@@ -15,6 +15,7 @@ absl::StatusOr<std::vector<std::string>> Texts(const std::string& line,
   TF_RETURN_IF_ERROR(
       RecordParser(columns).Parse({padded.data(), line.size()}, Syntax::kJsonLines, texts));
   std::vector<std::string> found;
+  found.reserve(texts.size());
   for (size_t i = 0; i < texts.size(); ++i) found.emplace_back(texts[i]);
   return found;
 }

@@ -1,8 +1,8 @@
 #include "core/packing/strategy.h"
 
 #include <algorithm>
-#include <random>
 #include <numeric>
+#include <random>
 #include <vector>
 
 #include "gmock/gmock.h"
