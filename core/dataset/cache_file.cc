@@ -1,9 +1,11 @@
 #include "core/dataset/cache_file.h"
 
+#include <fcntl.h>
 #include <lzma.h>
 
 #include <cerrno>
 #include <cstdio>
+#include <tuple>
 
 #include "core/collation/extent.h"
 
@@ -104,7 +106,11 @@ absl::StatusOr<uint64_t> CacheDraft::Reserve(uint64_t blocks) {
     // Each claim lists the folder, so it is for more than is needed now.
     constexpr uint64_t kMaxSpareBytes = 64 << 20;
     const uint64_t wanted = needed + std::min(needed, kMaxSpareBytes);
+    const auto before = static_cast<off_t>(claimed_bytes_);
     TF_ASSIGN_OR_RETURN(claimed_bytes_, folder_.Grow(file_, needed, wanted));
+    // Only to speed up the writes, which report a full disk themselves.
+    std::ignore = fallocate(file_.descriptor.get(), FALLOC_FL_KEEP_SIZE, before,
+                            static_cast<off_t>(claimed_bytes_) - before);
   }
   return std::exchange(blocks_, blocks_ + blocks);
 }
