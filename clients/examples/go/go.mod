@@ -1,0 +1,17 @@
+// The name makes the stubs in v1/ the package that proto/ declares, tokenfeed/v1.
+module tokenfeed
+
+// Debian 12's Go, with releases of gRPC and protobuf that it can build.
+go 1.19
+
+require (
+	google.golang.org/grpc v1.64.1
+	google.golang.org/protobuf v1.34.1
+)
+
+require (
+	golang.org/x/net v0.26.0 // indirect
+	golang.org/x/sys v0.21.0 // indirect
+	golang.org/x/text v0.16.0 // indirect
+	google.golang.org/genproto/googleapis/rpc v0.0.0-20240318140521-94a12d6c2237 // indirect
+)
