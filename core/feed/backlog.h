@@ -24,9 +24,10 @@ struct HeldExcerpt {
 // Excerpts wait until there are enough to choose among, and then leave as finished rows.
 class Backlog {
  public:
-  // Whatever the lookahead, no more than this waits. Batches depend on both.
+  // Whatever the lookahead, no more than this and about `max_tokens` wait. Batches depend on both.
   static constexpr size_t kMaxExcerpts = size_t{1} << 20;
-  static constexpr uint64_t kMaxTokens = uint64_t{1} << 25;
+
+  explicit Backlog(uint64_t max_tokens) : max_tokens_(max_tokens) {}
 
   // Excerpts are held in input order.
   void Hold(HeldExcerpt held);
@@ -38,12 +39,13 @@ class Backlog {
   Buffer<uint32_t> WaitingLengths() const;
   size_t waiting_inputs() const { return inputs_; }
   uint64_t waiting_tokens() const { return tokens_; }
-  bool at_limit() const { return waiting_.size() >= kMaxExcerpts || tokens_ >= kMaxTokens; }
+  bool at_limit() const { return waiting_.size() >= kMaxExcerpts || tokens_ >= max_tokens_; }
 
   // Whole rows, in the order in which they leave.
   std::deque<HeldExcerpt>& finished() { return finished_; }
 
  private:
+  uint64_t max_tokens_;
   std::vector<HeldExcerpt> waiting_;
   size_t inputs_ = 0;
   uint64_t tokens_ = 0;

@@ -28,17 +28,25 @@ Extent FirstRowOf(const std::deque<HeldExcerpt>& finished) {
 
 }  // namespace
 
-Batcher::Batcher(const BatchPlan& plan, uint32_t lookahead, uint64_t max_batch_bytes)
+Batcher::Batcher(const BatchPlan& plan, uint32_t lookahead, uint64_t max_batch_bytes,
+                 uint64_t max_waiting_tokens)
     : plan_(plan),
       lookahead_(lookahead),
       max_batch_bytes_(max_batch_bytes),
-      arranger_(ArrangerFor(plan)) {}
+      arranger_(ArrangerFor(plan)),
+      backlog_(max_waiting_tokens) {}
 
 absl::StatusOr<std::optional<SkippedInput>> Batcher::Add(absl::StatusOr<EncodedInput> input,
                                                          absl::Time arrival) {
   const uint64_t index = inputs_++;
   last_arrival_ = arrival;
-  if (input.ok()) Unpin(input->columns);
+  if (input.ok()) {
+    if (input->columns != last_columns_) {
+      Unpin();
+      last_columns_ = Metered(std::move(input->columns));
+    }
+    input->columns = last_columns_;
+  }
   auto skipped = arranger_->Begin(index, std::move(input));
   if (skipped.ok()) return skipped;
   if (!plan_.skip_bad_inputs) return AtInput(index, skipped.status());
@@ -56,6 +64,11 @@ std::optional<PlannedBatch> Batcher::Next() {
 absl::Time Batcher::OldestArrival() const {
   if (backlog_.waiting().empty()) return batch_arrival_;
   return std::min(batch_arrival_, backlog_.waiting().front().arrival);
+}
+
+uint64_t Batcher::HeldBytes() const {
+  return *column_bytes_ + backlog_.waiting().capacity() * sizeof(HeldExcerpt) +
+         batch_.rows.excerpts.capacity() * sizeof(Excerpt);
 }
 
 // Moves finished rows into the batch, and returns whether that is complete.
@@ -97,12 +110,10 @@ PlannedBatch Batcher::TakeBatch() {
 
 // An excerpt keeps alive the whole of its input, and that input's neighbours. Whenever those could
 // have come to several times what is held, what is held is copied out.
-void Batcher::Unpin(const std::shared_ptr<const TokenColumns>& columns) {
+void Batcher::Unpin() {
   constexpr uint64_t kSlackTokens = 1 << 20;
   constexpr uint64_t kOverheadTokens = 64;  // What an excerpt or a set of columns weighs empty.
-  if (columns == last_columns_) return;
-  if (last_columns_) pinned_tokens_ += last_columns_->ids.size() + kOverheadTokens;
-  last_columns_ = columns;
+  if (last_columns_) pinned_tokens_ += last_columns_->ids.capacity() + kOverheadTokens;
 
   const size_t count = backlog_.waiting().size() + batch_.rows.excerpts.size();
   const uint64_t held = backlog_.waiting_tokens() + batch_.extent.tokens + count * kOverheadTokens;
@@ -113,6 +124,20 @@ void Batcher::Unpin(const std::shared_ptr<const TokenColumns>& columns) {
   for (Excerpt& excerpt : batch_.rows.excerpts) excerpts.push_back(&excerpt);
   Detach(excerpts);
   pinned_tokens_ = held;
+  if (excerpts.empty()) return;
+  const auto detached = Metered(excerpts.front()->source.columns);
+  for (Excerpt* excerpt : excerpts) excerpt->source.columns = detached;
+}
+
+// The same columns, which count towards HeldBytes while the result or a copy of it lives.
+std::shared_ptr<const TokenColumns> Batcher::Metered(
+    std::shared_ptr<const TokenColumns> columns) const {
+  if (!columns) return nullptr;
+  *column_bytes_ += columns->bytes();
+  const TokenColumns* same = columns.get();
+  return {same, [columns = std::move(columns), total = column_bytes_](const TokenColumns*) mutable {
+            *total -= std::exchange(columns, nullptr)->bytes();
+          }};
 }
 
 }  // namespace tokenfeed

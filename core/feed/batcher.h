@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -31,9 +32,10 @@ struct PlannedBatch {
 // Not thread-safe.
 class Batcher {
  public:
-  // Up to `lookahead` inputs, at least one, wait for better rows. A batch that outgrows
-  // `max_batch_bytes` is given at once, for the caller to refuse.
-  Batcher(const BatchPlan& plan, uint32_t lookahead, uint64_t max_batch_bytes = UINT64_MAX);
+  // Up to `lookahead` inputs, at least one, and about `max_waiting_tokens` wait for better rows. A
+  // batch that outgrows `max_batch_bytes` is given at once, for the caller to refuse.
+  Batcher(const BatchPlan& plan, uint32_t lookahead, uint64_t max_batch_bytes = UINT64_MAX,
+          uint64_t max_waiting_tokens = UINT64_MAX);
 
   const BatchPlan& plan() const { return plan_; }
 
@@ -52,14 +54,18 @@ class Batcher {
   // infinite future.
   absl::Time OldestArrival() const;
 
-  // After a flush: the statistics so far, if the plan packs.
+  // About how much memory the inputs so far still take, in batches that were given too.
+  uint64_t HeldBytes() const;
+
+  // The statistics so far, if the plan packs. Those of rows hold only after a flush.
   std::optional<PackingStats> stats() const { return arranger_->stats(); }
 
  private:
   bool FillBatch();
   bool FinishRows();
   PlannedBatch TakeBatch();
-  void Unpin(const std::shared_ptr<const TokenColumns>& columns);
+  void Unpin();
+  std::shared_ptr<const TokenColumns> Metered(std::shared_ptr<const TokenColumns> columns) const;
 
   BatchPlan plan_;
   uint32_t lookahead_;
@@ -75,6 +81,7 @@ class Batcher {
 
   std::shared_ptr<const TokenColumns> last_columns_;
   uint64_t pinned_tokens_ = 0;  // At most this many are kept alive, besides last_columns_.
+  std::shared_ptr<std::atomic<uint64_t>> column_bytes_ = std::make_shared<std::atomic<uint64_t>>();
 };
 
 }  // namespace tokenfeed

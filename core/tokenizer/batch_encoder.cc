@@ -83,14 +83,17 @@ void Reserve(size_t bytes, const EncodeOptions& options, TokenColumns& columns) 
   if (options.word_ids) columns.word_ids.Room(tokens);
 }
 
-void EncodeInputs(const Slice& slice, std::span<const Input> inputs, const EncodeOptions& options,
-                  Encoder& encoder, Results& results) {
-  const auto columns = std::make_shared<TokenColumns>();
+// Returns the columns that the results share.
+std::shared_ptr<const TokenColumns> EncodeInputs(const Slice& slice, std::span<const Input> inputs,
+                                                 const EncodeOptions& options, Encoder& encoder,
+                                                 Results& results) {
+  auto columns = std::make_shared<TokenColumns>();
   Reserve(slice.bytes, options, *columns);
   for (size_t i = slice.first_input; i < slice.first_input + slice.input_count; ++i) {
     results[i] = encoder.Encode(inputs[i], options, *columns);
     if (results[i].ok()) results[i]->columns = columns;
   }
+  return columns;
 }
 
 void EncodePassage(Slice& slice, const EncodeOptions& options, Encoder& encoder) {
@@ -174,10 +177,17 @@ class BatchEncoder::Lease {
     const absl::MutexLock lock(&owner_.mutex_);
     owner_.counters_.words += counters().words - before_.words;
     owner_.counters_.cache_misses += counters().cache_misses - before_.cache_misses;
+    owner_.counters_.unknown_tokens += unknown_tokens_;
     owner_.idle_.push_back(std::move(encoder_));
   }
 
   Encoder& operator*() const { return *encoder_; }
+
+  void CountUnknown(const TokenColumns& columns) {
+    if (const auto unknown = owner_.tokenizer_->pipeline().model.model().unknown_id()) {
+      unknown_tokens_ += std::ranges::count(columns.ids, *unknown);
+    }
+  }
 
  private:
   EncoderCounters counters() const {
@@ -188,6 +198,7 @@ class BatchEncoder::Lease {
   BatchEncoder& owner_;
   std::unique_ptr<Encoder> encoder_;
   EncoderCounters before_;
+  uint64_t unknown_tokens_ = 0;
 };
 
 BatchEncoder::BatchEncoder(std::shared_ptr<const Tokenizer> tokenizer, size_t threads,
@@ -214,11 +225,12 @@ absl::StatusOr<Results> BatchEncoder::Encode(std::span<const Input> inputs,
   std::vector<Slice> slices = PlanSlices(inputs, has_seams);
   Results results(inputs.size(), EncodedInput{});
   TF_RETURN_IF_ERROR(executor.ForEach(slices.size(), [&](size_t i) {
-    const Lease encoder(*this);
+    Lease encoder(*this);
     if (slices[i].input_count > 0) {
-      EncodeInputs(slices[i], inputs, options, *encoder, results);
+      encoder.CountUnknown(*EncodeInputs(slices[i], inputs, options, *encoder, results));
     } else {
       EncodePassage(slices[i], options, *encoder);
+      encoder.CountUnknown(slices[i].columns);
     }
   }));
 

@@ -23,6 +23,7 @@ class Encoder;
 struct EncoderCounters {
   uint64_t words = 0;         // Looked up in a word cache.
   uint64_t cache_misses = 0;  // Of those, the ones that the model had to split.
+  uint64_t unknown_tokens = 0;
 };
 
 // Encodes lists of inputs in slices, which an executor may spread over threads. A long text is cut

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 
@@ -25,6 +26,12 @@ struct TokenColumns {
   Buffer<int32_t> word_ids;  // -1 for none.
   StringList tokens;
   Buffer<uint8_t> loss_mask;  // 1 for a token that has a label, 0 for one excluded from loss.
+
+  // The memory that the numeric columns take.
+  size_t bytes() const {
+    return ids.capacity() * sizeof(TokenId) + word_ids.capacity() * sizeof(int32_t) +
+           (offsets.capacity() + opening_offsets.capacity()) * sizeof(Span) + loss_mask.capacity();
+  }
 };
 
 // One input's tokens. Cheap to copy, and valid as long as its tokenizer.

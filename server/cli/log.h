@@ -5,6 +5,11 @@
 namespace tokenfeed::server {
 
 enum class Severity { kInfo, kWarning, kError };
+enum class LogFormat { kText, kJson };
+
+// Sets the format, which is text until then, and has gRPC log through Log. Call it before any other
+// thread exists.
+void StartLogging(LogFormat format);
 
 // Writes a line to standard error. Text from a request never belongs in it. Thread-safe.
 void Log(Severity severity, std::string_view message);

@@ -1,7 +1,10 @@
 #include "server/cli/serve.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <climits>
 #include <csignal>
 #include <cstdlib>
 
@@ -16,9 +19,6 @@
 
 namespace tokenfeed::server {
 namespace {
-
-// Within the 30 seconds that Kubernetes allows by default.
-constexpr absl::Duration kGrace = absl::Seconds(25);
 
 // Until the server starts there is nothing to wind down. As process 1 of a container, the program
 // would otherwise not even see the signal.
@@ -36,6 +36,12 @@ sigset_t BlockStopSignals() {
   return signals;
 }
 
+// Neither a write to a frozen client nor the tokenizing of one huge word can be interrupted.
+void ExitAfter(absl::Duration time) {
+  std::signal(SIGALRM, [](int) { std::_Exit(0); });
+  alarm(std::min<int64_t>(absl::ToInt64Seconds(time), INT_MAX));
+}
+
 DatasetOptions ReadDatasetFlags(const ServeFlags& flags) {
   DatasetOptions options{.data_root = flags.data_root, .cache_dir = flags.cache_dir};
   if (flags.cache_dir.empty()) options.cache_dir = hub::UserCacheFolder() / "tokenfeed";
@@ -47,13 +53,20 @@ absl::StatusOr<ServerOptions> ReadFlags(const ServeFlags& flags) {
   ServerOptions options{.workers = flags.threads.value_or(UsableCpus()),
                         .word_cache_bytes = flags.word_cache_bytes,
                         .limits = flags.limits,
-                        .datasets = ReadDatasetFlags(flags)};
+                        .datasets = ReadDatasetFlags(flags),
+                        .tls = flags.tls,
+                        .token_file = flags.token_file,
+                        .max_connection_age = flags.max_connection_age};
   for (const std::string& text : flags.addresses) {
     TF_ASSIGN_OR_RETURN(options.addresses.emplace_back(), Address::Parse(text));
   }
   TF_ASSIGN_OR_RETURN(options.metrics_address, Address::Parse(flags.metrics_address));
-  if (options.metrics_address->is_unix())
+  if (options.metrics_address->is_unix()) {
     return InvalidArgument("--metrics-listen takes HOST:PORT");
+  }
+  if (!flags.health_address.empty()) {
+    TF_ASSIGN_OR_RETURN(options.health_address, Address::Parse(flags.health_address));
+  }
   TF_ASSIGN_OR_RETURN(const auto sources, ParseSources(flags.tokenizers));
   if (sources.empty() || options.addresses.empty()) {
     return InvalidArgument("--tokenizer and --listen each need a value");
@@ -66,12 +79,16 @@ absl::StatusOr<ServerOptions> ReadFlags(const ServeFlags& flags) {
 
 absl::Status Serve(const ServeFlags& flags) {
   ExitOnStopSignals();
+  StartLogging(flags.log_format);
   TF_ASSIGN_OR_RETURN(const ServerOptions options, ReadFlags(flags));
   KeepFreedMemory();
   const sigset_t signals = BlockStopSignals();
   TF_ASSIGN_OR_RETURN(const auto server, Guarded([&] { return Server::Start(options); }));
   Log(Severity::kInfo,
       absl::StrFormat("metrics at http://%s/metrics", server->metrics_address()->ToString()));
+  if (const auto& address = server->health_address()) {
+    Log(Severity::kInfo, "health checks on " + address->ToString());
+  }
   for (const Address& address : server->addresses()) {
     Log(Severity::kInfo,
         absl::StrFormat("serving on %s with %d workers", address.ToString(), options.workers));
@@ -79,7 +96,8 @@ absl::Status Serve(const ServeFlags& flags) {
   int number = 0;
   sigwait(&signals, &number);
   Log(Severity::kInfo, "stopping");
-  server->Stop(kGrace);
+  ExitAfter(flags.grace_period + absl::Seconds(3));
+  server->Stop(flags.grace_period);
   return absl::OkStatus();
 }
 

@@ -7,8 +7,11 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/time/time.h"
 
+#include "server/cli/log.h"
 #include "server/runtime/limits.h"
+#include "server/transport/tls.h"
 
 namespace tokenfeed::server {
 
@@ -16,12 +19,19 @@ struct ServeFlags {
   std::vector<std::string> tokenizers;
   std::vector<std::string> addresses = {"127.0.0.1:50051"};
   std::string metrics_address = "127.0.0.1:9464";
+  std::string health_address;
   std::optional<size_t> threads;
   std::optional<uint64_t> word_cache_bytes;
   Limits limits;
   std::string data_root;
   std::string cache_dir;
   std::optional<uint64_t> max_cache_bytes;
+  TlsFiles tls;
+  std::string token_file;
+  // Within the 30 seconds that Kubernetes allows by default.
+  absl::Duration grace_period = absl::Seconds(25);
+  absl::Duration max_connection_age = absl::InfiniteDuration();
+  LogFormat log_format = LogFormat::kText;
 };
 
 // `tokenfeed serve`: returns after SIGTERM or SIGINT, or if the server cannot start. It takes over

@@ -1,11 +1,12 @@
 #include "server/handlers/batch_reply.h"
 
+#include "server/handlers/row_metrics.h"
 #include "tokenfeed/v1/service.pb.h"
 
 namespace tokenfeed::server {
 
 absl::StatusOr<Payload> WriteBatch(int field, const BatchPlan& plan, PlannedBatch batch,
-                                   bool filler, const Call& call) {
+                                   bool filler, const TokenizerMetrics& metrics, const Call& call) {
   const auto write = [&](int layout_field, auto layout) -> absl::StatusOr<Payload> {
     if (!layout.ok()) return layout.status();
     return MessageWriter::Serialize(call.limits, [&](MessageWriter& out) {
@@ -17,10 +18,15 @@ absl::StatusOr<Payload> WriteBatch(int field, const BatchPlan& plan, PlannedBatc
     });
   };
   if (const auto* packer = std::get_if<Packer>(&plan.layout)) {
+    if (!filler) CountPadding(batch.extent, *packer, metrics);
     return write(v1::Batch::kPackedFieldNumber,
                  packer->Write(std::move(batch.rows), call.executor));
   }
   const auto& collator = std::get<Collator>(plan.layout);
+  if (!filler) {
+    CountWindows(batch.rows.excerpts, collator, metrics);
+    CountPadding(batch.extent, collator, metrics);
+  }
   return write(v1::Batch::kEncodedFieldNumber,
                collator.Collate(std::move(batch.rows.excerpts), call.executor));
 }

@@ -12,9 +12,9 @@
 
 namespace tokenfeed::server {
 
-// Lays out `batch`, and writes a response that has it as `field`.
+// Lays out and counts `batch`, and writes a response that has it as `field`.
 absl::StatusOr<Payload> WriteBatch(int field, const BatchPlan& plan, PlannedBatch batch,
-                                   bool filler, const Call& call);
+                                   bool filler, const TokenizerMetrics& metrics, const Call& call);
 
 template <typename Event>
 Reply EventReply(int field, Event event) {

@@ -18,12 +18,24 @@ using Response = v1::StreamBatchesResponse;
 
 constexpr uint32_t kDefaultLookahead = 1024;
 
-Reply BatchReply(const BatchPlan& plan, PlannedBatch batch) {
+Reply BatchReply(const BatchPlan& plan, PlannedBatch batch, const TokenizerMetrics& metrics) {
   Reply reply{.bytes = plan.Bytes(batch.extent)};
-  reply.write = [&plan, batch = std::move(batch)](const Call& call) mutable {
-    return WriteBatch(Response::kBatchFieldNumber, plan, std::move(batch), /*filler=*/false, call);
+  reply.write = [&plan, &metrics, batch = std::move(batch)](const Call& call) mutable {
+    return WriteBatch(Response::kBatchFieldNumber, plan, std::move(batch), /*filler=*/false,
+                      metrics, call);
   };
   return reply;
+}
+
+uint64_t BytesOf(const std::vector<absl::StatusOr<EncodedInput>>& inputs) {
+  uint64_t bytes = inputs.capacity() * sizeof(inputs[0]);
+  const TokenColumns* last = nullptr;
+  for (const auto& input : inputs) {
+    if (input.ok() && std::exchange(last, input->columns.get()) != input->columns.get()) {
+      bytes += last->bytes();
+    }
+  }
+  return bytes;
 }
 
 class BatchStreamHandler final : public StreamHandler {
@@ -35,6 +47,7 @@ class BatchStreamHandler final : public StreamHandler {
                         ReadInputs(bytes, Request::kInputsFieldNumber, call.limits, request));
     if (!batcher_) TF_RETURN_IF_ERROR(Start(request, call));
     TF_ASSIGN_OR_RETURN(inputs_, TokenizeEach(list, *served_, options_, call.executor));
+    held_bytes_ = batcher_->HeldBytes() + BytesOf(inputs_);
     flush_ = request.flush();
     return absl::OkStatus();
   }
@@ -48,10 +61,13 @@ class BatchStreamHandler final : public StreamHandler {
   absl::StatusOr<std::optional<Reply>> Next() override {
     if (!batcher_) return std::nullopt;
     while (true) {
-      if (auto batch = batcher_->Next()) return BatchReply(batcher_->plan(), *std::move(batch));
+      if (auto batch = batcher_->Next()) {
+        return BatchReply(batcher_->plan(), *std::move(batch), served_->metrics());
+      }
       if (next_input_ < inputs_.size()) {
         TF_ASSIGN_OR_RETURN(auto skipped,
                             batcher_->Add(std::move(inputs_[next_input_++]), arrival_));
+        CountDropped();
         if (skipped) return EventReply(Response::kSkippedFieldNumber, *std::move(skipped));
       } else if (std::exchange(flush_, false) || due() <= absl::Now()) {
         batcher_->Flush();
@@ -61,6 +77,7 @@ class BatchStreamHandler final : public StreamHandler {
     }
     inputs_ = std::vector<absl::StatusOr<EncodedInput>>();
     next_input_ = 0;
+    held_bytes_ = batcher_->HeldBytes();
     if (!std::exchange(stats_owed_, false) || !batcher_->stats()) return std::nullopt;
     return EventReply(Response::kStatsFieldNumber, *batcher_->stats());
   }
@@ -69,14 +86,21 @@ class BatchStreamHandler final : public StreamHandler {
     return batcher_ ? batcher_->OldestArrival() + max_delay_ : absl::InfiniteFuture();
   }
 
+  uint64_t held_bytes() const override { return held_bytes_; }
+
  private:
+  void CountDropped() {
+    const uint64_t dropped = batcher_->stats().value_or(PackingStats()).dropped_tokens;
+    served_->metrics().truncated_tokens.Add(dropped - std::exchange(dropped_, dropped));
+  }
+
   absl::Status Start(const Request& request, const Call& call) {
     TF_ASSIGN_OR_RETURN(served_, call.catalog.Find(request.plan().tokenizer()));
     TF_ASSIGN_OR_RETURN(const BatchPlan plan, ReadBatchPlan(request.plan(), served_->info()));
     TF_ASSIGN_OR_RETURN(options_, ReadEncodeOptions(request.plan().options(), plan.fields()));
     if (request.max_delay_ms() > 0) max_delay_ = absl::Milliseconds(request.max_delay_ms());
     batcher_.emplace(plan, request.lookahead() > 0 ? request.lookahead() : kDefaultLookahead,
-                     call.limits.max_reply_bytes);
+                     call.limits.max_reply_bytes, call.limits.max_held_tokens);
     return absl::OkStatus();
   }
 
@@ -92,6 +116,8 @@ class BatchStreamHandler final : public StreamHandler {
   absl::Time arrival_;
   bool flush_ = false;
 
+  uint64_t held_bytes_ = 0;
+  uint64_t dropped_ = 0;  // Tokens that the metrics have.
   bool stats_owed_ = false;
 };
 

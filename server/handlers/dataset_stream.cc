@@ -51,6 +51,7 @@ class DatasetStreamHandler final : public StreamHandler {
     if (loads_ == nullptr) {
       return absl::FailedPreconditionError("ReadDataset is off: start the server with --data-root");
     }
+    if (spec_) return absl::InvalidArgumentError("ReadDataset takes one request");
     v1::ReadDatasetRequest request;
     TF_RETURN_IF_ERROR(ReadRequest(bytes, request));
     TF_ASSIGN_OR_RETURN(served_, call.catalog.Find(request.plan().tokenizer()));
@@ -60,14 +61,16 @@ class DatasetStreamHandler final : public StreamHandler {
     return absl::OkStatus();
   }
 
-  absl::Status End() override { return absl::OkStatus(); }
+  absl::Status End() override {
+    return spec_ ? absl::OkStatus() : absl::InvalidArgumentError("the call has no request");
+  }
 
   Event Next() override {
     if (load_) {
       Event news = Await();
       if (!epoch_) return news;
     }
-    if (!std::exchange(announced_, true)) return InfoReply(*epoch_);
+    if (!std::exchange(announced_, true)) return Announce();
     Event event = Serve();
     if (event.ok()) return event;
     TF_RETURN_IF_ERROR(Repair(event.status()));
@@ -77,6 +80,14 @@ class DatasetStreamHandler final : public StreamHandler {
   absl::Time due() const override { return load_ ? next_look_ : absl::InfiniteFuture(); }
 
  private:
+  Reply Announce() const {
+    // What an epoch leaves out is counted once, with its first batch.
+    if (const auto stats = epoch_->stats(); stats && share_.IndexAt(0) == 0) {
+      served_->metrics().truncated_tokens.Add(stats->dropped_tokens);
+    }
+    return InfoReply(*epoch_);
+  }
+
   void StartLoading() {
     epoch_.reset();
     load_ = loads_->Join(*spec_, *served_);
@@ -135,7 +146,8 @@ class DatasetStreamHandler final : public StreamHandler {
     ++step_;
     repairs_ = 0;
     const bool filler = batch.index >= epoch_->batches();
-    return WriteBatch(Response::kBatchFieldNumber, spec_->plan, std::move(batch), filler, call);
+    return WriteBatch(Response::kBatchFieldNumber, spec_->plan, std::move(batch), filler,
+                      served_->metrics(), call);
   }
 
   // Loads the very same epoch again, if `error` is damage to the cache.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "server/handlers/handler.h"
+#include "server/handlers/row_metrics.h"
 #include "server/handlers/tokenize.h"
 #include "server/messages/batch_writer.h"
 #include "server/messages/encoding_writer.h"
@@ -65,7 +66,9 @@ absl::StatusOr<Reply> Encode(std::string_view bytes, const Call& call) {
   TF_ASSIGN_OR_RETURN(auto inputs, request.Tokenize(collator.fields(), call));
   TF_ASSIGN_OR_RETURN(WindowPlan plan, collator.Plan(std::move(inputs)));
   const uint64_t size = LeastEncodeResponseBytes(collator, plan.extent);
-  return Reply{size, [collator, plan = std::move(plan), &tokenizer](const Call& call) {
+  const TokenizerMetrics& metrics = request.served->metrics();
+  return Reply{size, [collator, plan = std::move(plan), &tokenizer, &metrics](const Call& call) {
+                 CountWindows(plan, collator, metrics);
                  return WriteEncodeResponse(plan, collator, tokenizer, call.limits, call.executor);
                }};
 }
@@ -79,7 +82,10 @@ absl::StatusOr<Reply> Collate(std::string_view bytes, const Call& call) {
   TF_ASSIGN_OR_RETURN(auto inputs, request.Tokenize(collator.fields(), call));
   TF_ASSIGN_OR_RETURN(WindowPlan plan, collator.Plan(std::move(inputs)));
   Reply reply{.bytes = collator.Bytes(plan.extent)};
-  reply.write = [collator, plan = std::move(plan)](const Call& call) -> absl::StatusOr<Payload> {
+  reply.write = [collator, plan = std::move(plan), &metrics = request.served->metrics()](
+                    const Call& call) -> absl::StatusOr<Payload> {
+    CountWindows(plan, collator, metrics);
+    CountPadding(plan.extent, collator, metrics);
     TF_ASSIGN_OR_RETURN(CollatedBatch batch, collator.Collate(plan.Cut(), call.executor));
     return MessageWriter::Serialize(call.limits, [&](MessageWriter& out) {
       Write(v1::CollateResponse::kBatchFieldNumber, batch, out);
@@ -98,8 +104,10 @@ absl::StatusOr<Reply> Pack(std::string_view bytes, const Call& call) {
   const auto admit = [&](uint64_t least) { return call.limits.CheckReply(least); };
   TF_ASSIGN_OR_RETURN(Packing plan, packer.Plan(inputs, admit));
   Reply reply{.bytes = packer.Bytes(plan.extent)};
-  reply.write = [packer,
-                 plan = std::move(plan)](const Call& call) mutable -> absl::StatusOr<Payload> {
+  reply.write = [packer, plan = std::move(plan), &metrics = request.served->metrics()](
+                    const Call& call) mutable -> absl::StatusOr<Payload> {
+    metrics.truncated_tokens.Add(plan.stats.dropped_tokens);
+    CountPadding(plan.extent, packer, metrics);
     TF_ASSIGN_OR_RETURN(PackedBatch batch, packer.Write(std::move(plan.rows), call.executor));
     return MessageWriter::Serialize(call.limits, [&](MessageWriter& out) {
       Write(v1::PackResponse::kBatchFieldNumber, batch, out);

@@ -67,6 +67,8 @@ class StreamHandler {
   // When Next will have something to give even without a request. It never moves to an earlier time
   // but from the infinite future. After End, the stream lasts until it is there again.
   virtual absl::Time due() const { return absl::InfiniteFuture(); }
+  // About how much memory it keeps from one call of these to the next.
+  virtual uint64_t held_bytes() const { return 0; }
 };
 
 std::unique_ptr<StreamHandler> NewDecodeStream();

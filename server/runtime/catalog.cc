@@ -5,7 +5,6 @@
 #include "absl/strings/str_join.h"
 
 #include "core/base/status.h"
-#include "server/runtime/metrics.h"
 
 namespace tokenfeed::server {
 
@@ -13,10 +12,22 @@ ServedTokenizer::ServedTokenizer(const NamedTokenizer& named, size_t threads, si
                                  Metrics& metrics)
     : name_(named.name),
       encoder_(named.tokenizer, threads, cache_bytes),
-      tokens_(metrics.TokensOf(named.name)) {
+      metrics_(metrics.ForTokenizer(named.name)) {
   for (TokenId id = 0; id < info().id_limit; ++id) {
     max_token_bytes_ = std::max(max_token_bytes_, tokenizer().TokenOf(id).value_or("").size());
   }
+  metrics.Watch("tokenfeed_tokenizer_info", "Always 1.",
+                {{"tokenizer", name_}, {"fingerprint", info().fingerprint}}, [] { return 1; });
+  const Metrics::Labels labels = {{"tokenizer", name_}};
+  metrics.Watch("tokenfeed_unknown_tokens_total", "Tokens produced that are the unknown token.",
+                labels, [this] { return encoder_.counters().unknown_tokens; });
+  metrics.Watch("tokenfeed_word_cache_lookups_total", "Words looked up in the word caches.", labels,
+                [this] { return encoder_.counters().words; });
+  metrics.Watch("tokenfeed_word_cache_hits_total", "Words found in the word caches.", labels,
+                [this] {
+                  const EncoderCounters counters = encoder_.counters();
+                  return counters.words - counters.cache_misses;
+                });
 }
 
 absl::StatusOr<std::vector<absl::StatusOr<EncodedInput>>> ServedTokenizer::Encode(
@@ -24,7 +35,7 @@ absl::StatusOr<std::vector<absl::StatusOr<EncodedInput>>> ServedTokenizer::Encod
   TF_ASSIGN_OR_RETURN(auto results, encoder_.Encode(inputs, options, executor));
   uint64_t tokens = 0;
   for (const auto& result : results) tokens += result.ok() ? result->length() : 0;
-  tokens_.Increment(static_cast<double>(tokens));
+  metrics_.tokens.Add(tokens);
   return results;
 }
 

@@ -14,14 +14,9 @@
 
 #include "core/tokenizer/batch_encoder.h"
 #include "core/tokenizer/tokenizer.h"
-
-namespace prometheus {
-class Counter;
-}
+#include "server/runtime/metrics.h"
 
 namespace tokenfeed::server {
-
-class Metrics;
 
 struct NamedTokenizer {
   std::string name;
@@ -37,6 +32,7 @@ class ServedTokenizer {
   const std::string& name() const { return name_; }
   const Tokenizer& tokenizer() const { return encoder_.tokenizer(); }
   const TokenizerInfo& info() const { return tokenizer().info(); }
+  const TokenizerMetrics& metrics() const { return metrics_; }
   // The size of the longest token's spelling.
   size_t max_token_bytes() const { return max_token_bytes_; }
 
@@ -48,7 +44,7 @@ class ServedTokenizer {
  private:
   std::string name_;
   BatchEncoder encoder_;
-  prometheus::Counter& tokens_;
+  TokenizerMetrics metrics_;
   size_t max_token_bytes_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "absl/status/status.h"
+#include "absl/time/time.h"
 
 namespace tokenfeed::server {
 
@@ -14,6 +15,12 @@ struct Limits {
   uint64_t max_request_bytes = uint64_t{64} << 20;
   uint64_t max_inputs = 1'000'000;
   uint64_t max_reply_bytes = uint64_t{256} << 20;
+  uint64_t max_held_tokens = uint64_t{1} << 25;  // By one stream, for better rows.
+
+  // Over all calls. See Admission.
+  uint64_t max_inflight_bytes = uint64_t{512} << 20;
+  uint64_t max_streams = 1024;
+  absl::Duration stall_timeout = absl::Seconds(10);
 
   absl::Status CheckRequest(uint64_t bytes) const;
   absl::Status CheckInputs(uint64_t count) const;

@@ -3,65 +3,147 @@
 #include <exception>
 #include <utility>
 
+#include "absl/time/clock.h"
+#include "prometheus/counter.h"
 #include "prometheus/exposer.h"
+#include "prometheus/histogram.h"
+#include "prometheus/registry.h"
 
 #include "core/base/status.h"
+#include "server/runtime/process.h"
 
 namespace tokenfeed::server {
 
-MethodMetrics::MethodMetrics(std::string method, prometheus::Family<prometheus::Counter>& calls,
-                             prometheus::Histogram& durations)
-    : method_(std::move(method)),
-      calls_(calls),
-      successes_(CallsWith(absl::StatusCode::kOk)),
-      durations_(durations) {}
-
-prometheus::Counter& MethodMetrics::CallsWith(absl::StatusCode code) const {
-  return calls_.Add({{"method", method_}, {"code", absl::StatusCodeToString(code)}});
+void Tally::Add(uint64_t count) const {
+  if (count > 0) counter_.Increment(static_cast<double>(count));
+}
+void Tally::Add(absl::Duration duration) const {
+  counter_.Increment(absl::ToDoubleSeconds(duration));
+}
+void Timings::Add(absl::Duration duration) const {
+  histogram_.Observe(absl::ToDoubleSeconds(duration));
 }
 
-void MethodMetrics::RecordCall(absl::StatusCode code, absl::Duration duration) const {
-  (code == absl::StatusCode::kOk ? successes_ : CallsWith(code)).Increment();
-  durations_.Observe(absl::ToDoubleSeconds(duration));
-}
+class Metrics::Collector final : public prometheus::Collectable {
+ public:
+  Tally Counter(const char* name, const char* help, const Labels& labels) {
+    return Tally(prometheus::BuildCounter().Name(name).Help(help).Register(registry_).Add(labels));
+  }
 
-Metrics::Metrics()
-    : registry_(std::make_shared<prometheus::Registry>()),
-      tokens_(prometheus::BuildCounter()
-                  .Name("tokenfeed_tokens_total")
-                  .Help("Tokens produced, with special tokens, before truncation and padding.")
-                  .Register(*registry_)),
-      calls_(prometheus::BuildCounter()
-                 .Name("tokenfeed_calls_total")
-                 .Help("Calls that have ended.")
-                 .Register(*registry_)),
-      durations_(prometheus::BuildHistogram()
-                     .Name("tokenfeed_call_duration_seconds")
-                     .Help("Time from a call's arrival to its end.")
-                     .Register(*registry_)) {}
+  Timings Histogram(const char* name, const char* help, const Labels& labels) {
+    const prometheus::Histogram::BucketBoundaries seconds = {
+        0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025,
+        0.05,   0.1,     0.25,   0.5,   1,      2.5,   5,    10};
+    return Timings(prometheus::BuildHistogram().Name(name).Help(help).Register(registry_).Add(
+        labels, seconds));
+  }
+
+  void Watch(const std::string& name, const std::string& help, const Labels& labels, Reader read) {
+    watched_[name].help = help;
+    watched_[name].series.emplace_back(labels, std::move(read));
+  }
+
+  std::vector<prometheus::MetricFamily> Collect() const override {
+    using prometheus::MetricType;
+    std::vector<prometheus::MetricFamily> families = registry_.Collect();
+    for (const auto& [name, watched] : watched_) {
+      families.push_back(
+          {name, watched.help, name.ends_with("_total") ? MetricType::Counter : MetricType::Gauge});
+      for (const auto& [labels, read] : watched.series) {
+        prometheus::ClientMetric& metric = families.back().metric.emplace_back();
+        for (const auto& [label, value] : labels) metric.label.push_back({label, value});
+        metric.counter.value = metric.gauge.value = read();
+      }
+    }
+    return families;
+  }
+
+ private:
+  struct Watched {
+    std::string help;
+    std::vector<std::pair<Labels, Reader>> series;
+  };
+
+  prometheus::Registry registry_;
+  std::map<std::string, Watched> watched_;
+};
+
+Metrics::Metrics() : collector_(std::make_shared<Collector>()) {
+  Watch("tokenfeed_build_info", "Always 1.", {{"version", TOKENFEED_VERSION}}, [] { return 1; });
+  Watch("process_cpu_seconds_total", "User and system CPU time.", {}, CpuSeconds);
+  Watch("process_resident_memory_bytes", "Resident memory.", {}, ResidentBytes);
+  Watch("process_open_fds", "Open file descriptors.", {}, OpenDescriptors);
+  Watch("process_start_time_seconds", "When the server started, in Unix time.", {},
+        [start = absl::ToUnixSeconds(absl::Now())] { return start; });
+}
 
 Metrics::~Metrics() = default;
 
 MethodMetrics Metrics::ForMethod(const std::string& method) {
-  const prometheus::Histogram::BucketBoundaries seconds = {0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03,
-                                                           0.1,    0.3,    1,     3,     10};
-  return {method, calls_, durations_.Add({{"method", method}}, seconds)};
+  Collector& all = *collector_;
+  const auto calls = [&all, method](absl::StatusCode code) {
+    return all.Counter("tokenfeed_calls_total", "Calls that have ended.",
+                       {{"method", method}, {"code", absl::StatusCodeToString(code)}});
+  };
+  const auto count_call = [calls, ok = calls(absl::StatusCode::kOk)](absl::StatusCode code) {
+    (code == absl::StatusCode::kOk ? ok : calls(code)).Add(1);
+  };
+  calls(absl::StatusCode::kUnavailable);  // A rate misses the first step of a new series.
+  const auto queue_waits = [&](const char* lane) {
+    return all.Histogram("tokenfeed_queue_wait_seconds", "Time that work waited for a thread.",
+                         {{"lane", lane}});
+  };
+  const Labels labels = {{"method", method}};
+  return {
+      count_call,
+      all.Histogram("tokenfeed_call_duration_seconds", "Time from a call's arrival to its end.",
+                    labels),
+      queue_waits("small"),
+      queue_waits("large"),
+      all.Counter("tokenfeed_received_bytes_total", "Bytes of requests.", labels),
+      all.Counter("tokenfeed_sent_bytes_total", "Bytes of replies.", labels),
+      all.Counter("tokenfeed_blocked_seconds_total",
+                  "Time that calls did nothing but wait for clients to take replies.", labels),
+  };
 }
 
-prometheus::Counter& Metrics::TokensOf(const std::string& tokenizer) {
-  return tokens_.Add({{"tokenizer", tokenizer}});
+TokenizerMetrics Metrics::ForTokenizer(const std::string& tokenizer) {
+  Collector& all = *collector_;
+  const auto layout = [&](const char* name) -> TokenizerMetrics::Layout {
+    const Labels labels = {{"tokenizer", tokenizer}, {"layout", name}};
+    return {all.Counter("tokenfeed_batch_positions_total", "Positions in batches, with padding.",
+                        labels),
+            all.Counter("tokenfeed_padding_positions_total", "Positions of padding in batches.",
+                        labels)};
+  };
+  const Labels labels = {{"tokenizer", tokenizer}};
+  return {
+      all.Counter("tokenfeed_tokens_total",
+                  "Tokens produced, with special tokens, before truncation and padding.", labels),
+      all.Counter("tokenfeed_truncated_tokens_total",
+                  "Tokens lost to truncation, or left out by packing.", labels),
+      all.Counter("tokenfeed_overflow_windows_total", "Windows after an input's first.", labels),
+      layout("collated"),
+      layout("packed"),
+  };
 }
 
-absl::StatusOr<int> Metrics::Expose(const std::string& address) {
+void Metrics::Watch(const std::string& name, const std::string& help, const Labels& labels,
+                    Reader read) {
+  collector_->Watch(name, help, labels, std::move(read));
+}
+
+absl::StatusOr<Metrics::Page> Metrics::Expose(const std::string& address) {
+  std::shared_ptr<prometheus::Exposer> exposer;
   try {
-    exposer_ = std::make_unique<prometheus::Exposer>(address);
+    exposer = std::make_shared<prometheus::Exposer>(address);
   } catch (const std::exception&) {
     return Error(absl::StatusCode::kUnavailable,
                  "cannot serve metrics on %s: it is in use, or not an address of this machine",
                  Quoted(address));
   }
-  exposer_->RegisterCollectable(registry_);
-  return exposer_->GetListeningPorts().front();
+  exposer->RegisterCollectable(collector_);
+  return Page{exposer, exposer->GetListeningPorts().front()};
 }
 
 }  // namespace tokenfeed::server

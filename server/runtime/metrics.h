@@ -1,60 +1,113 @@
-// What /metrics shows. No label's value comes from a request.
+// What /metrics shows. No label's value comes from a request. All of it is thread-safe.
 
 #pragma once
 
+#include <cstdint>
+#include <functional>
+#include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "prometheus/counter.h"
-#include "prometheus/family.h"
-#include "prometheus/histogram.h"
-#include "prometheus/registry.h"
+
+#include "server/runtime/worker_pool.h"
 
 namespace prometheus {
-class Exposer;
-}
+class Counter;
+class Histogram;
+}  // namespace prometheus
 
 namespace tokenfeed::server {
 
-// The series of one RPC. Thread-safe, and valid as long as the Metrics that made it.
-class MethodMetrics {
+// A counter's series, which is kept since finding one takes a lock and allocates.
+class Tally {
  public:
-  void RecordCall(absl::StatusCode code, absl::Duration duration) const;
+  explicit Tally(prometheus::Counter& counter) : counter_(counter) {}
+
+  void Add(uint64_t count) const;
+  void Add(absl::Duration duration) const;
 
  private:
-  friend class Metrics;
-  MethodMetrics(std::string method, prometheus::Family<prometheus::Counter>& calls,
-                prometheus::Histogram& durations);
-
-  prometheus::Counter& CallsWith(absl::StatusCode code) const;
-
-  std::string method_;
-  prometheus::Family<prometheus::Counter>& calls_;
-  prometheus::Counter& successes_;  // Kept, as finding a series takes a lock and allocates.
-  prometheus::Histogram& durations_;
+  prometheus::Counter& counter_;
 };
 
+// A histogram's series.
+class Timings {
+ public:
+  explicit Timings(prometheus::Histogram& histogram) : histogram_(histogram) {}
+
+  void Add(absl::Duration duration) const;
+
+ private:
+  prometheus::Histogram& histogram_;
+};
+
+// The series of one RPC.
+struct MethodMetrics {
+  std::function<void(absl::StatusCode)> count_call;
+  Timings durations;
+  Timings small_queue_waits;
+  Timings large_queue_waits;
+  Tally received_bytes;
+  Tally sent_bytes;
+  Tally blocked;
+
+  const Timings& queue_waits(Lane lane) const {
+    return lane == Lane::kSmall ? small_queue_waits : large_queue_waits;
+  }
+};
+
+// The series of one tokenizer.
+struct TokenizerMetrics {
+  struct Layout {
+    Tally positions;
+    Tally padding;
+
+    void Add(uint64_t all_positions, uint64_t filled) const {
+      positions.Add(all_positions);
+      padding.Add(all_positions - filled);
+    }
+  };
+
+  Tally tokens;
+  Tally truncated_tokens;
+  Tally overflow_windows;
+  Layout collated;
+  Layout packed;
+};
+
+// The registry. Series are valid as long as it is.
 class Metrics {
  public:
+  using Labels = std::map<std::string, std::string>;
+  using Reader = std::function<double()>;
+
+  // Starts with the process's and the build's series.
   Metrics();
   ~Metrics();
 
   MethodMetrics ForMethod(const std::string& method);
-  prometheus::Counter& TokensOf(const std::string& tokenizer);
+  TokenizerMetrics ForTokenizer(const std::string& tokenizer);
 
-  // Serves /metrics at HOST:PORT until destruction, and returns the port, which 0 leaves to the
-  // system.
-  absl::StatusOr<int> Expose(const std::string& address);
+  // Adds a series that is read at each scrape, before Expose. It is a counter if its name ends in
+  // _total, and otherwise a gauge.
+  void Watch(const std::string& name, const std::string& help, const Labels& labels, Reader read);
+
+  // Serves /metrics until it is destroyed, which must be before all that is watched.
+  struct Page {
+    std::shared_ptr<void> server;
+    int port = 0;
+  };
+  // `address` is HOST:PORT, where 0 leaves the port to the system.
+  absl::StatusOr<Page> Expose(const std::string& address);
 
  private:
-  std::shared_ptr<prometheus::Registry> registry_;
-  prometheus::Family<prometheus::Counter>& tokens_;
-  prometheus::Family<prometheus::Counter>& calls_;
-  prometheus::Family<prometheus::Histogram>& durations_;
-  std::unique_ptr<prometheus::Exposer> exposer_;
+  class Collector;
+
+  std::shared_ptr<Collector> collector_;
 };
 
 }  // namespace tokenfeed::server

@@ -1,12 +1,12 @@
 #include "server/transport/call.h"
 
+#include <grpc/grpc.h>
+
 #include <chrono>
 #include <memory>
 #include <string>
 #include <utility>
 #include <vector>
-
-#include "absl/time/clock.h"
 
 #include "core/base/status.h"
 #include "core/text/utf8.h"
@@ -40,13 +40,27 @@ grpc::Status ToGrpc(const absl::Status& status) {
 Lane LaneForRequest(uint64_t bytes) { return bytes <= 64 << 10 ? Lane::kSmall : Lane::kLarge; }
 Lane LaneForReply(uint64_t bytes) { return bytes <= 1 << 20 ? Lane::kSmall : Lane::kLarge; }
 
-OpenCall::OpenCall(const Backend& backend, const MethodMetrics& metrics,
-                   grpc::CallbackServerContext& context)
-    : backend_(backend),
-      metrics_(metrics),
-      context_(context),
-      admission_(backend.gate.Enter()),
-      arrival_(absl::Now()) {}
+OpenCall::OpenCall(const NewCall& call, bool is_stream)
+    : backend_(call.backend),
+      metrics_(call.metrics),
+      context_(call.context),
+      ticket_(call.backend.admission, is_stream) {}
+
+absl::Status OpenCall::Enter() {
+  if (backend_.token != nullptr) {
+    const auto& headers = context_.client_metadata();
+    const auto header = headers.find(BearerToken::kHeader);
+    const grpc::string_ref value = header == headers.end() ? "" : header->second;
+    TF_RETURN_IF_ERROR(backend_.token->Check({value.data(), value.size()}));
+  }
+  // Finish would wait behind a reply that the client does not take, and TryCancel has no status.
+  grpc_call_ref(context_.c_call());
+  const std::shared_ptr<grpc_call> call(context_.c_call(), grpc_call_unref);
+  return ticket_.Enter([call](const absl::Status& status) {
+    grpc_call_cancel_with_status(call.get(), static_cast<grpc_status_code>(status.code()),
+                                 std::string(status.message()).c_str(), nullptr);
+  });
+}
 
 absl::Status OpenCall::CheckWanted() const {
   if (context_.deadline() <= std::chrono::system_clock::now()) {
@@ -55,11 +69,15 @@ absl::Status OpenCall::CheckWanted() const {
   return context_.IsCancelled() ? absl::CancelledError("the call was cancelled") : absl::OkStatus();
 }
 
-absl::StatusOr<grpc::Slice> OpenCall::Receive(grpc::ByteBuffer& request) const {
+absl::Status OpenCall::Admit(const grpc::ByteBuffer& request) const {
+  metrics_.received_bytes.Add(request.Length());
+  return backend_.limits.CheckRequest(request.Length());
+}
+
+absl::StatusOr<grpc::Slice> OpenCall::Flatten(grpc::ByteBuffer& request) const {
   grpc::ByteBuffer received;
   received.Swap(&request);
   TF_RETURN_IF_ERROR(CheckWanted());
-  TF_RETURN_IF_ERROR(backend_.limits.CheckRequest(received.Length()));
   grpc::Slice slice;
   if (received.TrySingleSlice(&slice).ok() || received.DumpToSingleSlice(&slice).ok()) return slice;
   return absl::CancelledError("the call ended before its request arrived");
@@ -76,8 +94,9 @@ absl::StatusOr<grpc::ByteBuffer> OpenCall::Write(Reply reply) {
 }
 
 void OpenCall::Close(absl::StatusCode code) {
-  metrics_.RecordCall(code, absl::Now() - arrival_);
-  if (admission_.ok()) backend_.gate.Leave();
+  metrics_.durations.Add(absl::Now() - arrival_);
+  const absl::Status ending = ticket_.Leave();
+  metrics_.count_call(ending.ok() ? code : ending.code());
 }
 
 absl::Status OpenCall::ForEach(size_t count, absl::FunctionRef<void(size_t)> slice) {

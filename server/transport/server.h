@@ -11,14 +11,17 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 
-#include "server/runtime/call_gate.h"
+#include "server/runtime/admission.h"
 #include "server/runtime/catalog.h"
 #include "server/runtime/limits.h"
 #include "server/runtime/metrics.h"
 #include "server/runtime/worker_pool.h"
 #include "server/transport/address.h"
+#include "server/transport/bearer_token.h"
+#include "server/transport/tls.h"
 
 namespace grpc {
+class Channel;
 class Server;
 class Service;
 }  // namespace grpc
@@ -35,12 +38,16 @@ struct DatasetOptions {
 
 struct ServerOptions {
   std::vector<NamedTokenizer> tokenizers;  // At least one, with names that differ.
-  std::vector<Address> addresses;          // At least one.
+  std::vector<Address> addresses;
   std::optional<Address> metrics_address;  // Not a Unix socket.
+  std::optional<Address> health_address;   // Serves health alone, and never with TLS.
   size_t workers = 1;
   std::optional<uint64_t> word_cache_bytes;  // Over all tokenizers and threads.
   Limits limits;
   DatasetOptions datasets;
+  TlsFiles tls;
+  std::filesystem::path token_file;  // Empty: calls need no token.
+  absl::Duration max_connection_age = absl::InfiniteDuration();
 };
 
 // The service, with health, reflection and metrics.
@@ -52,30 +59,38 @@ class Server {
   ~Server();
 
   // As in the options, with the ports that were bound.
-  const std::vector<Address>& addresses() const { return addresses_; }
-  const std::optional<Address>& metrics_address() const { return metrics_address_; }
+  const std::vector<Address>& addresses() const { return options_.addresses; }
+  const std::optional<Address>& metrics_address() const { return options_.metrics_address; }
+  const std::optional<Address>& health_address() const { return options_.health_address; }
 
-  // Reports NOT_SERVING and refuses new calls, gives the open ones `grace` to end, and cancels the
-  // rest. Returns when none is left.
+  // A channel that needs no socket, and takes replies of any size. Only until Stop.
+  std::shared_ptr<grpc::Channel> InProcessChannel();
+
+  // Reports NOT_SERVING and refuses new calls, gives the open ones `grace` to end, and ends the
+  // rest with UNAVAILABLE. Returns when none is left.
   void Stop(absl::Duration grace);
 
  private:
-  explicit Server(const ServerOptions& options);
+  explicit Server(ServerOptions options);
 
-  absl::Status OpenDatasets(const DatasetOptions& options, size_t workers);
+  absl::Status OpenDatasets();
+  absl::Status ExposeMetrics();
   absl::Status Listen();
+  absl::Status ListenForHealth();
 
-  std::vector<Address> addresses_;
-  std::optional<Address> metrics_address_;
-  Limits limits_;
+  ServerOptions options_;
+  std::optional<BearerToken> token_;
   Metrics metrics_;
   Catalog catalog_;
-  CallGate gate_;
+  Admission admission_;
+  Metrics::Page page_;
   std::unique_ptr<grpc::Service> service_;
   WorkerPool pool_;  // Its last tasks use all of the above.
   std::unique_ptr<EpochLoads> epoch_loads_;
   std::unique_ptr<grpc::Server> grpc_;
+  std::unique_ptr<grpc::Server> health_grpc_;
   std::jthread heartbeat_;
+  std::jthread patrol_;
 };
 
 }  // namespace tokenfeed::server

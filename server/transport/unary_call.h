@@ -1,16 +1,10 @@
 #pragma once
 
-#include <grpcpp/support/server_callback.h>
-
 #include "server/transport/call.h"
 
 namespace tokenfeed::server {
 
-// Has a worker answer `request` with `handler`.
-grpc::ServerUnaryReactor* StartUnaryCall(UnaryHandler handler, const Backend& backend,
-                                         const MethodMetrics& metrics,
-                                         grpc::CallbackServerContext& context,
-                                         const grpc::ByteBuffer& request,
-                                         grpc::ByteBuffer& response);
+// Reads one request, and has a worker answer it with `handler`.
+Reactor* StartUnaryCall(UnaryHandler handler, const NewCall& call);
 
 }  // namespace tokenfeed::server

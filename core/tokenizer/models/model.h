@@ -19,14 +19,10 @@ namespace tokenfeed {
 
 // One thread's working memory for models.
 struct ModelScratch {
-  // The best way to cover a word up to some position, by its last piece.
-  struct Path {
-    double score;
-    uint32_t start;
-    TokenId id;
-  };
-
-  Buffer<Path> paths;
+  // For each position in a word, the last piece of the best way to cover the word up to there.
+  Buffer<TokenId> last_pieces;
+  // The scores of those ways, in a ring of the positions that are still in reach.
+  Buffer<double> sums;
   std::string text;
 };
 

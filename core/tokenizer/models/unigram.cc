@@ -1,6 +1,7 @@
 // The tokens whose scores have the highest sum, found by the Viterbi algorithm.
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <span>
 #include <type_traits>
@@ -15,8 +16,6 @@
 
 namespace tokenfeed {
 namespace {
-
-using Path = ModelScratch::Path;
 
 // `Score` is what sums are rounded to, which decides near ties.
 template <typename Score>
@@ -35,18 +34,18 @@ class Unigram final : public Model {
 
   absl::Status Split(std::string_view word, ModelScratch& scratch,
                      Buffer<Piece>& pieces) const override {
-    FindPaths(word, scratch.paths);
+    FindPaths(word, scratch);
+    const Buffer<TokenId>& last = scratch.last_pieces;
     const size_t first = pieces.size();
     for (uint32_t end = word.size(); end > 0;) {
-      const Path& last = scratch.paths[end];
-      Span span{last.start, end};
-      if (IsUnknown(last.id)) {
-        while (span.start > 0 && IsUnknown(scratch.paths[span.start].id)) {
-          span.start = scratch.paths[span.start].start;
+      Span span{StartOf(last[end], end, word), end};
+      if (IsUnknown(last[end])) {
+        while (span.start > 0 && IsUnknown(last[span.start])) {
+          span.start = StartOf(last[span.start], span.start, word);
         }
         TF_RETURN_IF_ERROR(AppendUnknownBackwards(word, span, pieces));
       } else {
-        pieces.push_back({last.id, span});
+        pieces.push_back({last[end], span});
       }
       end = span.start;
     }
@@ -59,7 +58,8 @@ class Unigram final : public Model {
 
  private:
   static constexpr double kUnknownPenalty = 10;
-  static constexpr uint32_t kUnreached = ~uint32_t{0};
+  static constexpr TokenId kUnreached = kNoToken;
+  static constexpr TokenId kUnknownChar = kNoToken - 1;
   static constexpr bool kIsSentencePiece = std::is_same_v<Score, float>;
 
   static Score UnknownScore(const model_spec::Unigram& spec) {
@@ -67,30 +67,37 @@ class Unigram final : public Model {
     return spec.scores.empty() ? 0 : std::ranges::min(spec.scores) - kUnknownPenalty;
   }
 
-  // Keeps floats precise in a long text, by counting from the first of `paths` once that is large.
-  void Rebase(std::span<Path> paths) const {
+  // Keeps floats precise in a long text, by counting from `base` once that is large.
+  static void Rebase(Score base, std::span<double> sums) {
     constexpr double kLargestSum = 100'000;
-    if (std::abs(paths[0].score) <= kLargestSum) return;
-    const auto base = static_cast<Score>(paths[0].score);
-    for (Path& path : paths.first(std::min(paths.size(), longest_))) {
-      path.score = static_cast<Score>(path.score) - base;
-    }
+    if (std::abs(base) <= kLargestSum) return;
+    for (double& sum : sums) sum = static_cast<Score>(sum) - base;
   }
 
-  bool IsUnknown(TokenId id) const { return id == unknown_id_.value_or(kNoToken); }
+  bool IsUnknown(TokenId id) const { return id == kUnknownChar || id == unknown_id_; }
 
-  void FindPaths(std::string_view word, Buffer<Path>& buffer) const {
-    buffer.clear();
-    buffer.Append(word.size() + 1, {0, kUnreached, 0});
-    Path* paths = buffer.data();
+  uint32_t StartOf(TokenId id, uint32_t end, std::string_view word) const {
+    return id == kUnknownChar ? utf8::Floor(word, end - 1) : end - vocabulary_.TextOf(id)->size();
+  }
+
+  void FindPaths(std::string_view word, ModelScratch& scratch) const {
+    const size_t ring = std::bit_ceil(std::min(longest_, word.size()) + 1);
+    scratch.sums.clear();
+    scratch.sums.Append(ring, 0);
+    scratch.last_pieces.clear();
+    scratch.last_pieces.Append(word.size() + 1, kUnreached);
+    double* sums = scratch.sums.data();
+    TokenId* last_pieces = scratch.last_pieces.data();
     for (uint32_t at = 0; at < word.size();) {
-      if constexpr (kIsSentencePiece) Rebase({paths + at, buffer.end()});
-      const auto so_far = static_cast<Score>(paths[at].score);
+      if constexpr (kIsSentencePiece) Rebase(sums[at & (ring - 1)], scratch.sums);
+      const auto so_far = static_cast<Score>(sums[at & (ring - 1)]);
       // Of equal sums the first stays, which is the one with the longest last piece.
       const auto offer = [&](size_t size, TokenId id, Score score) {
-        Path& path = paths[at + size];
-        if (path.start == kUnreached || score + so_far > path.score)
-          path = {score + so_far, at, id};
+        double& best = sums[(at + size) & (ring - 1)];
+        if (last_pieces[at + size] == kUnreached || score + so_far > best) {
+          best = score + so_far;
+          last_pieces[at + size] = id;
+        }
       };
       const uint32_t char_size = utf8::SizeOf(word[at]);
       bool known = false;
@@ -98,7 +105,7 @@ class Unigram final : public Model {
         offer(size, id, scores_[id]);
         known = known || size == char_size;
       });
-      if (!known) offer(char_size, unknown_id_.value_or(kNoToken), unknown_score_);
+      if (!known) offer(char_size, kUnknownChar, unknown_score_);
       at += char_size;
     }
   }
@@ -118,7 +125,7 @@ class Unigram final : public Model {
 
   const Vocabulary& vocabulary_;
   Trie trie_;
-  size_t longest_ = 1;  // Of the tokens, in bytes.
+  size_t longest_ = 4;  // Of the tokens and characters, in bytes.
   std::vector<Score> scores_;
   Score unknown_score_;
   std::optional<TokenId> unknown_id_;
