@@ -80,7 +80,7 @@ class Admission::Ticket {
   Ticket(Admission& admission, bool is_stream) : admission_(admission), is_stream_(is_stream) {}
   Ticket(const Ticket&) = delete;
   Ticket& operator=(const Ticket&) = delete;
-  ~Ticket() { Leave(); }
+  ~Ticket() { Leave().IgnoreError(); }
 
   // UNAVAILABLE if the server is full or closed. The rest is for calls that were let in.
   absl::Status Enter(Abort abort);
