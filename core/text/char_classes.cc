@@ -15,18 +15,27 @@ constexpr char32_t kCodePoints = 0x110000;
 constexpr uint8_t kLead = 0xC0;
 constexpr uint8_t kContinuation = 0x80;
 
+CharClasses::Runs RunsOf(absl::FunctionRef<uint32_t(char32_t)> classes_of) {
+  uint32_t last = classes_of(0);
+  CharClasses::Runs runs = {{0, last}};
+  for (char32_t code = 1; code < kCodePoints; ++code) {
+    const uint32_t classes = classes_of(code);
+    if (classes != last) runs[code] = last = classes;
+  }
+  return runs;
+}
+
 }  // namespace
 
 CharClasses::CharClasses(int count, absl::FunctionRef<uint32_t(char32_t)> classes_of)
-    : palette_index_(kCodePoints), sets_(count + 1) {
-  size_t index = 0;
-  for (char32_t code = 0; code < kCodePoints; ++code) {
-    const uint32_t classes = classes_of(code);
-    if (palette_.empty() || palette_[index] != classes) {
-      index = std::ranges::find(palette_, classes) - palette_.begin();
-      if (index == palette_.size()) palette_.push_back(classes);
-    }
-    palette_index_[code] = index;
+    : CharClasses(count, RunsOf(classes_of)) {}
+
+CharClasses::CharClasses(int count, const Runs& runs) : sets_(count + 1) {
+  palette_index_.reserve(kCodePoints);
+  for (auto run = runs.begin(); run != runs.end();) {
+    const size_t index = std::ranges::find(palette_, run->second) - palette_.begin();
+    if (index == palette_.size()) palette_.push_back(run->second);
+    palette_index_.resize(++run == runs.end() ? kCodePoints : run->first, index);
   }
 
   sets_[0] = ByteSet::Range(kContinuation, kLead - 1);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string_view>
 #include <vector>
 
@@ -58,8 +59,12 @@ class ClassMasks {
 // Sorts characters into classes, numbered from 0, which may overlap. Immutable and thread-safe.
 class CharClasses {
  public:
-  // `classes_of` gives a character's classes as a set of bits below `count`. At most 64 different
-  // sets may occur.
+  // The classes of all characters from each key up to the next. The first key is 0.
+  using Runs = std::map<char32_t, uint32_t>;
+
+  // A character's classes are a set of bits below `count`. At most 64 different sets may occur.
+  CharClasses(int count, const Runs& runs);
+  // Takes milliseconds, as it asks about every code point.
   CharClasses(int count, absl::FunctionRef<uint32_t(char32_t)> classes_of);
 
   uint32_t Of(char32_t code) const { return palette_[palette_index_[code]]; }

@@ -4,6 +4,9 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
+
+#include "core/text/table_types.h"
 
 namespace tokenfeed::unicode {
 
@@ -23,6 +26,9 @@ enum Property : uint32_t {
   // Unicode 8, and every printable ASCII character that is no letter, digit or space.
   kBertPunctuation = 1 << 10,
 };
+
+// The characters that have `property`, in no order.
+std::vector<CodeRange> RangesOf(Property property);
 
 // The set of Property bits that `code`, at most U+10FFFF, has.
 uint32_t PropertiesOf(char32_t code);

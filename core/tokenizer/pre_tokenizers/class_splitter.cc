@@ -1,6 +1,7 @@
 #include "core/tokenizer/pre_tokenizers/class_splitter.h"
 
-#include <utility>
+#include <algorithm>
+#include <iterator>
 
 #include "core/text/kernels.h"
 #include "core/text/utf8.h"
@@ -35,24 +36,31 @@ bool CutsBetween(uint32_t left, uint32_t right) {
 
 }  // namespace
 
-CutRule::CutRule(std::function<bool(char32_t)> is_delimiter, SplitBehavior behavior)
-    : classes_of_([is_delimiter = std::move(is_delimiter), classes = DelimiterClasses(behavior)](
-                      char32_t code) { return is_delimiter(code) ? classes : Bit(kKept); }),
-      has_runs_(behavior == SplitBehavior::kContiguous) {}
+CutRule::CutRule(std::vector<unicode::CodeRange> delimiters, SplitBehavior behavior)
+    : classes_{{0, Bit(kKept)}}, has_runs_(behavior == SplitBehavior::kContiguous) {
+  std::ranges::sort(delimiters, {}, &unicode::CodeRange::first);
+  for (auto range = delimiters.begin(); range != delimiters.end();) {
+    classes_[range->first] = DelimiterClasses(behavior);
+    char32_t last = range->last;
+    while (++range != delimiters.end() && range->first <= last) last = std::max(last, range->last);
+    if (last < unicode::kLastCode) classes_[last + 1] = Bit(kKept);
+  }
+}
 
 std::optional<CutRule> CutRule::Then(const CutRule& next) const {
   if (has_runs_ && next.has_runs_) return std::nullopt;
   CutRule both = *this;
   both.has_runs_ = has_runs_ || next.has_runs_;
-  both.classes_of_ = [first = classes_of_, second = next.classes_of_](char32_t code) {
-    const uint32_t a = first(code);
-    const uint32_t b = second(code);
-    return (a & b & Bit(kKept)) ? a | b : 0;
-  };
+  both.classes_.insert(next.classes_.begin(), next.classes_.end());
+  for (auto& [code, classes] : both.classes_) {
+    const uint32_t a = std::prev(classes_.upper_bound(code))->second;
+    const uint32_t b = std::prev(next.classes_.upper_bound(code))->second;
+    classes = (a & b & Bit(kKept)) ? a | b : 0;
+  }
   return both;
 }
 
-ClassSplitter::ClassSplitter(const CutRule& rule) : classes_(kClassCount, rule.classes_of_) {}
+ClassSplitter::ClassSplitter(const CutRule& rule) : classes_(kClassCount, rule.classes_) {}
 
 absl::Status ClassSplitter::Split(std::string_view text, uint32_t base, SplitScratch& scratch,
                                   WordList& words) const {

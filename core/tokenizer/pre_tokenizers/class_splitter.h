@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
+#include <vector>
 
 #include "core/text/char_classes.h"
+#include "core/text/table_types.h"
 #include "core/tokenizer/pre_tokenizers/splitter.h"
 #include "core/tokenizer/spec.h"
 
@@ -13,8 +14,8 @@ namespace tokenfeed {
 // A way to split in which each cut depends only on the characters on its two sides.
 class CutRule {
  public:
-  // Splits at each character that `is_delimiter`.
-  CutRule(std::function<bool(char32_t)> is_delimiter, SplitBehavior behavior);
+  // Splits at each character of `delimiters`, which may overlap.
+  CutRule(std::vector<unicode::CodeRange> delimiters, SplitBehavior behavior);
 
   // One rule that does what this and then `next` do, if there is one.
   std::optional<CutRule> Then(const CutRule& next) const;
@@ -22,7 +23,7 @@ class CutRule {
  private:
   friend class ClassSplitter;
 
-  std::function<uint32_t(char32_t)> classes_of_;
+  CharClasses::Runs classes_;
   bool has_runs_;
 };
 

@@ -1,6 +1,5 @@
 #include "core/tokenizer/pre_tokenizers/pre_tokenizer.h"
 
-#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -17,7 +16,7 @@ namespace {
 namespace spec = pre_tokenizer_spec;
 
 CutRule RuleFor(unicode::Property property, SplitBehavior behavior) {
-  return {[property](char32_t code) { return unicode::Is(property, code); }, behavior};
+  return {unicode::RangesOf(property), behavior};
 }
 
 std::unique_ptr<const Scanner> RecognizeScanner(const spec::Split& split) {
@@ -47,16 +46,12 @@ std::optional<CutRule> RecognizeRanges(const spec::Split& split) {
     chars.push_back(utf8::CharAt(regex, at).code);
   }
   if (chars.empty() || chars.size() % 3 != 0) return std::nullopt;
-  std::vector<std::pair<char32_t, char32_t>> ranges;
+  std::vector<unicode::CodeRange> ranges;
   for (size_t i = 0; i < chars.size(); i += 3) {
     if (chars[i] == '-' || chars[i + 1] != '-' || chars[i] > chars[i + 2]) return std::nullopt;
-    ranges.emplace_back(chars[i], chars[i + 2]);
+    ranges.push_back({chars[i], chars[i + 2]});
   }
-  const auto contains = [ranges](char32_t code) {
-    return std::ranges::any_of(
-        ranges, [&](const auto& range) { return range.first <= code && code <= range.second; });
-  };
-  return CutRule(contains, SplitBehavior::kContiguous);
+  return CutRule(std::move(ranges), SplitBehavior::kContiguous);
 }
 
 // Collects steps, and fuses neighbouring cut rules into one pass.
@@ -74,8 +69,7 @@ class StepBuilder {
   }
 
   void operator()(const spec::CharDelimiterSplit& split) {
-    const auto is_delimiter = [split](char32_t code) { return code == split.delimiter; };
-    Add(CutRule(is_delimiter, SplitBehavior::kRemoved));
+    Add(CutRule({{split.delimiter, split.delimiter}}, SplitBehavior::kRemoved));
   }
 
   void operator()(const spec::Digits& digits) {
@@ -93,10 +87,8 @@ class StepBuilder {
       Add(Respelling{Respelling::Kind::kFirstPrefix, marker});
     }
     if (metaspace.split) {
-      const auto is_marker = [metaspace](char32_t code) {
-        return code == ' ' || code == metaspace.replacement;
-      };
-      Add(CutRule(is_marker, SplitBehavior::kMergedWithNext));
+      Add(CutRule({{' ', ' '}, {metaspace.replacement, metaspace.replacement}},
+                  SplitBehavior::kMergedWithNext));
     }
     // After the split, only the first word can lack a marker.
     if (metaspace.prepend_scheme == PrependScheme::kAlways) {

@@ -14,7 +14,7 @@ namespace {
 using enum SplitBehavior;
 
 CutRule At(char32_t delimiter, SplitBehavior behavior) {
-  return {[delimiter](char32_t code) { return code == delimiter; }, behavior};
+  return CutRule({{delimiter, delimiter}}, behavior);
 }
 
 TEST(ClassSplitterTest, EachBehaviorAgreesWithThePatternSplitter) {
@@ -32,6 +32,12 @@ TEST(ClassSplitterTest, EachBehaviorAgreesWithThePatternSplitter) {
       }
     });
   }
+}
+
+TEST(ClassSplitterTest, DelimitersMayOverlapTouchAndReachBothEndsOfUnicode) {
+  const ClassSplitter splitter(CutRule(
+      {{'c', 'd'}, {U'🙂', unicode::kLastCode}, {'b', 'f'}, {'g', 'g'}, {0, '0'}}, kRemoved));
+  EXPECT_EQ(WordsOf(splitter, "0abcdefgh\U0010FFFF1\1é"), "a|h|1|é");
 }
 
 TEST(ClassSplitterTest, FusesTwoRulesUnlessBothHaveRuns) {
