@@ -1,0 +1,203 @@
+"""Batches: dictionaries of arrays or tensors, with what is known of their rows."""
+
+import copy
+import itertools
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+import numpy.typing as npt
+
+from tokenfeed._choice import check_choice
+from tokenfeed.v1 import collation_pb2, encoding_pb2, packing_pb2, service_pb2
+
+TensorType: TypeAlias = Literal["np", "pt"]
+B = TypeVar("B", bound="Batch")
+
+# A batch's keys, which are transformers', with the field that asks for each and the tensor that holds it.
+FIELDS = {
+    "input_ids": (encoding_pb2.FIELD_IDS, "input_ids"),
+    "token_type_ids": (encoding_pb2.FIELD_TYPE_IDS, "token_type_ids"),
+    "attention_mask": (encoding_pb2.FIELD_ATTENTION_MASK, "attention_mask"),
+    "special_tokens_mask": (encoding_pb2.FIELD_SPECIAL_TOKENS_MASK, "special_tokens_mask"),
+    "offset_mapping": (encoding_pb2.FIELD_OFFSETS, "offsets"),
+    "word_ids": (encoding_pb2.FIELD_WORD_IDS, "word_ids"),
+    "sequence_ids": (encoding_pb2.FIELD_SEQUENCE_IDS, "sequence_ids"),
+    "position_ids": (encoding_pb2.FIELD_POSITION_IDS, "position_ids"),
+    "labels": (encoding_pb2.FIELD_LABELS, "labels"),
+    "segment_ids": (encoding_pb2.FIELD_SEGMENT_IDS, "segment_ids"),
+}
+_DTYPES = {
+    collation_pb2.DATA_TYPE_BOOL: "?",
+    collation_pb2.DATA_TYPE_UINT16: "<u2",
+    collation_pb2.DATA_TYPE_INT32: "<i4",
+    collation_pb2.DATA_TYPE_INT64: "<i8",
+}
+
+
+class Batch(dict[str, Any]):
+    """Tensors by name, each also an attribute. NumPy arrays are read-only views of the reply."""
+
+    index: int = 0
+    """The batch's position in its stream or epoch."""
+    filler: bool = False
+    """Only keeps this rank in step at an epoch's end: it holds no data, and its loss must get no weight."""
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(f"the batch has no {name!r}; it has {list(self)}") from None
+
+    def to(self: B, device: Any, *, non_blocking: bool = False) -> B:
+        """The same batch, as PyTorch tensors on `device`."""
+        moved = copy.copy(self)
+        for key, value in self.items():
+            tensor = value if hasattr(value, "to") else convert(np.asarray(value), "pt")
+            moved[key] = tensor.to(device, non_blocking=non_blocking)
+        return moved
+
+
+class CollatedBatch(Batch):
+    """One window to a row."""
+
+    input_indices: list[int]
+    """For each row, its input's position in the call, stream or data set."""
+    window_indices: list[int]
+    """For each row, 0 for an input's main window, then 1, 2, ... for its overflow."""
+    original_lengths: list[int]
+    """For each row, its input's token count before truncation."""
+    _origins: dict[str, Any]
+
+    def word_ids(self, batch_index: int = 0) -> list[int | None]:
+        """For each token of a row, the word that it came from."""
+        return self._origin("word_ids", batch_index)
+
+    def sequence_ids(self, batch_index: int = 0) -> list[int | None]:
+        """For each token of a row, 0 or 1 for the text of a pair that it came from."""
+        return self._origin("sequence_ids", batch_index)
+
+    def _origin(self, key: str, row: int) -> list[int | None]:
+        if (rows := self.get(key, self._origins.get(key))) is None:
+            raise ValueError(
+                f"{key} were not computed: pass return_offsets_mapping=True, or list them in a plan's fields"
+            )
+        return [None if value < 0 else value for value in rows[row].tolist()]
+
+
+class PackedSequence(NamedTuple):
+    """An input, or a piece of one, as it lies in a packed batch."""
+
+    input_index: int
+    """Its input's position in the call, stream or data set."""
+    offset: int
+    """How many of its input's tokens come before it."""
+    row: int
+    span: slice
+    """`logits[row, span]` are its logits."""
+    tensors: dict[str, Any]
+    """Views of its part of each tensor."""
+
+
+class PackedBatch(Batch):
+    """Several sequences to a row. Give a model `**batch.model_inputs()`, which keeps them apart, not `**batch`."""
+
+    efficiency: float
+    """The share of the positions that is not padding."""
+    _rows: Sequence[packing_pb2.PackingInfo]
+    _cu_seqlens: list[int]
+
+    def unpack(self) -> list[PackedSequence]:
+        """The sequences, row by row."""
+        sequences = []
+        for row, info in enumerate([] if self.filler else self._rows):
+            for index, offset, at in zip(
+                info.original_indices, info.source_offsets, info.sequence_boundaries, strict=True
+            ):
+                span = slice(at.start, at.end)
+                tensors = {key: value[row, span] for key, value in self.items()}
+                sequences.append(PackedSequence(index, offset, row, span, tensors))
+        return sequences
+
+    def model_inputs(self, attention: Literal["causal", "flash", "bidirectional"] = "causal") -> dict[str, Any]:
+        """The keyword arguments with which a transformers model attends only within each sequence.
+
+        "causal" is for a decoder with SDPA or eager attention, "flash" for FlashAttention, and "bidirectional" for an
+        encoder such as BERT with SDPA or eager attention.
+        """
+        check_choice("attention", attention, ["causal", "flash", "bidirectional"])
+        if "position_ids" not in self:
+            raise ValueError("model_inputs() needs 'position_ids' among the plan's fields")
+        # Never the padding mask: given one, transformers stops looking for sequences in the positions.
+        inputs = {key: self[key] for key in ("input_ids", "position_ids", "token_type_ids", "labels") if key in self}
+        lengths = np.diff(self._cu_seqlens)
+        if attention == "bidirectional":
+            inputs.pop("labels", None)  # They are a causal model's.
+            block = np.repeat(np.arange(len(lengths)), lengths).reshape(tuple(self["input_ids"].shape))
+            together = block[:, None, :, None] == block[:, None, None, :]
+            mask = np.where(together, np.float32(0), np.finfo(np.float32).min)
+            return {**inputs, "attention_mask": self._beside_ids(mask)}
+        if attention == "flash":
+            inputs = {key: value.reshape(1, -1) for key, value in inputs.items()}
+            inputs["cu_seq_lens_q"] = inputs["cu_seq_lens_k"] = self._beside_ids(np.array(self._cu_seqlens, np.int32))
+            inputs["max_length_q"] = inputs["max_length_k"] = int(lengths.max(initial=0))
+        return {**inputs, "use_cache": False}
+
+    def _beside_ids(self, array: npt.NDArray[Any]) -> Any:
+        ids = self["input_ids"]
+        return array if isinstance(ids, np.ndarray) else convert(array, "pt").to(ids.device)
+
+
+def check_tensor_type(return_tensors: object) -> None:
+    check_choice("return_tensors", return_tensors, ["np", "pt"])
+
+
+def convert(array: npt.NDArray[Any], return_tensors: TensorType) -> Any:
+    if return_tensors == "np":
+        return array
+    import torch
+
+    # PyTorch has no read-only tensors, so it cannot share the reply's bytes.
+    return torch.from_numpy(array if array.flags.writeable else array.copy())
+
+
+def _tensors(message: Any, return_tensors: TensorType) -> dict[str, Any]:
+    present = {field.name: value for field, value in message.ListFields()}
+    return {
+        key: convert(np.frombuffer(tensor.data, _DTYPES[tensor.dtype]).reshape(tuple(tensor.shape)), return_tensors)
+        for key, (_, name) in FIELDS.items()
+        if (tensor := present.get(name)) is not None
+    }
+
+
+def collated_batch(message: collation_pb2.EncodedBatch, return_tensors: TensorType) -> CollatedBatch:
+    batch = CollatedBatch(_tensors(message, return_tensors))
+    batch.input_indices = list(message.input_indices)
+    batch.window_indices = list(message.window_indices)
+    batch.original_lengths = list(message.lengths)
+    batch._origins = {}
+    return batch
+
+
+def split_rows(flat: npt.NDArray[Any], row_offsets: Sequence[int]) -> npt.NDArray[Any]:
+    """The rows of an unpadded tensor: a matrix if they are of one length, or else an array of arrays."""
+    rows = [flat[start:end] for start, end in itertools.pairwise(row_offsets)]
+    if len({len(row) for row in rows}) <= 1:
+        return flat.reshape(len(rows), len(flat) // max(len(rows), 1), *flat.shape[1:])
+    return np.fromiter(rows, object, len(rows))
+
+
+def packed_batch(message: packing_pb2.PackedBatch, return_tensors: TensorType) -> PackedBatch:
+    batch = PackedBatch(_tensors(message, return_tensors))
+    # Copies, as a part of the message would keep all of it in memory.
+    batch._rows = [copy.deepcopy(info) for info in message.packing_info]
+    batch._cu_seqlens = list(message.cu_seqlens)
+    batch.efficiency = sum(info.packed_length for info in batch._rows) / max(len(batch._rows) * message.seq_len, 1)
+    return batch
+
+
+def streamed_batch(message: service_pb2.Batch, return_tensors: TensorType) -> Batch:
+    packed = message.HasField("packed")
+    batch = packed_batch(message.packed, return_tensors) if packed else collated_batch(message.encoded, return_tensors)
+    batch.index, batch.filler = message.index, message.filler
+    return batch

@@ -1,0 +1,218 @@
+"""Epochs over files that the server reads, with a position that can be saved."""
+
+import contextlib
+import os
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Generic, Literal, NamedTuple, cast
+
+import grpc
+
+from tokenfeed._batches import B, TensorType, streamed_batch
+from tokenfeed._choice import check_choice
+from tokenfeed._connection import Operation
+from tokenfeed._inputs import Columns, OnSkip, PromptCompletion, column_names, log_skip
+from tokenfeed._plans import Plan
+from tokenfeed._prefetch import prefetched
+from tokenfeed._progress import ProgressLine
+from tokenfeed._tokenizer import Tokenizer
+from tokenfeed.v1 import service_pb2
+
+_STATE_VERSION = 1
+
+
+class Epoch(NamedTuple):
+    """An epoch as a whole, over all ranks."""
+
+    records: int
+    batches: int
+    efficiency: float | None
+    """The share of the positions that is not padding, if the plan packs."""
+    fingerprint: str
+
+
+class Position(NamedTuple):
+    epoch: int
+    next_batch: int = 0
+    """The first batch that no rank has had."""
+    fingerprint: str = ""
+    """Empty until the epoch's first batch."""
+
+
+class Dataset(Generic[B]):
+    """This rank's share of each epoch.
+
+    Iterating carries on from the last batch that was taken, to the end of the epoch, and then the next epoch is due.
+    It carries on exactly on another replica if one goes away.
+    """
+
+    _return_tensors: TensorType = "np"
+    _position: Position
+
+    def __init__(
+        self,
+        tokenizer: Tokenizer,
+        files: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
+        plan: Plan[B],
+        *,
+        columns: Columns = "text",
+        shuffle_seed: int | None = None,
+        remainder: Literal["pad", "drop", "uneven"] = "pad",
+        rank: int | None = None,
+        world_size: int | None = None,
+        progress: bool = True,
+        on_skip: OnSkip = log_skip,
+    ) -> None:
+        """
+        Args:
+            files: Paths or globs under the server's --data-root.
+            plan: A `Collation` or a `Packing`.
+            columns: Where a record has its input: a key, a tuple of two for a pair, or a `PromptCompletion` of two.
+            shuffle_seed: Default: no shuffling.
+            remainder: When the batches do not divide among the ranks, the last step is completed with fillers, is
+                dropped, or is taken by some ranks only.
+            rank: With `world_size`. Default: the variables RANK and WORLD_SIZE, or else the only rank.
+            progress: Whether rank 0 shows the first reading of the files on standard error.
+            on_skip: On rank 0, takes each skipped record's number and the reason. Default: logs a warning.
+        """
+        check_choice("remainder", remainder, ["pad", "drop", "uneven"])
+        if (rank is None) != (world_size is None):
+            raise ValueError("rank and world_size must be given together")
+        paths = [files] if isinstance(files, str | os.PathLike) else files
+        self._connection = tokenizer._connection
+        self._request = service_pb2.ReadDatasetRequest(
+            dataset={"files": [os.fspath(path) for path in paths], **_column_keys(columns)},
+            plan=plan._message(tokenizer._name),
+            shuffle_seed=shuffle_seed,
+        )
+        self._remainder = remainder
+        self._given_rank = None if rank is None or world_size is None else (rank, world_size)
+        self._progress = progress
+        self._on_skip = on_skip
+        self._seek(Position(0))
+
+    @property
+    def epoch(self) -> int:
+        """The epoch of the next batch, from 0."""
+        return self._position.epoch
+
+    def set_epoch(self, epoch: int) -> None:
+        """Goes to the start of `epoch`. If that is the current one, the position stays, as after `load_state_dict`."""
+        if epoch != self.epoch:
+            self._seek(Position(epoch))
+
+    def state_dict(self) -> dict[str, Any]:
+        """The position after the batches taken so far, as JSON can hold it. Ranks at the same step have the same."""
+        return {"version": _STATE_VERSION, **self._position._asdict()}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Goes to a position that any rank saved, at any world size.
+
+        If the files, tokenizer, plan or seed have changed since, reading raises `Error` with FAILED_PRECONDITION.
+        """
+        if state.get("version") != _STATE_VERSION or not set(Position._fields) <= set(state):
+            raise ValueError(f"not a data set's state of version {_STATE_VERSION}: {dict(state)}")
+        self._seek(Position(int(state["epoch"]), int(state["next_batch"]), str(state["fingerprint"])))
+
+    def describe(self) -> Epoch:
+        """The current epoch's size, as for a learning rate's schedule. It waits for the first reading of the files."""
+        operation, progress = Operation(self._connection), ProgressLine(self._progress and self._rank()[0] == 0)
+        # Past the end there are no batches, and only rank 0 is told of skipped records.
+        request = self._read_request(self._position._replace(next_batch=2**62), rank=1, world_size=2)
+        for reply in operation.retry(lambda channel: operation.stream(channel, "ReadDataset", request)):
+            response = service_pb2.ReadDatasetResponse.FromString(reply)
+            progress.update(response)
+            if response.HasField("epoch"):
+                info = response.epoch
+        efficiency = info.stats.efficiency if info.HasField("stats") else None
+        return Epoch(info.records, info.batches, efficiency, info.fingerprint)
+
+    def __iter__(self) -> Iterator[B]:
+        return self._count(self._read(self._position))
+
+    def _seek(self, position: Position) -> None:
+        self._position = position
+
+    def _rank(self) -> tuple[int, int]:
+        rank, world_size = self._given_rank or self._default_rank()
+        if not 0 <= rank < world_size:
+            raise ValueError(f"rank is {rank}, but must be from 0 to below world_size, {world_size}")
+        return rank, world_size
+
+    def _default_rank(self) -> tuple[int, int]:
+        return int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+
+    def _count(self, batches: Iterable[B]) -> Generator[B, None, None]:
+        """Moves the position as batches are taken, however far ahead they were read."""
+        epoch = self.epoch
+        for batch in batches:
+            before, after = vars(batch).pop("_step")
+            if self._position not in (before, before._replace(fingerprint="")):
+                raise RuntimeError(
+                    f"the data set is at {self._position}, but the batch follows {before}: it was moved or read twice "
+                    "during an iteration, or its replicas have different files"
+                )
+            self._position = after
+            yield batch
+        if self.epoch == epoch:
+            self._seek(Position(epoch + 1))
+
+    def _read(self, start: Position, worker: int = 0, workers: int = 1) -> Generator[B, None, None]:
+        """This rank's batches at steps `worker`, `worker + workers` and so on. Each has its `_step`, for `_count`."""
+        rank, world_size = self._rank()
+        # To the server, each worker is a rank of a larger world. What a last step holds is therefore decided here.
+        share, shares = rank + worker * world_size, world_size * workers
+        operation, progress = Operation(self._connection), ProgressLine(self._progress and share == 0)
+        position = start
+        reported = 0
+
+        def attempt(channel: grpc.Channel) -> Iterator[B | service_pb2.SkippedInput]:
+            nonlocal position, reported
+            skipped = 0  # Each call reports them all again, in one order.
+            for reply in operation.stream(channel, "ReadDataset", self._read_request(position, share, shares)):
+                response = service_pb2.ReadDatasetResponse.FromString(reply)
+                progress.update(response)
+                if response.HasField("epoch"):
+                    position = position._replace(fingerprint=response.epoch.fingerprint)
+                    total = response.epoch.batches
+                elif response.HasField("skipped"):
+                    skipped += 1
+                    if skipped > reported:
+                        reported = skipped
+                        yield response.skipped
+                elif response.HasField("progress"):
+                    operation.progressed()
+                elif response.HasField("batch"):
+                    operation.progressed()
+                    first = position.next_batch + worker * world_size
+                    position = position._replace(next_batch=position.next_batch + shares)
+                    if first + {"pad": 0, "uneven": rank, "drop": world_size - 1}[self._remainder] < total:
+                        batch = streamed_batch(response.batch, self._return_tensors)
+                        vars(batch)["_step"] = [position._replace(next_batch=at) for at in (first, first + world_size)]
+                        yield cast(B, batch)
+
+        with contextlib.closing(prefetched(operation.retry(attempt), operation.cancel)) as events:
+            for event in events:
+                if isinstance(event, service_pb2.SkippedInput):
+                    self._on_skip(event.index, event.reason)
+                else:
+                    yield event
+
+    def _read_request(self, position: Position, rank: int, world_size: int) -> bytes:
+        request = service_pb2.ReadDatasetRequest(
+            epoch=position.epoch,
+            start_batch=position.next_batch,
+            expected_fingerprint=position.fingerprint,
+            rank=rank,
+            world_size=world_size,
+            remainder=service_pb2.REMAINDER_PAD,
+        )
+        request.MergeFrom(self._request)
+        message: bytes = request.SerializeToString()
+        return message
+
+
+def _column_keys(columns: Columns) -> dict[str, Any]:
+    if isinstance(columns, str):
+        return {"text_key": columns}
+    keys = dict(zip(("first", "second"), column_names(columns), strict=True))
+    return {"prompt_completion_keys" if isinstance(columns, PromptCompletion) else "pair_keys": keys}

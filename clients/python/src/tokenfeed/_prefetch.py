@@ -1,0 +1,40 @@
+"""Reading ahead of a consumer, on another thread."""
+
+import queue
+import threading
+from collections.abc import Callable, Generator, Iterable
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_DEPTH = 4
+
+
+def prefetched(items: Iterable[T], cancel: Callable[[], None]) -> Generator[T, None, None]:
+    """Yields the items, and raises what they raise. If it is closed early, `cancel` must end any wait for the next."""
+    ready: queue.SimpleQueue[tuple[T] | BaseException | None] = queue.SimpleQueue()
+    room = threading.Semaphore(_DEPTH)
+    closed = threading.Event()
+
+    def read() -> None:
+        try:
+            for item in items:
+                room.acquire()
+                if closed.is_set():
+                    return
+                ready.put((item,))
+            ready.put(None)
+        except BaseException as error:
+            ready.put(error)
+
+    threading.Thread(target=read, name="tokenfeed-prefetch", daemon=True).start()
+    try:
+        while (entry := ready.get()) is not None:
+            if isinstance(entry, BaseException):
+                raise entry
+            room.release()
+            yield entry[0]
+    finally:
+        closed.set()
+        room.release()
+        cancel()

@@ -1,0 +1,287 @@
+"""One of a server's tokenizers."""
+
+import functools
+import math
+from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, Sequence
+from typing import Any, Literal, TypeVar
+
+from tokenfeed import _encoding, _transformers
+from tokenfeed._batches import B, CollatedBatch, PackedBatch, TensorType, check_tensor_type, packed_batch
+from tokenfeed._choice import check_choice
+from tokenfeed._connection import Connection, Error, Tls
+from tokenfeed._inputs import Columns, Input, OnSkip, log_skip, to_messages
+from tokenfeed._plans import Collation, Packing, Plan, Side, Truncation
+from tokenfeed._stream import Source, Stream
+from tokenfeed.v1 import encoding_pb2, service_pb2
+
+T = TypeVar("T", bound="Tokenizer")
+
+
+class Tokenizer:
+    """A tokenizer on a server. It connects on first use, may be shared between threads, and pickles with its token.
+
+    Calls raise `Error` when the server refuses them or stays away, and ValueError or TypeError for what cannot be sent.
+    """
+
+    def __init__(
+        self,
+        address: str | Sequence[str] | None = None,
+        *,
+        name: str = "",
+        tls: Tls | None = None,
+        token: str | None = None,
+        wait: float = 60,
+        timeout: float | None = None,
+    ) -> None:
+        """
+        Args:
+            address: "HOST:PORT" or "unix:PATH", or a list of replicas. Calls also take turns among the addresses of one
+                host name. Default: TOKENFEED_SERVER in the process that calls, or else "127.0.0.1:50051".
+            name: Which of the server's tokenizers. Default: its first.
+            token: The content of the server's --token-file.
+            wait: For how many seconds a call is retried while the server is starting, overloaded or away.
+            timeout: The most seconds for each attempt at a call that is not a stream.
+        """
+        self._name = name
+        self._connection = Connection(address, tls, token, wait, timeout)
+
+    def close(self) -> None:
+        """Ends open calls and frees the connections. A later call would connect again."""
+        self._connection.close()
+
+    def __enter__(self: T) -> T:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def vocab_size(self) -> int:
+        """Added tokens included."""
+        return self._info.vocab_size
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of the tokenizer's files."""
+        return self._info.fingerprint
+
+    @property
+    def pad_token_id(self) -> int | None:
+        return self._optional("pad_token_id")
+
+    @property
+    def bos_token_id(self) -> int | None:
+        return self._optional("bos_token_id")
+
+    @property
+    def eos_token_id(self) -> int | None:
+        return self._optional("eos_token_id")
+
+    @property
+    def unk_token_id(self) -> int | None:
+        return self._optional("unk_token_id")
+
+    @property
+    def model_max_length(self) -> int | None:
+        return self._optional("model_max_length")
+
+    def __call__(
+        self,
+        text: str | Sequence[str] | Sequence[Sequence[str]],
+        text_pair: str | Sequence[str] | None = None,
+        *,
+        add_special_tokens: bool = True,
+        split_special_tokens: bool = False,
+        is_split_into_words: bool = False,
+        padding: bool | Literal["longest", "max_length", "do_not_pad"] = False,
+        truncation: bool | Truncation | Literal["do_not_truncate"] | None = None,
+        max_length: int | None = None,
+        stride: int = 0,
+        pad_to_multiple_of: int | None = None,
+        padding_side: Side = "right",
+        truncation_side: Side = "right",
+        return_tensors: TensorType | None = None,
+        return_token_type_ids: bool | None = None,
+        return_attention_mask: bool | None = None,
+        return_overflowing_tokens: bool = False,
+        return_special_tokens_mask: bool = False,
+        return_offsets_mapping: bool = False,
+        return_length: bool = False,
+    ) -> CollatedBatch:
+        """Tokenizes as the call of a transformers tokenizer does, with the same keys and values."""
+        check_choice("return_tensors", return_tensors, [None, "np", "pt"])
+        inputs, batched = _transformers.gather_inputs(text, text_pair, is_split_into_words)
+        lengths = _transformers.resolve_lengths(padding, truncation, max_length, self.model_max_length)
+        must_fit = lengths.max_length is not None and not lengths.truncation
+        multiple = pad_to_multiple_of if lengths.padding and pad_to_multiple_of else 1
+        wanted = {
+            "input_ids": True,
+            "token_type_ids": self._has_token_types if return_token_type_ids is None else return_token_type_ids,
+            "attention_mask": return_attention_mask is not False,
+            "special_tokens_mask": return_special_tokens_mask,
+            "offset_mapping": return_offsets_mapping,
+            **dict.fromkeys(_transformers.ORIGINS, return_offsets_mapping or is_split_into_words),
+        }
+        plan = Collation(
+            math.ceil((lengths.max_length or 0) / multiple) * multiple if must_fit else lengths.max_length,
+            fields=[key for key in wanted if wanted[key]],
+            add_special_tokens=add_special_tokens,
+            split_special_tokens=split_special_tokens,
+            padding=lengths.padding or "longest",
+            pad_to_multiple_of=multiple,
+            padding_side=padding_side,
+            truncation=lengths.truncation or "longest_first",
+            truncation_side=truncation_side,
+            return_overflowing_tokens=return_overflowing_tokens and not must_fit,
+            stride=stride,
+        )._message(self._name)
+        if not lengths.padding:
+            plan.collation.unpadded.max_length = lengths.max_length or 0
+        request = service_pb2.CollateRequest(
+            **self._request(inputs, plan), collation=plan.collation, tensors=plan.tensors
+        )
+        reply = service_pb2.CollateResponse.FromString(self._connection.call("Collate", request)).batch
+        if must_fit and (longest := max(reply.lengths, default=0)) > reply.seq_len:
+            raise ValueError(f"an input has {longest} tokens, and max_length is {reply.seq_len}: pass truncation=True")
+        return _transformers.shape_reply(
+            reply,
+            padded=bool(lengths.padding),
+            batched=batched,
+            return_tensors=return_tensors,
+            return_length=return_length,
+            return_overflowing_tokens=return_overflowing_tokens,
+        )
+
+    def encode(self, text: str | Sequence[str], text_pair: str | None = None, **options: Any) -> Any:
+        """The ids alone: a list, or one tensor with `return_tensors`. It takes the options of a call."""
+        return self(text, text_pair, return_token_type_ids=False, return_attention_mask=False, **options)["input_ids"]
+
+    def encodings(
+        self,
+        inputs: Iterable[Input],
+        *,
+        max_length: int | None = None,
+        stride: int = 0,
+        truncation: Truncation = "longest_first",
+        add_special_tokens: bool = True,
+    ) -> list[_encoding.Encoding]:
+        """Everything about each input's tokens. What does not fit `max_length` is in further windows."""
+        plan = Collation(
+            max_length,
+            stride=stride,
+            truncation=truncation,
+            add_special_tokens=add_special_tokens,
+            return_overflowing_tokens=True,
+        )._message(self._name)
+        plan.collation.unpadded.max_length = max_length or 0
+        plan.options.fields[:] = _encoding.FIELDS
+        request = service_pb2.EncodeRequest(**self._request(inputs, plan), collation=plan.collation)
+        reply = service_pb2.EncodeResponse.FromString(self._connection.call("Encode", request))
+        return [_encoding.from_message(encoding) for encoding in reply.encodings]
+
+    def count(self, inputs: Iterable[Input], *, add_special_tokens: bool = True) -> list[int]:
+        """Each input's number of tokens."""
+        options = encoding_pb2.EncodeOptions(add_special_tokens=add_special_tokens)
+        request = service_pb2.CountTokensRequest(tokenizer=self._name, inputs=to_messages(inputs), options=options)
+        return list(service_pb2.CountTokensResponse.FromString(self._connection.call("CountTokens", request)).counts)
+
+    def decode(self, token_ids: Iterable[int], skip_special_tokens: bool = False) -> str:
+        return self.batch_decode([token_ids], skip_special_tokens)[0]
+
+    def batch_decode(self, sequences: Iterable[Iterable[int]], skip_special_tokens: bool = False) -> list[str]:
+        request = service_pb2.DecodeRequest(tokenizer=self._name, skip_special_tokens=skip_special_tokens)
+        for ids in sequences:
+            request.sequences.add(ids=ids.tolist() if hasattr(ids, "tolist") else ids)
+        return list(service_pb2.DecodeResponse.FromString(self._connection.call("Decode", request)).texts)
+
+    def pack(
+        self,
+        inputs: Iterable[Input],
+        plan: Packing,
+        *,
+        columns: Columns = "text",
+        return_tensors: TensorType = "np",
+        on_skip: OnSkip = log_skip,
+    ) -> PackedBatch:
+        """All the inputs in one batch, whatever the plan's batch size. A bad input always fails the call."""
+        if not isinstance(plan, Packing):
+            raise TypeError(f"plan is {plan!r}, but must be a Packing")
+        check_tensor_type(return_tensors)
+        message = plan._message(self._name)
+        request = service_pb2.PackRequest(
+            **self._request(inputs, message, columns), packing=message.packing, tensors=message.tensors
+        )
+        reply = service_pb2.PackResponse.FromString(self._connection.call("Pack", request))
+        for skipped in reply.skipped:
+            on_skip(skipped.index, skipped.reason)
+        return packed_batch(reply.batch, return_tensors)
+
+    def stream(
+        self,
+        inputs: Source,
+        plan: Plan[B],
+        *,
+        columns: Columns = "text",
+        return_tensors: TensorType = "np",
+        lookahead: int = 1024,
+        max_delay: float | None = None,
+        on_skip: OnSkip = log_skip,
+    ) -> Generator[B, None, None]:
+        """Batches from any iterable of inputs, or from the path of a Parquet file. Another thread reads the inputs.
+
+        If the replica goes away, the stream carries on exactly, or raises `Error`.
+
+        Args:
+            plan: A `Collation` or a `Packing`.
+            columns: Where a record has its input: a key, a tuple of two for a pair, or a `PromptCompletion` of two.
+            lookahead: How many inputs the server may hold, to pack or group them better.
+            max_delay: For inputs that may pause: the seconds after which what is held is sent in a short batch.
+            on_skip: Takes the position of each input that is left out, and the reason. Default: logs a warning.
+        """
+        opening = self._opening(plan, lookahead, max_delay)
+        return Stream[B](self._connection, inputs, opening, columns, return_tensors, on_skip).batches()
+
+    def astream(
+        self,
+        inputs: Source | AsyncIterable[Input],
+        plan: Plan[B],
+        *,
+        columns: Columns = "text",
+        return_tensors: TensorType = "np",
+        lookahead: int = 1024,
+        max_delay: float | None = None,
+        on_skip: OnSkip = log_skip,
+    ) -> AsyncGenerator[B, None]:
+        """`stream` for asyncio. The inputs may also be asynchronous. `on_skip` is called outside the event loop."""
+        opening = self._opening(plan, lookahead, max_delay)
+        return Stream[B](self._connection, inputs, opening, columns, return_tensors, on_skip).async_batches()
+
+    def _opening(self, plan: Plan[B], lookahead: int, max_delay: float | None) -> service_pb2.StreamBatchesRequest:
+        delay_ms = 0 if max_delay is None else max(1, round(max_delay * 1000))
+        return service_pb2.StreamBatchesRequest(
+            plan=plan._message(self._name), lookahead=lookahead, max_delay_ms=delay_ms
+        )
+
+    def _request(
+        self, inputs: Iterable[Input], plan: service_pb2.BatchPlan, columns: Columns = "text"
+    ) -> dict[str, Any]:
+        return {"tokenizer": self._name, "inputs": to_messages(inputs, columns), "options": plan.options}
+
+    @functools.cached_property
+    def _info(self) -> service_pb2.TokenizerInfo:
+        reply = self._connection.call("ListTokenizers", service_pb2.ListTokenizersRequest())
+        tokenizers = service_pb2.ListTokenizersResponse.FromString(reply).tokenizers
+        for info in tokenizers:
+            if self._name in ("", info.name):
+                return info
+        names = ", ".join(info.name for info in tokenizers)
+        raise Error(f'no tokenizer is named "{self._name}"; this server has {names}', "NOT_FOUND")
+
+    def _optional(self, field: Any) -> int | None:
+        return getattr(self._info, field) if self._info.HasField(field) else None
+
+    @functools.cached_property
+    def _has_token_types(self) -> bool:
+        """transformers knows this from a tokenizer's class. Here, the template must close a pair in a second type."""
+        (pair,) = self.encodings([("a", "b")])
+        return pair.special_tokens_mask[-1:] == [1] and pair.type_ids[-1] != 0

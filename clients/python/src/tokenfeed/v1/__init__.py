@@ -1,0 +1,1 @@
+"""The API's messages. The build generates this package's modules from proto/."""
