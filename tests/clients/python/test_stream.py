@@ -86,7 +86,20 @@ def test_the_sources_exception_follows_the_inputs_before_it(tokenizer):
     assert rows(batches) == tokenizer(TEXTS).input_ids
 
 
-@pytest.mark.parametrize("source", [list, iter])
+class Counted:
+    """Like a progress bar around a generator: it has a length, but can be read only once."""
+
+    def __init__(self, inputs):
+        self._length, self._inputs = len(inputs), iter(inputs)
+
+    def __len__(self):
+        return self._length
+
+    def __iter__(self):
+        return self._inputs
+
+
+@pytest.mark.parametrize("source", [list, iter, Counted])
 def test_a_stream_carries_on_exactly_when_its_replica_is_killed(replica, source):
     inputs, skipped = [None, *MANY, None], []
     plan = Collation(1024, padding="max_length", group_by_length=True, skip_bad_inputs=True)
@@ -111,7 +124,7 @@ def test_a_stream_raises_if_the_next_replica_answers_otherwise(replica):
         list(interrupted(tokenizer.stream(MANY, WIDE), {3}, replace))
 
 
-def test_only_a_source_with_a_length_resumes_past_what_is_kept(replica, monkeypatch):
+def test_only_an_indexed_source_resumes_past_what_is_kept(replica, monkeypatch):
     monkeypatch.setattr(tokenfeed._stream, "_KEPT_BYTES", 1000)
     with tokenfeed.Tokenizer(replica.address) as tokenizer:
         assert len(list(interrupted(tokenizer.stream(MANY, WIDE), {3}, replica.restart))) == len(MANY) / 32

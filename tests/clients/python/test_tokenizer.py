@@ -70,6 +70,8 @@ def test_a_used_tokenizer_pickles(wordpiece):
         (lambda it: it("a", padding="left"), "padding is 'left', but must be one of"),
         (lambda it: it("a", return_tensors="tf"), "return_tensors is 'tf'"),
         (lambda it: it(["a", "a b c"], return_tensors="pt"), "pass padding=True"),
+        (lambda it: it(["a", "a b c"]).to("cpu"), "pass padding=True"),
+        (lambda it: it(["a", "a b c"], return_tensors="np").to("cpu"), "pass padding=True"),
         (lambda it: it("a b c d", padding="max_length", max_length=2), "max_length is 2: pass truncation=True"),
         (lambda it: it("a").word_ids(), "pass return_offsets_mapping=True"),
         (lambda it: it.count("text"), "inputs is one string"),

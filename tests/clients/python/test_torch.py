@@ -32,9 +32,11 @@ def test_a_call_gives_tensors_that_move_and_can_be_written(wordpiece):
     assert torch.equal(batch.offset_mapping, torch.tensor(lists.offset_mapping))
     assert wordpiece.encode("a", return_tensors="pt").shape == (1, 3)
     batch.input_ids[0, 0] = -100
-    for moved in (batch.to("meta"), lists.to("meta")):
+    words = lists.word_ids(1)
+    for moved in (batch, lists):
+        assert moved.to("meta") is moved
         assert {(tensor.device.type, tensor.dtype) for tensor in moved.values()} == {("meta", torch.int64)}
-        assert moved.word_ids(1) == lists.word_ids(1)
+        assert moved.word_ids(1) == words
 
 
 @pytest.mark.parametrize("attention", ["sdpa", "eager"])

@@ -33,6 +33,7 @@ _DTYPES = {
     collation_pb2.DATA_TYPE_INT32: "<i4",
     collation_pb2.DATA_TYPE_INT64: "<i8",
 }
+_RAGGED = "rows of different lengths make no tensor: pass padding=True"
 
 
 class Batch(dict[str, Any]):
@@ -50,12 +51,9 @@ class Batch(dict[str, Any]):
             raise AttributeError(f"the batch has no {name!r}; it has {list(self)}") from None
 
     def to(self: B, device: Any, *, non_blocking: bool = False) -> B:
-        """The same batch, as PyTorch tensors on `device`."""
-        moved = copy.copy(self)
-        for key, value in self.items():
-            tensor = value if hasattr(value, "to") else convert(np.asarray(value), "pt")
-            moved[key] = tensor.to(device, non_blocking=non_blocking)
-        return moved
+        """Makes every value a PyTorch tensor on `device`. As in transformers, it changes this batch and returns it."""
+        self.update({key: _as_tensor(value).to(device, non_blocking=non_blocking) for key, value in self.items()})
+        return self
 
 
 class CollatedBatch(Batch):
@@ -155,10 +153,20 @@ def check_tensor_type(return_tensors: object) -> None:
 def convert(array: npt.NDArray[Any], return_tensors: TensorType) -> Any:
     if return_tensors == "np":
         return array
+    if array.dtype == object:
+        raise ValueError(_RAGGED)
     import torch
 
     # PyTorch has no read-only tensors, so it cannot share the reply's bytes.
     return torch.from_numpy(array if array.flags.writeable else array.copy())
+
+
+def _as_tensor(value: Any) -> Any:
+    if hasattr(value, "to"):
+        return value
+    if isinstance(value, list) and len({len(row) for row in value if isinstance(row, list)}) > 1:
+        raise ValueError(_RAGGED)
+    return convert(np.asarray(value), "pt")
 
 
 def _tensors(message: Any, return_tensors: TensorType) -> dict[str, Any]:

@@ -142,3 +142,8 @@ class Packing(Plan[PackedBatch]):
             first_position=self.first_position,
         )
         return self._batch_plan(tokenizer, packing=options)
+
+
+def check_packing(plan: object) -> None:
+    if not isinstance(plan, Packing):
+        raise TypeError(f"plan is {plan!r}, but must be a Packing")

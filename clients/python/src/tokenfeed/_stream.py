@@ -28,6 +28,12 @@ _REQUEST_BYTES = 1 << 20
 _KEPT_BYTES = 64 << 20
 
 
+def _can_be_read_again(inputs: object) -> bool:
+    """A length is not enough: a progress bar around a generator has one, and would go on from where it was."""
+    indexed = isinstance(inputs, Sized) and hasattr(inputs, "__getitem__")
+    return isinstance(inputs, os.PathLike) or (indexed and not isinstance(inputs, Iterator | AsyncIterable))
+
+
 class _Recording:
     """Lets each attempt read the same requests, though the one before it may still be waiting for the source."""
 
@@ -42,7 +48,7 @@ class _Recording:
         if self._kept is None:
             raise Error(
                 f"the server went away, and the stream cannot resume: its inputs are past {_KEPT_BYTES >> 20} MiB "
-                "and can be read only once. A source that has a length, or a Parquet file, can always be resumed",
+                "and can be read only once. A list, an indexed data set or a Parquet file can always be resumed",
                 "UNAVAILABLE",
             )
 
@@ -128,7 +134,7 @@ class Stream(Generic[B]):
         self._on_skip = on_skip
         # An input that waited here for others would not count as waiting at the server.
         self._request_inputs = 1 if opening.max_delay_ms else _REQUEST_INPUTS
-        self._recording = None if isinstance(inputs, Sized | os.PathLike) else _Recording(self._requests())
+        self._recording = None if _can_be_read_again(inputs) else _Recording(self._requests())
         self._source_error: BaseException | None = None
         self._skip_reasons: dict[int, str] = {}
         self._delivered = 0

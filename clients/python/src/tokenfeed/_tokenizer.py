@@ -3,14 +3,14 @@
 import functools
 import math
 from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, Sequence
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast
 
 from tokenfeed import _encoding, _transformers
 from tokenfeed._batches import B, CollatedBatch, PackedBatch, TensorType, check_tensor_type, packed_batch
 from tokenfeed._choice import check_choice
 from tokenfeed._connection import Connection, Error, Tls
 from tokenfeed._inputs import Columns, Input, OnSkip, log_skip, to_messages
-from tokenfeed._plans import Collation, Packing, Plan, Side, Truncation
+from tokenfeed._plans import Collation, Packing, Plan, Side, Truncation, check_packing
 from tokenfeed._stream import Source, Stream
 from tokenfeed.v1 import encoding_pb2, service_pb2
 
@@ -204,8 +204,7 @@ class Tokenizer:
         on_skip: OnSkip = log_skip,
     ) -> PackedBatch:
         """All the inputs in one batch, whatever the plan's batch size. A bad input always fails the call."""
-        if not isinstance(plan, Packing):
-            raise TypeError(f"plan is {plan!r}, but must be a Packing")
+        check_packing(plan)
         check_tensor_type(return_tensors)
         message = plan._message(self._name)
         request = service_pb2.PackRequest(
@@ -273,7 +272,7 @@ class Tokenizer:
         tokenizers = service_pb2.ListTokenizersResponse.FromString(reply).tokenizers
         for info in tokenizers:
             if self._name in ("", info.name):
-                return info
+                return cast(service_pb2.TokenizerInfo, info)
         names = ", ".join(info.name for info in tokenizers)
         raise Error(f'no tokenizer is named "{self._name}"; this server has {names}', "NOT_FOUND")
 

@@ -69,9 +69,6 @@ def shape_reply(
     if not padded:
         batch.update({key: split_rows(flat, message.row_offsets) for key, flat in batch.items()})
     batch._origins = {key: batch.pop(key) for key in ORIGINS if key in batch}
-    ragged = batch["input_ids"].dtype == object
-    if ragged and return_tensors == "pt":
-        raise ValueError("rows of different lengths make no tensor: pass padding=True")
     if return_length:
         batch["length"] = np.array([len(row) for row in batch["input_ids"]], np.int64)
     if return_overflowing_tokens:

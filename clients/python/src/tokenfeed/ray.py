@@ -10,7 +10,7 @@ import ray.data
 
 from tokenfeed._batches import PackedBatch
 from tokenfeed._inputs import Columns, column_names
-from tokenfeed._plans import Packing
+from tokenfeed._plans import Packing, check_packing
 from tokenfeed._tokenizer import Tokenizer
 
 __all__ = ["pack"]
@@ -36,28 +36,16 @@ def pack(
         lookahead: How many records are packed together.
         map_options: Go to `Dataset.map_batches`.
     """
+    check_packing(plan)
     names = column_names(columns)
 
     def pack_block(block: pa.Table) -> Iterator[pa.Table]:
-        for batch in tokenizer.stream(_Records(block), plan, columns=columns, lookahead=lookahead, on_skip=_log_skip):
+        records = block.to_pylist()  # A list, so that the stream can always resume.
+        for batch in tokenizer.stream(records, plan, columns=columns, lookahead=lookahead, on_skip=_log_skip):
             yield _table(batch)
 
     options = {"batch_size": None, **map_options}
     return dataset.select_columns(names).map_batches(pack_block, batch_format="pyarrow", **options)
-
-
-class _Records:
-    """A table's rows, a few at a time. Having a length, they let a stream resume."""
-
-    def __init__(self, table: pa.Table) -> None:
-        self._table = table
-
-    def __len__(self) -> int:
-        return len(self._table)
-
-    def __iter__(self) -> Iterator[dict[str, Any]]:
-        for records in self._table.to_batches(1024):
-            yield from records.to_pylist()
 
 
 def _log_skip(index: int, reason: str) -> None:
