@@ -1,11 +1,13 @@
 import pickle
+import subprocess
 import threading
 
 import pytest
 
 import tokenfeed
-from clients.python.replica import SAMPLES, Replica
-from tokenfeed import Tokenizer
+from clients.python.replica import SAMPLES, Replica, write_records
+from support.server import free_port
+from tokenfeed import Collation, Dataset, Tls, Tokenizer
 
 
 def test_a_call_waits_for_a_server_that_is_still_starting():
@@ -49,3 +51,38 @@ def test_calls_take_turns_among_replicas_and_pass_over_a_dead_one():
         assert sorted(tokenizer.count([""])[0] for _ in range(4)) == [0, 0, 2, 2]
         first.kill()
         assert [tokenizer.count([""])[0] for _ in range(4)] == [2] * 4
+
+
+def certificate(folder, name):
+    """The paths of a self-signed certificate for `name`, and of its key."""
+    cert, key = folder / f"{name}.crt", folder / f"{name}.key"
+    command = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
+    command += ["-subj", f"/CN={name}", "-addext", f"subjectAltName=DNS:{name}", "-out", cert, "-keyout", key]
+    subprocess.run(command, check=True, capture_output=True)
+    return cert, key
+
+
+def test_mutual_tls_and_a_token(tmp_path, data):
+    (ca, server_key), (cert, key) = certificate(tmp_path, "feed.test"), certificate(tmp_path, "trainer.test")
+    (tmp_path / "token").write_text("sesame\n")
+    write_records(data / "a.jsonl", [{"text": "a"}])
+    flags = ["--tls-cert", ca, "--tls-key", server_key, "--tls-client-ca", cert, "--token-file", tmp_path / "token"]
+    address = f"127.0.0.1:{free_port()}"
+    tls = Tls(ca=ca, cert=cert, key=key, server_name="feed.test")
+
+    with Replica(*flags, "--listen", address, "--data-root", data, "--cache-dir", tmp_path / "cache") as replica:
+        replica.start()
+        with Tokenizer(address, tls=tls, token="\ufeffsesame\r\n") as tokenizer:
+            ids = tokenizer(["a"]).input_ids
+            for batches in (tokenizer.stream(["a"], Collation()), Dataset(tokenizer, "a.jsonl", Collation())):
+                assert [batch.input_ids.tolist() for batch in batches] == [ids]
+        for options, code in [
+            ({"tls": tls}, "UNAUTHENTICATED"),
+            ({"tls": tls, "token": "barley"}, "UNAUTHENTICATED"),
+            ({"token": "sesame"}, "UNAVAILABLE"),
+            ({"token": "sesame", "tls": Tls(ca=ca, server_name="feed.test")}, "UNAVAILABLE"),
+            ({"token": "sesame", "tls": Tls(ca=cert, cert=cert, key=key, server_name="feed.test")}, "UNAVAILABLE"),
+        ]:
+            with Tokenizer(address, wait=0, **options) as tokenizer, pytest.raises(tokenfeed.Error) as raised:
+                tokenizer.count(["a"])
+            assert raised.value.code == code, options

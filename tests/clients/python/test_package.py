@@ -25,22 +25,24 @@ def built(kind, folder):
     run(
         sys.executable, "-m", "hatchling", "build", "--target", kind, "--directory", folder, cwd=ROOT / "clients/python"
     )
-    return ["--no-build-isolation", *folder.iterdir()]
+    (package,) = folder.iterdir()
+    return package
 
 
 def git_url(folder):
-    """Of a repository with the working tree's files. pip builds it with only what pyproject.toml requires."""
+    """Of a repository with the working tree's files."""
     for part in ("clients/python", "proto"):
         shutil.copytree(ROOT / part, folder / part)
     for command in (["init", "--quiet"], ["add", "."], ["commit", "--message", "Add the client", "--no-gpg-sign"]):
         run("git", "-c", "user.name=test", "-c", "user.email=test@example.com", *command, "--", cwd=folder)
-    return [f"git+{folder.as_uri()}#subdirectory=clients/python"]
+    return f"git+{folder.as_uri()}#subdirectory=clients/python"
 
 
 @pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
 def test_it_installs_from(source, tmp_path, server):
-    arguments = git_url(tmp_path / "source") if source == "git" else built(source, tmp_path / "source")
-    run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", "installed", *arguments, cwd=tmp_path)
+    package = git_url(tmp_path / "source") if source == "git" else built(source, tmp_path / "source")
+    offline = ["--no-index", "--no-deps", "--no-build-isolation"]
+    run(sys.executable, "-m", "pip", "install", *offline, "--target", "installed", package, cwd=tmp_path)
     assert run(sys.executable, "-I", "-c", PROGRAM, server.address, cwd=tmp_path) == "[[1, 2, 3]]\n[]\n"
     assert (tmp_path / "installed/tokenfeed/py.typed").exists()
     assert (tmp_path / "installed/tokenfeed/v1/service_pb2.pyi").exists()
