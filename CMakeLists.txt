@@ -4,6 +4,7 @@ project(tokenfeed VERSION 0.1.0 LANGUAGES C CXX
 
 option(TOKENFEED_TESTS "Build the tests and benchmarks" ON)
 option(TOKENFEED_WERROR "Treat warnings as errors" OFF)
+set(TOKENFEED_SANITIZE "" CACHE STRING "A value for Clang's -fsanitize, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -15,6 +16,10 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+if(TOKENFEED_SANITIZE)
+  include(cmake/Sanitizers.cmake)
+endif()
+include(cmake/Headers.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(core)

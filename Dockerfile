@@ -3,25 +3,27 @@ ARG BASE=debian:12-slim
 
 FROM ${BASE} AS build
 COPY deploy/install-packages deploy/packages.txt /src/deploy/
-RUN /src/deploy/install-packages build
+# The image's libraries are copied from this stage, so it takes Debian's security updates.
+RUN /src/deploy/install-packages build && DEBIAN_FRONTEND=noninteractive apt-get -qq -y upgrade
 COPY CMakeLists.txt /src/
 COPY cmake /src/cmake
 COPY proto /src/proto
 COPY core /src/core
 COPY server /src/server
-RUN cmake -S /src -B /build -G Ninja -DTOKENFEED_TESTS=OFF \
-    && ninja -C /build -j "$(nproc)" tokenfeed \
-    && strip /build/tokenfeed
+RUN cmake -S /src -B /build -G Ninja -DTOKENFEED_TESTS=OFF && ninja -C /build -j "$(nproc)" tokenfeed
+COPY deploy/assemble-root /src/deploy/
+RUN /src/deploy/assemble-root /build/tokenfeed /image
 
-FROM ${BASE}
-COPY deploy/install-packages deploy/packages.txt /tmp/deploy/
-RUN /tmp/deploy/install-packages run \
-    && apt-get clean \
-    && rm -rf /tmp/deploy /var/lib/apt/lists/* \
-    && useradd --uid 65532 --user-group --create-home tokenfeed
-COPY --from=build /build/tokenfeed /usr/local/bin/
+FROM scratch
+COPY --from=build /image /
 USER 65532:65532
-ENV HOME=/home/tokenfeed TOKENFEED_LISTEN=0.0.0.0:50051 TOKENFEED_METRICS_LISTEN=0.0.0.0:9464
+ENV PATH=/usr/bin \
+    XDG_CACHE_HOME=/cache \
+    TOKENFEED_LISTEN=0.0.0.0:50051 \
+    TOKENFEED_HEALTH_LISTEN=127.0.0.1:50052 \
+    TOKENFEED_METRICS_LISTEN=0.0.0.0:9464
+VOLUME /cache
 EXPOSE 50051 9464
+HEALTHCHECK --interval=10s --timeout=5s --start-period=2m CMD ["tokenfeed", "health"]
 ENTRYPOINT ["tokenfeed"]
 CMD ["serve"]

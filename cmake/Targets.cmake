@@ -9,7 +9,9 @@ endfunction()
 
 # For a target whose plain loops over tokens GCC turns into vector code only at -O3.
 function(tokenfeed_vectorize target)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O3>)
+  if(NOT TOKENFEED_SANITIZE)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O3>)
+  endif()
 endfunction()
 
 # tokenfeed_module(<folder> <dependency>...): the library tokenfeed_<folder>, of every source below
@@ -19,6 +21,8 @@ function(tokenfeed_module folder)
   add_library(tokenfeed_${folder} STATIC ${sources})
   target_link_libraries(tokenfeed_${folder} PUBLIC ${ARGN})
   tokenfeed_configure(tokenfeed_${folder})
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME side)
+  tokenfeed_share_headers(tokenfeed_${folder} ${side})
 endfunction()
 
 # tokenfeed_test(<folder> <dependency>...): the program <folder's last name>_test, of every source
@@ -28,7 +32,8 @@ function(tokenfeed_test folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
   add_executable(${name}_test ${sources})
   target_link_libraries(${name}_test PRIVATE tokenfeed_support GTest::gmock_main ${ARGN})
-  target_precompile_headers(${name}_test REUSE_FROM tokenfeed_support)
+  string(REGEX MATCH "^[a-z]+" side ${folder})
+  tokenfeed_share_headers(${name}_test ${side}_test)
   set_target_properties(${name}_test PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   tokenfeed_configure(${name}_test)
@@ -45,5 +50,6 @@ function(tokenfeed_benchmark name)
   set_target_properties(${name}_bench PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   tokenfeed_configure(${name}_bench)
+  tokenfeed_share_headers(${name}_bench core)
   add_dependencies(benchmarks ${name}_bench)
 endfunction()

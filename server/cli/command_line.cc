@@ -1,7 +1,12 @@
 #include "server/cli/command_line.h"
 
-#include <map>
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <memory>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "CLI/App.hpp"
 #include "CLI/Config.hpp"
@@ -13,6 +18,10 @@
 #include "server/cli/health.h"
 #include "server/cli/log.h"
 #include "server/cli/serve.h"
+#include "server/cli/target.h"
+#include "server/commands/commands.h"
+#include "server/commands/terminal.h"
+#include "server/runtime/guarded.h"
 
 namespace tokenfeed::server {
 namespace {
@@ -31,6 +40,22 @@ template <typename T>
 CLI::Option* AddFlag(CLI::App& command, const std::string& name, T& value, const char* type,
                      const std::string& help) {
   return command.add_option("--" + name, value, help)->envname(VariableFor(name))->type_name(type);
+}
+
+// Takes one of the choices' names, in either letter case.
+template <typename Choice, typename Value>
+CLI::Option* AddChoice(CLI::App& command, const std::string& flag, Value& value,
+                       const std::vector<std::pair<std::string, Choice>>& choices,
+                       const std::string& help) {
+  std::string names;
+  for (const auto& choice : choices) names += (names.empty() ? "" : "|") + choice.first;
+  const auto parse = [=, &value](const std::string& text) {
+    const auto found =
+        std::ranges::find(choices, absl::AsciiStrToLower(text), [](auto& it) { return it.first; });
+    if (found == choices.end()) throw CLI::ValidationError(flag, "takes " + names);
+    value = found->second;
+  };
+  return command.add_option_function<std::string>(flag, parse, help)->type_name(names);
 }
 
 // Takes such values as 4096, 64MiB and 1M.
@@ -111,12 +136,10 @@ void AddServeFlags(CLI::App& serve, ServeFlags& flags) {
   AddTime(serve, "grace-period", flags.grace_period, "How long open calls have after SIGTERM");
   AddTime(serve, "max-connection-age", flags.max_connection_age,
           "Have clients reconnect after this long, and so find new replicas", absl::Seconds(1));
-  AddFlag(serve, "log-format", flags.log_format, "text|json", "How standard error is written")
-      ->transform(
-          CLI::CheckedTransformer(std::map<std::string, LogFormat>{{"text", LogFormat::kText},
-                                                                   {"json", LogFormat::kJson}},
-                                  CLI::ignore_case)
-              .description(""))
+  AddChoice<LogFormat>(serve, "--log-format", flags.log_format,
+                       {{"text", LogFormat::kText}, {"json", LogFormat::kJson}},
+                       "How standard error is written")
+      ->envname(VariableFor("log-format"))
       ->default_str("text");
   AddFlag(serve, "data-root", flags.data_root, "DIR",
           "The folder whose files ReadDataset may read. Without it, that call is off");
@@ -130,6 +153,159 @@ void AddServeFlags(CLI::App& serve, ServeFlags& flags) {
       ->default_str("100GiB");
 }
 
+// Flags of the commands that are clients. `serve`'s environment variables are not for them.
+
+// Takes the other arguments as they are. CLI11 would split "[a,b]" in an option that takes any
+// number, so this one expects more than there can be.
+CLI::Option* AddArguments(CLI::App& command, const char* name, std::vector<std::string>& values,
+                          const char* help) {
+  return command.add_option(name, values, help)
+      ->expected(1 << 28, -1)
+      ->allow_extra_args(false)
+      ->take_all()
+      ->option_text(" ");
+}
+
+// `command` with the flags that choose its tokenizer.
+CLI::App& AddClient(CLI::App& app, const char* name, const char* help, const char* examples,
+                    Target& target) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  command.footer(std::string("Examples:\n") + examples);
+  command
+      .add_option("-t,--tokenizer", target.tokenizer,
+                  "A folder, a file or a Hub name; with --server, one of that server's names")
+      ->type_name("SOURCE");
+  Endpoint& endpoint = target.endpoint;
+  CLI::Option* server =
+      command.add_option("--server", endpoint.address, "A running server: HOST:PORT or unix:PATH")
+          ->type_name("ADDRESS");
+  const auto add_file = [&](const char* flag, std::filesystem::path& path, const char* meaning) {
+    command.add_option(flag, path, meaning)->type_name("FILE")->needs(server);
+  };
+  add_file("--tls-ca", endpoint.tls_ca, "Use TLS, and trust these authorities");
+  add_file("--tls-cert", endpoint.tls_cert, "This client's certificate");
+  add_file("--tls-key", endpoint.tls_key, "The certificate's private key");
+  add_file("--token-file", endpoint.token_file, "The bearer token");
+  return command;
+}
+
+// For a command that reads texts, from files or else from `arguments`.
+void AddTextFlags(CLI::App& command, commands::InputFlags& input, bool& add_special_tokens,
+                  CLI::Option* arguments = nullptr) {
+  CLI::Option* syntax = AddChoice<Syntax>(command, "--input-format", input.syntax,
+                                          {{"text", Syntax::kText}, {"jsonl", Syntax::kJsonLines}},
+                                          "Default: by the file's name");
+  CLI::Option* key =
+      command.add_option("--key", input.key, "Read JSON Lines, with the text in this key")
+          ->type_name("KEY");
+  if (arguments != nullptr) arguments->excludes(syntax, key);
+  command.add_flag_callback(
+      "--no-special-tokens", [&] { add_special_tokens = false; },
+      "Leave out what the tokenizer's template adds");
+  command.parse_complete_callback([&] {
+    if (input.key && input.syntax == Syntax::kText) {
+      throw CLI::ExcludesError("--key", "--input-format text");
+    }
+  });
+}
+
+// Returns the option of the arguments.
+CLI::Option* AddInputs(CLI::App& command, commands::InputFlags& input, const char* name,
+                       const char* help) {
+  CLI::Option* files =
+      command
+          .add_option("-f,--file", input.files, "Read each line of these. Default: standard input")
+          ->type_name("FILE");
+  return AddArguments(command, name, input.arguments, help)->excludes(files);
+}
+
+// Each of these adds a command, and returns it with what it does once the flags are parsed.
+using Action = std::pair<const CLI::App*, std::function<absl::Status()>>;
+
+template <typename Flags>
+Action ClientAction(const CLI::App& command, const Target& target, std::shared_ptr<Flags> flags,
+                    absl::Status (*run)(const Flags&, const commands::Client&)) {
+  return {&command, [&target, flags, run] {
+            return RunAgainst(target, [&](const auto& client) { return run(*flags, client); });
+          }};
+}
+
+Action AddEncode(CLI::App& app, Target& target) {
+  using enum commands::OutputFormat;
+  const auto flags = std::make_shared<commands::EncodeFlags>();
+  CLI::App& command =
+      AddClient(app, "encode", "Show texts' tokens, ids and offsets",
+                "  tokenfeed encode -t gpt2 'Hello, world'\n"
+                "  tokenfeed encode --server 127.0.0.1:50051 -f posts.jsonl > ids.jsonl",
+                target);
+  AddTextFlags(command, flags->input, flags->add_special_tokens,
+               AddInputs(command, flags->input, "TEXT", "Texts"));
+  AddChoice<commands::OutputFormat>(command, "--output-format", flags->output,
+                                    {{"table", kTable}, {"jsonl", kJsonLines}},
+                                    "Default: a table in a terminal, else JSON Lines");
+  return ClientAction(command, target, flags, commands::Encode);
+}
+
+Action AddDecode(CLI::App& app, Target& target) {
+  using enum commands::OutputFormat;
+  const auto flags = std::make_shared<commands::DecodeFlags>();
+  CLI::App& command = AddClient(app, "decode", "Turn ids into text",
+                                "  tokenfeed decode -t gpt2 15496 11 995\n"
+                                "  tokenfeed encode -t gpt2 Hello | tokenfeed decode -t gpt2",
+                                target);
+  AddInputs(command, flags->input, "ID", "The ids of one sequence");
+  command.add_flag("--skip-special-tokens", flags->skip_special_tokens,
+                   "Leave out every special token");
+  AddChoice<commands::OutputFormat>(command, "--output-format", flags->output,
+                                    {{"text", kText}, {"jsonl", kJsonLines}}, "Default: text");
+  return ClientAction(command, target, flags, commands::Decode);
+}
+
+Action AddCount(CLI::App& app, Target& target) {
+  const auto flags = std::make_shared<commands::CountFlags>();
+  CLI::App& command = AddClient(app, "count", "Count texts' tokens",
+                                "  tokenfeed count -t gpt2 'Hello, world'\n"
+                                "  tokenfeed count -t gpt2 --each --key body -f posts.jsonl.gz",
+                                target);
+  AddTextFlags(command, flags->input, flags->add_special_tokens,
+               AddInputs(command, flags->input, "TEXT", "Texts"));
+  command.add_flag("--each", flags->each, "Give each text's count, not the total");
+  return ClientAction(command, target, flags, commands::Count);
+}
+
+Action AddPack(CLI::App& app, Target& target) {
+  using enum OverlongPolicy;
+  const auto flags = std::make_shared<commands::PackFlags>();
+  CLI::App& command =
+      AddClient(app, "pack", "Show a data set's lengths, and what packing gains over padding",
+                "  tokenfeed pack -t gpt2 --max-length 1024 --append-eos posts.jsonl", target);
+  AddArguments(command, "FILE", flags->input.files, "The data set. Default: standard input");
+  AddTextFlags(command, flags->input, flags->add_special_tokens);
+  command.add_option("--max-length", flags->max_length, "The length of a row")
+      ->type_name("N")
+      ->check(Between(1, INT32_MAX))
+      ->required();
+  AddChoice<OverlongPolicy>(command, "--overlong", flags->overlong,
+                            {{"split", kSplit}, {"truncate", kTruncate}, {"skip", kSkip}},
+                            "What becomes of a text longer than a row. Default: split");
+  command.add_flag("--append-eos", flags->append_eos,
+                   "End each text with the end-of-sequence token");
+  return ClientAction(command, target, flags, commands::Pack);
+}
+
+Action AddHealth(CLI::App& app) {
+  const auto address = std::make_shared<std::string>();
+  CLI::App& command = *app.add_subcommand("health", "Exit with 0 if a server is serving, else 1");
+  command.footer("Example:\n  tokenfeed health --server unix:/run/tokenfeed/socket");
+  command
+      .add_option("--server", *address,
+                  "An address without TLS. Default: TOKENFEED_HEALTH_LISTEN, else "
+                  "TOKENFEED_LISTEN, else " +
+                      ServeFlags().addresses.front())
+      ->type_name("ADDRESS");
+  return {&command, [address] { return Health(*address); }};
+}
+
 }  // namespace
 
 int RunCommandLine(int argc, const char* const* argv) {
@@ -140,23 +316,28 @@ int RunCommandLine(int argc, const char* const* argv) {
   CLI::App& serve = *app.add_subcommand("serve", "Run the gRPC service");
   serve.footer("Example:\n  tokenfeed serve --tokenizer gpt2 --tokenizer mine=./my-tokenizer");
   AddServeFlags(serve, flags);
-  std::string checked;
-  CLI::App& health = *app.add_subcommand("health", "Exit with 0 if a server is serving, else 1");
-  health.footer("Example:\n  tokenfeed health --server unix:/run/tokenfeed/socket");
-  health
-      .add_option(
-          "--server", checked,
-          "An address without TLS. Default: TOKENFEED_HEALTH_LISTEN, else TOKENFEED_LISTEN, "
-          "else " +
-              flags.addresses.front())
-      ->type_name("ADDRESS");
+  Target target;
+  const std::array actions = {AddHealth(app), AddEncode(app, target), AddDecode(app, target),
+                              AddCount(app, target), AddPack(app, target)};
   try {
     app.parse(argc, argv);
+    const bool is_client = !serve.parsed() && !actions.front().first->parsed();
+    if (is_client && target.tokenizer.empty() && target.endpoint.address.empty()) {
+      throw CLI::RequiredError("--tokenizer or --server");
+    }
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadUsage;
   }
-  const absl::Status status = health.parsed() ? Health(checked) : Serve(flags);
-  if (!status.ok()) Log(Severity::kError, std::string(status.message()));
+  absl::Status status;
+  if (serve.parsed()) {
+    status = Serve(flags);
+    if (!status.ok()) Log(Severity::kError, std::string(status.message()));
+  }
+  for (const auto& [command, run] : actions) {
+    if (!command->parsed()) continue;
+    status = Guarded(run);
+    if (!status.ok()) commands::Complain("error", std::string(status.message()));
+  }
   return status.ok() ? 0 : kFailure;
 }
 

@@ -3,7 +3,7 @@
 import re
 
 from deploy.installed import check_library, check_server
-from deploy.programs import BUILD, run
+from support.programs import BUILD, run
 
 
 def package(name):

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from deploy.programs import REFERENCE, TOKENIZER, check_serves, loopback, run, running
+from support.programs import REFERENCE, TOKENIZER, check_serves, loopback, run, running
 
 
 def check_server(prefix, scratch):

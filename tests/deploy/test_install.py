@@ -3,7 +3,7 @@
 import pytest
 
 from deploy.installed import check_library, check_server
-from deploy.programs import BUILD, run
+from support.programs import BUILD, run
 
 
 @pytest.fixture(scope="module")

@@ -178,6 +178,17 @@ TEST(Batcher, LetsGoOfWhatWasCutOff) {
   for (TokenId i = 0; i < 30; ++i) EXPECT_THAT(IdsOf(batch.rows.excerpts[i]), ElementsAre(i, i));
 }
 
+TEST(Batcher, HoldsBackOnlySoManyTokensAndKnowsTheirBytes) {
+  const std::vector<uint32_t> lengths(100, 50);
+  Batcher patient(Packs({.max_length = 100}, 1), 1000);
+  EXPECT_TRUE(Feed(patient, lengths, /*flush=*/false).empty());
+  EXPECT_GE(patient.HeldBytes(), 5000 * sizeof(uint32_t));
+
+  Batcher limited(Packs({.max_length = 100}, 1), 1000, UINT64_MAX, /*max_waiting_tokens=*/500);
+  EXPECT_GE(Feed(limited, lengths, /*flush=*/false).size(), 45);
+  EXPECT_LT(limited.HeldBytes(), patient.HeldBytes() / 4);
+}
+
 TEST(Batcher, FailsAtABadInputOrReportsIt) {
   BatchPlan plan = Packs({.max_length = 4, .overlong = OverlongPolicy::kReject}, 1);
   Batcher strict(plan, 10);

@@ -60,6 +60,28 @@ TEST_F(ServerTest, CountsTokensAndCalls) {
   EXPECT_THAT(page, testing::Not(HasSubstr("no-such")));
 }
 
+TEST_F(ServerTest, CountsWhatBatchesLoseAndPad) {
+  options_.metrics_address = {.host = "127.0.0.1"};
+  Restart();
+  const std::string inputs =
+      "tokenizer: 'wordpiece' inputs { text: 'a b c d e f' } inputs { text: '☃' }";
+  EXPECT_OK(Ask(&Stub::Collate, inputs + "collation { fixed: 6 }"));
+  EXPECT_OK(Ask(&Stub::Collate, inputs + "collation { fixed: 6 return_overflowing: true }"));
+  EXPECT_OK(Ask(&Stub::Pack, inputs + "packing { max_length: 16 }"));
+  server_->Stop(absl::InfiniteDuration());
+  const std::string page = Scrape(server_->metrics_address()->port);
+  for (const char* line : {R"(truncated_tokens_total{tokenizer="wordpiece"} 2)",
+                           R"(unknown_tokens_total{tokenizer="wordpiece"} 3)",
+                           R"(overflow_windows_total{tokenizer="wordpiece"} 1)",
+                           R"(batch_positions_total{layout="collated",tokenizer="wordpiece"} 30)",
+                           R"(padding_positions_total{layout="collated",tokenizer="wordpiece"} 8)",
+                           R"(batch_positions_total{layout="packed",tokenizer="wordpiece"} 16)",
+                           R"(padding_positions_total{layout="packed",tokenizer="wordpiece"} 5)",
+                           "inflight_bytes 0"}) {
+    EXPECT_THAT(page, HasSubstr(std::string("\ntokenfeed_") + line + "\n"));
+  }
+}
+
 TEST_F(ServerTest, DoesNotTakeAnAddressThatIsInUse) {
   EXPECT_THAT(Server::Start(options_), IsUnavailable("in use"));
   EXPECT_THAT(Must(AskRaw(kHealth, {""})), ElementsAre(kServing));

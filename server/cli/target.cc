@@ -1,0 +1,61 @@
+#include "server/cli/target.h"
+
+#include <csignal>
+#include <utility>
+
+#include "core/base/memory.h"
+#include "core/base/status.h"
+#include "core/formats/load.h"
+#include "core/hub/source.h"
+#include "core/text/utf8.h"
+#include "server/commands/terminal.h"
+#include "server/runtime/cpu_count.h"
+#include "server/transport/server.h"
+
+namespace tokenfeed::server {
+namespace {
+
+using Command = absl::FunctionRef<absl::Status(const commands::Client&)>;
+
+void Warn(std::string_view warning) { commands::Complain("warning", warning); }
+
+absl::StatusOr<std::filesystem::path> Fetch(const std::string& source) {
+  commands::ProgressLine line;
+  hub::Options options = hub::Options::FromEnvironment();
+  options.on_warning = Warn;
+  options.on_progress = [&](const hub::Progress& progress) {
+    line.Show("downloading", progress.bytes, progress.total_bytes, progress.file);
+  };
+  return ResolveSource(source, options);
+}
+
+absl::Status RunInProcess(const std::string& source, Command command) {
+  TF_ASSIGN_OR_RETURN(const std::filesystem::path path, Fetch(source));
+  TF_ASSIGN_OR_RETURN(auto tokenizer, LoadTokenizer(path));
+  for (const std::string& warning : tokenizer->info().warnings) Warn(warning);
+  // The only client is this one, which makes one call at a time.
+  const Limits none{.max_request_bytes = Limits::kMaxMessageBytes,
+                    .max_inputs = Limits::kMaxMessageBytes,
+                    .max_reply_bytes = Limits::kMaxMessageBytes,
+                    .max_inflight_bytes = uint64_t{1} << 50};
+  TF_ASSIGN_OR_RETURN(const auto server,
+                      Server::Start({.tokenizers = {{"default", std::move(tokenizer)}},
+                                     .workers = UsableCpus(),
+                                     .limits = none}));
+  return command(commands::Client(server->InProcessChannel(), ""));
+}
+
+}  // namespace
+
+absl::Status RunAgainst(const Target& target, Command command) {
+  std::signal(SIGPIPE, SIG_IGN);  // A broken socket is an error. Output sees to a closed pipe.
+  KeepFreedMemory();
+  const std::string& address = target.endpoint.address;
+  if (address.empty()) return RunInProcess(target.tokenizer, command);
+  if (!utf8::IsValid(target.tokenizer)) return InvalidArgument("--tokenizer is not valid UTF-8");
+  TF_ASSIGN_OR_RETURN(auto channel, Connect(target.endpoint));
+  const absl::Status status = command(commands::Client(std::move(channel), target.tokenizer));
+  return absl::IsUnavailable(status) ? WithContext(address, status) : status;
+}
+
+}  // namespace tokenfeed::server

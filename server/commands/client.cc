@@ -1,0 +1,123 @@
+#include "server/commands/client.h"
+
+#include "absl/time/clock.h"
+#include "grpcpp/channel.h"
+
+#include "core/base/status.h"
+#include "tokenfeed/v1/service.grpc.pb.h"
+
+namespace tokenfeed::commands {
+namespace {
+
+using Stub = v1::TokenizerService::Stub;
+
+// Long enough for gRPC to connect again, which it tries after a second.
+constexpr absl::Duration kPatience = absl::Milliseconds(1500);
+constexpr absl::Duration kPause = absl::Milliseconds(200);
+
+template <typename Request, typename Response>
+absl::StatusOr<Response> Call(const std::shared_ptr<grpc::Channel>& channel,
+                              grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
+                                                           Response*),
+                              const Request& request) {
+  Stub stub(channel);
+  const absl::Time last_try = absl::Now() + kPatience;
+  while (true) {
+    grpc::ClientContext context;
+    Response response;
+    const grpc::Status status = (stub.*method)(&context, request, &response);
+    if (status.ok()) return response;
+    if (status.error_code() != grpc::StatusCode::UNAVAILABLE || absl::Now() >= last_try) {
+      return absl::Status(static_cast<absl::StatusCode>(status.error_code()),
+                          status.error_message());
+    }
+    absl::SleepFor(kPause);
+  }
+}
+
+template <typename Request>
+Request RequestFor(const std::string& tokenizer, const StringList& texts, bool add_special_tokens) {
+  Request request;
+  request.set_tokenizer(tokenizer);
+  request.mutable_options()->set_add_special_tokens(add_special_tokens);
+  for (size_t i = 0; i < texts.size(); ++i) request.add_inputs()->set_text(std::string(texts[i]));
+  return request;
+}
+
+std::span<const uint32_t> View(const google::protobuf::RepeatedField<uint32_t>& field) {
+  return {field.data(), static_cast<size_t>(field.size())};
+}
+
+}  // namespace
+
+absl::Status Client::Encode(const StringList& texts, bool add_special_tokens,
+                            absl::FunctionRef<void(size_t, const Tokens&)> visit) const {
+  auto request = RequestFor<v1::EncodeRequest>(tokenizer_, texts, add_special_tokens);
+  for (const v1::Field field :
+       {v1::FIELD_IDS, v1::FIELD_TOKENS, v1::FIELD_OFFSETS, v1::FIELD_SPECIAL_TOKENS_MASK}) {
+    request.mutable_options()->add_fields(field);
+  }
+  TF_ASSIGN_OR_RETURN(const auto response, Call(channel_, &Stub::Encode, request));
+  size_t index = 0;
+  std::vector<std::string_view> spellings;
+  for (const v1::Encoding& encoding : response.encodings()) {
+    spellings.assign(encoding.tokens().begin(), encoding.tokens().end());
+    visit(index++, {.ids = View(encoding.ids()),
+                    .spellings = spellings,
+                    .starts = View(encoding.offset_starts()),
+                    .ends = View(encoding.offset_ends()),
+                    .from_template = View(encoding.special_tokens_mask())});
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<uint32_t>> Client::Count(const StringList& texts,
+                                                    bool add_special_tokens) const {
+  const auto request = RequestFor<v1::CountTokensRequest>(tokenizer_, texts, add_special_tokens);
+  TF_ASSIGN_OR_RETURN(const auto response, Call(channel_, &Stub::CountTokens, request));
+  return std::vector<uint32_t>(response.counts().begin(), response.counts().end());
+}
+
+absl::StatusOr<std::vector<uint32_t>> Client::CountEndingIn(uint32_t last, const StringList& texts,
+                                                            bool add_special_tokens) const {
+  const auto request = RequestFor<v1::EncodeRequest>(tokenizer_, texts, add_special_tokens);
+  TF_ASSIGN_OR_RETURN(const auto response, Call(channel_, &Stub::Encode, request));
+  std::vector<uint32_t> counts;
+  for (const v1::Encoding& encoding : response.encodings()) {
+    const std::span<const uint32_t> ids = View(encoding.ids());
+    counts.push_back(ids.size() + (!ids.empty() && ids.back() != last ? 1 : 0));
+  }
+  return counts;
+}
+
+absl::StatusOr<std::vector<std::string>> Client::Decode(
+    std::span<const std::vector<uint32_t>> sequences, bool skip_special_tokens) const {
+  // Decode passes over an id that has no token, but CountTokens names it.
+  v1::CountTokensRequest check;
+  v1::DecodeRequest request;
+  check.set_tokenizer(tokenizer_);
+  request.set_tokenizer(tokenizer_);
+  request.set_skip_special_tokens(skip_special_tokens);
+  for (const std::vector<uint32_t>& ids : sequences) {
+    v1::TokenIds& sequence = *request.add_sequences();
+    sequence.mutable_ids()->Add(ids.begin(), ids.end());
+    *check.add_inputs()->mutable_token_ids() = sequence;
+  }
+  TF_RETURN_IF_ERROR(Call(channel_, &Stub::CountTokens, check).status());
+  TF_ASSIGN_OR_RETURN(const auto response, Call(channel_, &Stub::Decode, request));
+  return std::vector<std::string>(response.texts().begin(), response.texts().end());
+}
+
+absl::StatusOr<uint32_t> Client::EndOfSequenceId() const {
+  TF_RETURN_IF_ERROR(Count({}, false).status());  // The server's own error for an unknown name.
+  TF_ASSIGN_OR_RETURN(const auto response,
+                      Call(channel_, &Stub::ListTokenizers, v1::ListTokenizersRequest()));
+  for (const v1::TokenizerInfo& info : response.tokenizers()) {
+    if (!tokenizer_.empty() && info.name() != tokenizer_) continue;
+    if (info.has_eos_token_id()) return info.eos_token_id();
+    break;
+  }
+  return InvalidArgument("the tokenizer has no end-of-sequence token");
+}
+
+}  // namespace tokenfeed::commands

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+
+#include "core/base/string_list.h"
+
+namespace grpc {
+class Channel;
+}  // namespace grpc
+
+namespace tokenfeed::commands {
+
+// The tokens of one text. Each list has an entry for each.
+struct Tokens {
+  std::span<const uint32_t> ids;
+  std::span<const std::string_view> spellings;
+  std::span<const uint32_t> starts;  // In code points, as are the ends.
+  std::span<const uint32_t> ends;
+  std::span<const uint32_t> from_template;  // 1 or 0.
+};
+
+// The calls that the commands make to one tokenizer, without gRPC's slow headers. A call that finds
+// the server unavailable is repeated for a moment. An error about one input starts "input N: ".
+class Client {
+ public:
+  // An empty name is the server's first tokenizer.
+  Client(std::shared_ptr<grpc::Channel> channel, std::string tokenizer)
+      : channel_(std::move(channel)), tokenizer_(std::move(tokenizer)) {}
+
+  // Calls `visit` with each text's index and tokens, which last only for that call.
+  absl::Status Encode(const StringList& texts, bool add_special_tokens,
+                      absl::FunctionRef<void(size_t, const Tokens&)> visit) const;
+
+  absl::StatusOr<std::vector<uint32_t>> Count(const StringList& texts,
+                                              bool add_special_tokens) const;
+  // The same, with `last` appended to each text that has tokens and ends in another.
+  absl::StatusOr<std::vector<uint32_t>> CountEndingIn(uint32_t last, const StringList& texts,
+                                                      bool add_special_tokens) const;
+
+  // An id that has no token is an error.
+  absl::StatusOr<std::vector<std::string>> Decode(std::span<const std::vector<uint32_t>> sequences,
+                                                  bool skip_special_tokens) const;
+
+  // An error if the tokenizer has none.
+  absl::StatusOr<uint32_t> EndOfSequenceId() const;
+
+ private:
+  std::shared_ptr<grpc::Channel> channel_;
+  std::string tokenizer_;
+};
+
+}  // namespace tokenfeed::commands

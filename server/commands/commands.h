@@ -1,0 +1,49 @@
+// The commands that are clients of the service. Each writes its result to standard output.
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "absl/status/status.h"
+
+#include "core/packing/options.h"
+#include "server/commands/client.h"
+#include "server/commands/records.h"
+
+namespace tokenfeed::commands {
+
+enum class OutputFormat { kTable, kText, kJsonLines };
+
+struct EncodeFlags {
+  InputFlags input;
+  bool add_special_tokens = true;
+  std::optional<OutputFormat> output;  // Default: a table in a terminal, else JSON Lines.
+};
+
+struct CountFlags {
+  InputFlags input;
+  bool add_special_tokens = true;
+  bool each = false;
+};
+
+struct DecodeFlags {
+  InputFlags input;  // The arguments are together one sequence.
+  bool skip_special_tokens = false;
+  OutputFormat output = OutputFormat::kText;
+};
+
+struct PackFlags {
+  InputFlags input;
+  bool add_special_tokens = true;
+  uint32_t max_length = 0;  // Positive.
+  OverlongPolicy overlong = OverlongPolicy::kSplit;
+  bool append_eos = false;
+};
+
+absl::Status Encode(const EncodeFlags& flags, const Client& client);
+absl::Status Count(const CountFlags& flags, const Client& client);
+absl::Status Decode(const DecodeFlags& flags, const Client& client);
+absl::Status Pack(const PackFlags& flags, const Client& client);
+
+}  // namespace tokenfeed::commands

@@ -1,0 +1,25 @@
+# The libFuzzer targets, each a part of the target `fuzzers` alone.
+
+add_library(tokenfeed_fuzz OBJECT EXCLUDE_FROM_ALL fuzzer.cc properties.cc)
+target_link_libraries(tokenfeed_fuzz PUBLIC tokenfeed_formats tokenfeed_support)
+target_compile_definitions(tokenfeed_fuzz PUBLIC TOKENFEED_SEEDS="${PROJECT_BINARY_DIR}/seeds")
+tokenfeed_configure(tokenfeed_fuzz)
+tokenfeed_share_headers(tokenfeed_fuzz core)
+add_custom_target(fuzzers)
+
+function(tokenfeed_fuzzer name)
+  add_executable(${name}_fuzzer EXCLUDE_FROM_ALL ${name}_fuzzer.cc)
+  target_link_libraries(${name}_fuzzer PRIVATE tokenfeed_fuzz ${ARGN})
+  target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+  tokenfeed_configure(${name}_fuzzer)
+  tokenfeed_share_headers(${name}_fuzzer core)
+  add_dependencies(fuzzers ${name}_fuzzer)
+endfunction()
+
+tokenfeed_fuzzer(tokenizer_json)
+tokenfeed_fuzzer(sentencepiece)
+tokenfeed_fuzzer(tiktoken)
+tokenfeed_fuzzer(vocab)
+tokenfeed_fuzzer(encode)
+tokenfeed_fuzzer(dataset tokenfeed_dataset)
+tokenfeed_fuzzer(request tokenfeed_handlers)

@@ -1,0 +1,129 @@
+// A data file, plain or compressed, against an obvious way to find its lines and their texts. The
+// first byte picks the compression, and the second where in a plain file a block ends.
+
+#include <fcntl.h>
+#include <simdjson.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+
+#include "core/dataset/chunk_reader.h"
+#include "core/dataset/record_parser.h"
+#include "core/text/utf8.h"
+#include "tests/fuzz/fuzzer.h"
+#include "tests/support/files.h"
+
+namespace tokenfeed {
+namespace {
+
+using Lines = std::vector<std::pair<uint32_t, std::string>>;  // With their numbers.
+
+struct Reading {
+  std::string content;
+  Lines lines;
+};
+
+// Nothing if the file is refused, or unpacks to more than `max_blocks`.
+std::optional<Reading> Read(std::string_view file, Compression compression, int max_blocks) {
+  static const TempFolder folder;
+  std::filesystem::remove(folder.path() / "data");
+  ChunkReader reader(Descriptor(open(folder.Write("data", file).c_str(), O_RDONLY)), compression);
+  Reading reading;
+  Chunk chunk;
+  uint32_t lines_before = 0;
+  for (int block = 0; block < max_blocks; ++block) {
+    if (const absl::Status status = reader.Read(chunk); !status.ok()) {
+      Require(absl::IsInvalidArgument(status));
+      break;
+    }
+    reading.content.append(chunk.block.data(), chunk.block.size());
+    lines_before += ForEachRecordLine({chunk.lines.data(), chunk.lines.size()},
+                                      [&](uint32_t number, std::string_view line) {
+                                        reading.lines.emplace_back(lines_before + number, line);
+                                      });
+    if (chunk.is_last()) return reading;
+  }
+  return std::nullopt;
+}
+
+Lines ObviousLines(const std::string& content) {
+  const std::string uniform = absl::StrReplaceAll(content, {{"\r\n", "\n"}, {"\r", "\n"}});
+  Lines lines;
+  uint32_t number = 0;
+  for (absl::string_view line : absl::StrSplit(uniform, '\n')) {
+    ++number;
+    absl::ConsumePrefix(&line, "\xEF\xBB\xBF");
+    if (line.find_first_not_of(" \t") != absl::string_view::npos) lines.emplace_back(number, line);
+  }
+  return lines;
+}
+
+std::optional<std::string_view> LastString(simdjson::dom::object record, std::string_view key) {
+  std::optional<std::string_view> found;
+  for (const auto [name, value] : record) {
+    if (name != key) continue;
+    found = value.is_string() ? std::optional(value.get_string().value()) : std::nullopt;
+  }
+  return found;
+}
+
+void CheckRecord(const std::string& line, const Columns& columns, RecordParser& parser) {
+  std::vector<char> padded(line.size() + RecordParser::kPadding, '"');
+  std::ranges::copy(line, padded.begin());
+  StringList texts;
+  const absl::Status status = parser.Parse({padded.data(), line.size()}, Syntax::kJsonLines, texts);
+  // Both go into replies, as strings.
+  Require(utf8::IsValid(texts.joined()) && utf8::IsValid(std::string(status.message())));
+  Require(texts.size() == (status.ok() ? columns.count() : 0));
+
+  // Ours may take more, as it does not look into the members that it skips.
+  simdjson::dom::parser strict;
+  simdjson::dom::object record;
+  if (strict.parse(line).get(record) != simdjson::SUCCESS) return;
+  const auto first = LastString(record, columns.first);
+  const auto second = columns.count() == 2 ? LastString(record, columns.second) : first;
+  Require(status.ok() == (first && second));
+  if (status.ok()) Require(texts[0] == first && texts[texts.size() - 1] == second);
+}
+
+}  // namespace
+
+void Fuzz(std::string_view input) {
+  constexpr std::array kCompressions = {Compression::kNone, Compression::kGzip, Compression::kZstd,
+                                        Compression::kXz};
+  constexpr int kMaxBlocks = 3;
+  const Compression compression = kCompressions[TakeByte(input) % kCompressions.size()];
+  const size_t block_end = TakeByte(input);
+  std::string file(input);
+  if (compression == Compression::kNone && block_end > 0) {
+    file.insert(0, std::string(Chunk::kBlockBytes - block_end, 'x') + '\n');
+  }
+
+  const std::optional<Reading> reading = Read(file, compression, kMaxBlocks);
+  if (!reading) return;
+  Require(reading->lines == ObviousLines(reading->content));
+  if (compression == Compression::kNone) {
+    Require(reading->content == file);
+  } else {
+    const std::string doubled = reading->content + reading->content;
+    const std::optional<Reading> twice = Read(file + file, compression, 2 * kMaxBlocks);
+    Require(twice ? twice->content == doubled : !CheckOpening(doubled).ok());
+  }
+
+  for (const Columns& columns : {Columns{}, Columns{Columns::Kind::kPair, "a", "text"}}) {
+    RecordParser parser(columns);
+    for (const auto& [number, line] : reading->lines) {
+      if (line.size() < Chunk::kBlockBytes / 2) CheckRecord(line, columns, parser);
+    }
+  }
+}
+
+}  // namespace tokenfeed

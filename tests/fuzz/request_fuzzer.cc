@@ -1,0 +1,98 @@
+// Any bytes, as the requests of the RPC that the first byte picks. They must be refused with a
+// status that blames them, or get replies that parse and keep to the limit.
+
+#include <google/protobuf/stubs/logging.h>
+
+#include <array>
+#include <string>
+#include <utility>
+
+#include "core/base/status.h"
+#include "core/formats/load.h"
+#include "server/handlers/handler.h"
+#include "server/messages/dataset_reader.h"
+#include "server/messages/request_reader.h"
+#include "tests/fuzz/fuzzer.h"
+#include "tests/support/files.h"
+#include "tokenfeed/v1/service.pb.h"
+
+namespace tokenfeed::server {
+namespace {
+
+constexpr Limits kLimits = {.max_inputs = 1000, .max_reply_bytes = 1 << 18, .max_held_tokens = 500};
+
+const Call& TheCall() {
+  static Metrics metrics;
+  static const std::array<NamedTokenizer, 2> tokenizers = {
+      {{"a", LoadTokenizer(Fixture("byte_bpe")).value()},
+       {"b", LoadTokenizer(Fixture("wordpiece")).value()}}};
+  static Catalog catalog(tokenizers, /*threads=*/1, /*cache_bytes=*/1 << 16, metrics);
+  static InlineExecutor executor;
+  static const Call call{catalog, kLimits, executor};
+  google::protobuf::SetLogHandler(nullptr);
+  return call;
+}
+
+template <typename Response>
+absl::Status CheckReply(Reply reply) {
+  TF_RETURN_IF_ERROR(kLimits.CheckReply(reply.bytes));
+  TF_ASSIGN_OR_RETURN(const Payload payload, reply.write(TheCall()));
+  std::string bytes;
+  for (const Buffer<char>& piece : payload) bytes.append(piece.begin(), piece.end());
+  Require(bytes.size() <= kLimits.max_reply_bytes);
+  Require(Response().ParseFromString(bytes));
+  return absl::OkStatus();
+}
+
+template <UnaryHandler kHandler, typename Response>
+absl::Status Unary(std::string_view request) {
+  TF_ASSIGN_OR_RETURN(Reply reply, kHandler(request, TheCall()));
+  return CheckReply<Response>(std::move(reply));
+}
+
+template <auto kNewHandler, typename Response>
+absl::Status Stream(std::string_view requests) {
+  const std::unique_ptr<StreamHandler> handler = kNewHandler();
+  int replies_left = 30;  // A small request can rightly ask for billions.
+  for (bool ended = false; !ended;) {
+    ended = requests.empty();
+    TF_RETURN_IF_ERROR(ended ? handler->End() : handler->Take(TakePart(requests), TheCall()));
+    while (true) {
+      TF_ASSIGN_OR_RETURN(std::optional<Reply> reply, handler->Next());
+      if (!reply) break;
+      TF_RETURN_IF_ERROR(CheckReply<Response>(*std::move(reply)));
+      if (--replies_left == 0) return absl::OkStatus();
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Up to where it would read files, which dataset_fuzzer.cc covers.
+absl::Status Dataset(std::string_view bytes) {
+  v1::ReadDatasetRequest request;
+  TF_RETURN_IF_ERROR(ReadRequest(bytes, request));
+  TF_ASSIGN_OR_RETURN(const auto* served, TheCall().catalog.Find(request.plan().tokenizer()));
+  TF_RETURN_IF_ERROR(ReadShare(request).status());
+  return ReadEpochSpec(request, served->tokenizer()).status();
+}
+
+// In the order of service.proto.
+constexpr std::array kMethods = {Unary<ListTokenizers, v1::ListTokenizersResponse>,
+                                 Unary<Encode, v1::EncodeResponse>,
+                                 Unary<CountTokens, v1::CountTokensResponse>,
+                                 Unary<Decode, v1::DecodeResponse>,
+                                 Stream<NewDecodeStream, v1::DecodeStreamResponse>,
+                                 Unary<Collate, v1::CollateResponse>,
+                                 Unary<Pack, v1::PackResponse>,
+                                 Stream<NewBatchStream, v1::StreamBatchesResponse>,
+                                 Dataset};
+
+}  // namespace
+}  // namespace tokenfeed::server
+
+void tokenfeed::Fuzz(std::string_view input) {
+  const auto method = server::kMethods[TakeByte(input) % server::kMethods.size()];
+  const absl::Status status = method(input);
+  Require(status.ok() || absl::IsInvalidArgument(status) || absl::IsNotFound(status) ||
+          absl::IsResourceExhausted(status) || absl::IsFailedPrecondition(status));
+}

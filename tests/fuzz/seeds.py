@@ -1,0 +1,193 @@
+"""Writes each fuzzer's first inputs, which are small and valid, to a folder: python -m fuzz.seeds FOLDER"""
+
+import base64
+import gzip
+import io
+import itertools
+import json
+import lzma
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import sentencepiece
+from tokenizers.pre_tokenizers import ByteLevel
+
+from parity import random_tokenizers, test_formats, texts
+from support.server import FIXTURES, pb
+
+SEPARATOR = b"\n\x1e\x1e\n"
+TEXT = "<s>The cat's hat, of the 1234 é中\n  [SEP]ﬁ<|end|>🙂 <a>"
+WORDS = ["th", "the", "he", "at", "cat", " c", " cat", "12", "  "]
+CONFIG = {
+    "add_bos_token": True,
+    "add_eos_token": False,
+    "add_prefix_space": True,
+    "do_lower_case": True,
+    "bos_token": {"content": "<s>"},
+    "additional_special_tokens": ["[SEP]"],
+    "added_tokens_decoder": {"900": {"content": "<a>", "lstrip": True, "normalized": True, "special": False}},
+    "model_max_length": 512,
+}
+TOKEN_MAP = {"cls_token": "[CLS]", "sep_token": "[SEP]", "pad_token": "<s>"}
+ADDED_TOKENS = {"<a>": 900, "hat": 901}
+# The patterns that have a scanner, besides those that random tokenizers have.
+SCANNED = [
+    r"\p{N}{1,3}",
+    r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+| ?[\p{P}\p{S}]+[\r\n]*|"""
+    + random_tokenizers.SPACES,
+]
+
+
+def as_bytes(part):
+    if isinstance(part, dict):
+        part = json.dumps(part, ensure_ascii=False, separators=(",", ":"))
+    return part.encode() if isinstance(part, str) else part
+
+
+def joined(*parts):
+    return SEPARATOR.join(map(as_bytes, parts))
+
+
+def train_sentencepiece(model_type, rules, options):
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter([TEXT, *texts.mixtures(1, 4)]),
+        model_writer=model,
+        model_type=model_type,
+        vocab_size=400 if "byte_fallback" in options else 150,
+        hard_vocab_limit=False,
+        minloglevel=2,
+        **options,
+        # The built-in rules take 200 KB.
+        **({} if "normalization_rule_name" in options else {"normalization_rule_tsv": rules}),
+    )
+    return model.getvalue()
+
+
+def sentencepiece_models(folder):
+    rules = folder / "rules.tsv"
+    rules.write_text("FB01\t66 69\nA\t20\n65 301\tE9\n")
+    for model_type, options in itertools.product(["unigram", "bpe"], test_formats.TRAINING_OPTIONS.values()):
+        if options.get("normalization_rule_name", "identity") == "identity":
+            yield train_sentencepiece(model_type, rules, options)
+
+
+def tokenizer_json():
+    files = sorted((random_tokenizers.make(seed) for seed in range(300)), key=lambda file: len(as_bytes(file)))
+    for file in files[:200]:
+        yield joined(TEXT, file)
+    yield joined(TEXT, files[0], CONFIG, TOKEN_MAP, {"eos_token_id": [2, 1], "pad_token_id": -1})
+
+
+def tiktoken():
+    tokens = [bytes([byte]) for byte in range(256)] + [word.encode() for word in WORDS]
+    ranks = b"".join(b"%s %d\n" % (base64.b64encode(token), rank) for rank, token in enumerate(tokens))
+    for pattern in test_formats.PATTERNS + random_tokenizers.SPLIT_REGEXES:
+        yield joined(TEXT, ranks, {"pattern": pattern, "special_tokens": {"<|end|>": 300}})
+
+
+def vocab():
+    markers = ["[UNK]", "[CLS]", "[SEP]", "<s>"]
+    lines = "\r\n".join([*markers, "the", "cat", "h", "##at", "'", "1", "##234", "中"])
+    tokens = markers + sorted(ByteLevel.alphabet())[::2] + [*"Ġthec", "th", "the", "at", "Ġc", "Ġcat"]
+    ids = {token: index for index, token in enumerate(dict.fromkeys([*tokens, "a"]))}
+    merges = "#version: 0.2\nt h\nth e\na t\nĠ c\nĠc at\n"
+    for settings in [(), (CONFIG,), ({}, TOKEN_MAP, ADDED_TOKENS)]:
+        yield joined(TEXT, lines, "", "", *settings)
+        yield joined(TEXT, "", ids, merges, *settings)
+
+
+def tokenizers(models):
+    """The files that the encoding fuzzer picks from, each with its name's ending."""
+    for fixture in ("byte_bpe", "wordpiece"):
+        yield (FIXTURES / fixture / "tokenizer.json").read_bytes(), ".json"
+    file = json.loads((FIXTURES / "byte_bpe" / "tokenizer.json").read_bytes())
+    byte_level = file["pre_tokenizer"] | {"use_regex": False}
+    for regex in random_tokenizers.SPLIT_REGEXES[:4] + SCANNED:
+        split = {"type": "Split", "pattern": {"Regex": regex}, "behavior": "Isolated", "invert": False}
+        yield as_bytes(file | {"pre_tokenizer": {"type": "Sequence", "pretokenizers": [split, byte_level]}}), ".json"
+    for model in models:
+        yield model, ".model"
+    for seed in range(108):
+        yield as_bytes(random_tokenizers.make(seed)), ".json"
+
+
+def dataset():
+    def zstd(content):
+        return subprocess.run(["zstd", "--no-check"], input=content, capture_output=True, check=True).stdout
+
+    records = [{"text": TEXT, "a": "b"}, {"n": [1.5, {"text": None}], "text": "\\"}, {"a": "c", "text": 1}]
+    for end in ("\n", "\r\n", "\r"):
+        content = ("\ufeff" + (end * 2).join(map(json.dumps, records))).encode()
+        for index, compress in enumerate([bytes, gzip.compress, zstd, lambda data: lzma.compress(data, preset=0)]):
+            yield bytes([index, 0]) + compress(content)
+        yield bytes([0, len(json.dumps(records[0])) + 5]) + content
+
+
+def request():
+    parts = [{"text": "The ", "exclude_from_loss": True}, {"text": "[SEP]", "untrusted": True}]
+    inputs = [{"text": TEXT}, {"words": {"items": WORDS}}, {"segments": {"parts": parts}}]
+    inputs += [{"token_ids": {"ids": [5, 6, 7]}}, {"pair": {"first": TEXT, "second": "a b c"}}]
+    windows = {"return_overflowing": True, "stride": 2, "pad_token_id": 0, "truncation_side": 2}
+    collations = [{"fixed": 16, **windows}, {"unpadded": {}}, {"batch_max": {"max_length": 24}, **windows}]
+    layouts = [{"collation": collation} for collation in collations]
+    for strategy in range(1, 8):
+        layouts.append({"packing": {"max_length": 20, "strategy": strategy, "separator_token_id": 1}})
+    yield (pb.ListTokenizersRequest(),)
+    for name, layout in itertools.product("ab", layouts):
+        common = {"tokenizer": name, "options": {"fields": [1, 2, 3, 9, 10]}}
+        plan = {**common, **layout, "tensors": {"id_dtype": 2}, "batch_size": 2, "skip_bad_inputs": True}
+        if "packing" in layout:
+            yield (pb.PackRequest(inputs=inputs[:4], **common, **layout),)
+        else:
+            yield (pb.CollateRequest(inputs=inputs, **common, **layout),)
+            options = {"fields": range(1, 9), "offset_unit": 3}
+            yield (pb.EncodeRequest(tokenizer=name, inputs=inputs, options=options, **layout),)
+        yield pb.StreamBatchesRequest(plan=plan, lookahead=3), pb.StreamBatchesRequest(inputs=inputs, flush=True)
+        yield (pb.ReadDatasetRequest(dataset={"files": ["a.txt"]}, plan=plan, world_size=2, rank=1),)
+    yield (pb.CountTokensRequest(inputs=inputs),)
+    yield (pb.DecodeRequest(sequences=[{"ids": [0, 200, 300]}], skip_special_tokens=True),)
+    yield pb.DecodeStreamRequest(prompt_ids=[200], ids=[130]), pb.DecodeStreamRequest(ids=[300])
+
+
+def call(requests):
+    """The method's number in the service, and its requests."""
+    methods = pb.DESCRIPTOR.services_by_name["TokenizerService"].methods
+    (index,) = (method.index for method in methods if method.input_type == requests[0].DESCRIPTOR)
+    return bytes([index]) + joined(*(each.SerializeToString() for each in requests))
+
+
+def main():
+    folder = Path(sys.argv[1])
+    shutil.rmtree(folder, ignore_errors=True)
+    (folder / "tokenizers").mkdir(parents=True)
+    models = list(sentencepiece_models(folder))
+    subjects = list(tokenizers(models))
+    for index, (content, ending) in enumerate(subjects):
+        (folder / "tokenizers" / f"{index:03}{ending}").write_bytes(content)
+
+    samples = texts.mixtures(1, len(subjects), [TEXT, *random_tokenizers.ADDED])
+    seeds = {
+        "tokenizer_json": tokenizer_json(),
+        "sentencepiece": (joined(TEXT, m, *s) for m in models for s in [(), (CONFIG,), ({}, ADDED_TOKENS)]),
+        "tiktoken": tiktoken(),
+        "vocab": vocab(),
+        "encode": (bytes([index]) + sample.encode() for index, sample in enumerate(samples)),
+        "dataset": dataset(),
+        "request": map(call, request()),
+    }
+    for target, inputs in seeds.items():
+        (folder / target).mkdir()
+        for index, content in enumerate(inputs):
+            (folder / target / str(index)).write_bytes(content)
+
+    # Random bytes are seldom UTF-8, or a number at a limit.
+    words = [*texts.FRAGMENTS, "null", "true", "false", "-1", "1e999", "2097150", "4294967295", r"\u0000", r"\ud800"]
+    escaped = ("".join(f"\\x{byte:02x}" for byte in word.encode()) for word in words)
+    (folder / "dictionary").write_text("".join(f'"{word}"\n' for word in escaped))
+
+
+if __name__ == "__main__":
+    main()

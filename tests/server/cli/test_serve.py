@@ -1,0 +1,67 @@
+"""The server as a process: its start, its logs and its end."""
+
+import json
+import os
+import queue
+import subprocess
+
+import grpc
+import pytest
+
+from support.command import BPE, WORDPIECE, attempt, failure, run
+from support.programs import loopback, running, stub_of, wait_until
+from support.server import BINARY, pb, serve
+
+
+def is_healthy(address):
+    return attempt("health", "--server", address, tokenizer=None).returncode == 0
+
+
+def test_sigterm_refuses_new_calls_and_ends_the_rest_after_the_grace():
+    with serve({"bpe": BPE}, "--grace-period=2s") as server:
+        requests = queue.Queue()
+        requests.put(pb.DecodeStreamRequest(ids=[70]))
+        stream = server.stub.DecodeStream(iter(requests.get, None))
+        next(stream)
+        assert is_healthy(server.address)
+        server.process.terminate()
+        wait_until(lambda: not is_healthy(server.address))
+        with pytest.raises(grpc.RpcError, match="UNAVAILABLE"):
+            server.stub.Encode(pb.EncodeRequest())
+        with pytest.raises(grpc.RpcError, match="UNAVAILABLE(?s:.*)shutting down"):
+            next(stream)
+        assert server.process.wait(30) == 0
+        requests.put(None)
+
+
+def test_logs_are_json_on_request_and_hold_no_text():
+    address = loopback()
+    settings = {"TOKENFEED_LISTEN": address, "TOKENFEED_METRICS_LISTEN": loopback(), "TOKENFEED_LOG_FORMAT": "JSON"}
+    environment = os.environ | settings
+    with running(BINARY, "serve", "--tokenizer", BPE, env=environment, stderr=subprocess.PIPE) as process:
+        with stub_of(address) as stub:
+            stub.Encode(pb.EncodeRequest(inputs=[{"text": "private"}]))
+            with pytest.raises(grpc.RpcError, match="NOT_FOUND"):
+                stub.Encode(pb.EncodeRequest(tokenizer="private"))
+        assert subprocess.run([BINARY, "health"], env=environment, capture_output=True).stdout == b"SERVING\n"
+        process.terminate()
+        log = process.stderr.read().decode()
+    entries = list(map(json.loads, log.splitlines()))
+    assert all(list(entry) == ["time", "level", "message"] for entry in entries)
+    assert any(address in entry["message"] for entry in entries)
+    assert "private" not in log
+
+
+@pytest.mark.parametrize("flag", ["--max-streams=0", "--max-inflight-bytes=lots", "--grace-period=5", "--log-format=xml"])
+def test_a_bad_flag_is_named(flag):
+    assert flag.partition("=")[0] in failure("serve", flag, code=2)
+
+
+def test_the_commands_reach_a_servers_tokenizers_by_name():
+    with serve({"bpe": BPE, "words": WORDPIECE}) as server:
+        assert run("encode", "a b", "--server", server.address, tokenizer=None) == run("encode", "a b")
+        by_name = run("encode", "a b", "--server", server.address, tokenizer="words")
+        assert by_name == run("encode", "a b", tokenizer=WORDPIECE)
+        assert "words" in failure("count", "a", "--server", server.address, tokenizer="other")
+    assert server.address in failure("count", "a", "--server", server.address, tokenizer=None)
+    assert "--tokenizer or --server" in failure("count", "a", tokenizer=None, code=2)

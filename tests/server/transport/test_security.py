@@ -1,0 +1,89 @@
+"""TLS and the bearer token, against gRPC's Python client and the program's own."""
+
+import contextlib
+import ssl
+import types
+
+import grpc
+import pytest
+
+from support.command import BPE, attempt, failure, run
+from support.programs import loopback, running, wait_until
+from support.programs import run as run_program
+from support.server import BINARY, pb, services
+
+
+def identity(folder, name):
+    """A self-signed certificate for loopback."""
+    files = types.SimpleNamespace(cert=folder / f"{name}.pem", key=folder / f"{name}.key")
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -addext subjectAltName=IP:127.0.0.1"
+    run_program(*command.split(), "-subj", f"/CN={name}", "-out", files.cert, "-keyout", files.key)
+    return files
+
+
+@contextlib.contextmanager
+def secured(*flags):
+    """The address of a server, whose health is checked without TLS."""
+    address, health = loopback(), loopback()
+    flags += ("--listen", address, "--health-listen", health, "--metrics-listen", loopback())
+    with running(BINARY, "serve", "--tokenizer", BPE, *flags):
+        wait_until(lambda: attempt("health", "--server", health, tokenizer=None).returncode == 0)
+        yield address
+
+
+def is_served(address, trusted, own=None):
+    own_files = (own.key.read_bytes(), own.cert.read_bytes()) if own else ()
+    credentials = grpc.ssl_channel_credentials(trusted.cert.read_bytes(), *own_files)
+    with grpc.secure_channel(address, credentials, [("grpc.use_local_subchannel_pool", 1)]) as channel:
+        call = services.TokenizerServiceStub(channel).ListTokenizers.future(pb.ListTokenizersRequest(), timeout=30)
+        return call.code() == grpc.StatusCode.OK
+
+
+def test_tls_follows_a_renewed_certificate(tmp_path):
+    served, renewed = identity(tmp_path, "served"), identity(tmp_path, "renewed")
+    with secured("--tls-cert", served.cert, "--tls-key", served.key) as address:
+        assert is_served(address, served)
+        assert not is_served(address, renewed)
+        assert attempt("health", "--server", address, tokenizer=None).returncode == 1
+        served.key.write_bytes(renewed.key.read_bytes())
+        served.cert.write_bytes(renewed.cert.read_bytes())
+        wait_until(lambda: is_served(address, renewed))
+        shown = ssl.get_server_certificate(("127.0.0.1", int(address.rpartition(":")[2])))
+        assert shown == renewed.cert.read_text()
+
+
+def test_mutual_tls_serves_only_known_clients(tmp_path):
+    server, client, stranger = (identity(tmp_path, name) for name in ("server", "client", "stranger"))
+    with secured("--tls-cert", server.cert, "--tls-key", server.key, "--tls-client-ca", client.cert) as address:
+        assert is_served(address, server, client)
+        assert not is_served(address, server, stranger)
+        assert not is_served(address, server)
+        flags = ["--server", address, "--tls-ca", server.cert, "--tls-cert", client.cert, "--tls-key", client.key]
+        assert run("count", "a b", *flags, tokenizer=None) == run("count", "a b")
+
+
+def test_bad_tls_files_stop_start_up(tmp_path):
+    one, other = identity(tmp_path, "one"), identity(tmp_path, "other")
+    for flags, error in [
+        (["--tls-cert", tmp_path / "missing.pem", "--tls-key", one.key], "missing.pem"),
+        (["--tls-cert", one.cert], "need each other"),
+        (["--tls-cert", one.cert, "--tls-key", other.key], "other.key is not the key"),
+        (["--tls-cert", one.key, "--tls-key", one.key], "one.key holds no usable PEM certificate"),
+        (["--tls-client-ca", one.cert], "needs --tls-cert"),
+        (["--token-file", tmp_path / "no-token"], "no-token"),
+    ]:
+        assert error in failure("serve", "--listen", loopback(), "--metrics-listen", loopback(), *flags)
+
+
+def test_calls_need_the_token_and_health_checks_do_not(tmp_path):
+    (tmp_path / "token").write_text("s3cret\n")
+    with secured("--token-file", tmp_path / "token") as address, grpc.insecure_channel(address) as channel:
+        stub = services.TokenizerServiceStub(channel)
+        for metadata in ([], [("authorization", "Bearer wrong")]):
+            with pytest.raises(grpc.RpcError, match="UNAUTHENTICATED"):
+                stub.Encode(pb.EncodeRequest(), metadata=metadata)
+            with pytest.raises(grpc.RpcError, match="UNAUTHENTICATED"):
+                list(stub.StreamBatches(iter([]), metadata=metadata))
+        assert run("health", "--server", address, tokenizer=None) == "SERVING\n"
+        flags = ["--server", address, "--token-file", tmp_path / "token"]
+        assert run("count", "a b", *flags, tokenizer=None) == run("count", "a b")
