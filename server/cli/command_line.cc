@@ -160,9 +160,9 @@ void AddServeFlags(CLI::App& serve, ServeFlags& flags) {
 CLI::Option* AddArguments(CLI::App& command, const char* name, std::vector<std::string>& values,
                           const char* help) {
   return command.add_option(name, values, help)
+      ->take_all()
       ->expected(1 << 28, -1)
       ->allow_extra_args(false)
-      ->take_all()
       ->option_text(" ");
 }
 

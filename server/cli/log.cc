@@ -19,6 +19,7 @@ namespace tokenfeed::server {
 namespace {
 
 LogFormat log_format = LogFormat::kText;
+void (*on_listener_lost)() = nullptr;
 
 std::string JsonString(std::string_view text) {
   google::protobuf::StringValue value;
@@ -34,11 +35,13 @@ void LogForGrpc(gpr_log_func_args* entry) {
   static std::atomic<int> lines;
   if (const std::time_t now = std::time(nullptr); second.exchange(now) != now) lines = 0;
   if (++lines <= kMaxLinesASecond) Log(Severity::kWarning, std::string("gRPC: ") + entry->message);
+  if (std::string_view(entry->message).starts_with("Failed accept4")) on_listener_lost();
 }
 
 }  // namespace
 
-void StartLogging(LogFormat format) {
+void StartLogging(LogFormat format, void (*listener_lost)()) {
+  on_listener_lost = listener_lost;
   log_format = format;
   gpr_set_log_function(LogForGrpc);
 }

@@ -3,10 +3,13 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <climits>
 #include <csignal>
 #include <cstdlib>
+#include <memory>
+#include <tuple>
+#include <utility>
+
+#include "absl/time/clock.h"
 
 #include "core/base/memory.h"
 #include "core/base/status.h"
@@ -15,10 +18,13 @@
 #include "server/cli/sources.h"
 #include "server/runtime/cpu_count.h"
 #include "server/runtime/guarded.h"
+#include "server/runtime/process.h"
 #include "server/transport/server.h"
 
 namespace tokenfeed::server {
 namespace {
+
+constexpr int kListenerLost = SIGUSR2;
 
 // Until the server starts there is nothing to wind down. As process 1 of a container, the program
 // would otherwise not even see the signal.
@@ -31,15 +37,19 @@ void ExitOnStopSignals() {
 sigset_t BlockStopSignals() {
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int number : {SIGTERM, SIGINT}) sigaddset(&signals, number);
+  for (const int number : {SIGTERM, SIGINT, kListenerLost}) sigaddset(&signals, number);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return signals;
 }
 
-// Neither a write to a frozen client nor the tokenizing of one huge word can be interrupted.
-void ExitAfter(absl::Duration time) {
-  std::signal(SIGALRM, [](int) { std::_Exit(0); });
-  alarm(std::min<int64_t>(absl::ToInt64Seconds(time), INT_MAX));
+// The sockets close with the process, which clients see as UNAVAILABLE and retry. gRPC's own
+// shutdown would cancel the calls that arrive during it, and clients do not retry those.
+void Abandon(std::unique_ptr<Server> server) {
+  absl::SleepFor(absl::Milliseconds(250));  // The last replies may still be on their way.
+  for (const Address& address : server->addresses()) {
+    if (address.is_unix()) unlink(address.path.c_str());
+  }
+  std::ignore = server.release();
 }
 
 DatasetOptions ReadDatasetFlags(const ServeFlags& flags) {
@@ -79,11 +89,12 @@ absl::StatusOr<ServerOptions> ReadFlags(const ServeFlags& flags) {
 
 absl::Status Serve(const ServeFlags& flags) {
   ExitOnStopSignals();
-  StartLogging(flags.log_format);
+  StartLogging(flags.log_format, [] { kill(getpid(), kListenerLost); });
+  RaiseDescriptorLimit();
   TF_ASSIGN_OR_RETURN(const ServerOptions options, ReadFlags(flags));
   KeepFreedMemory();
   const sigset_t signals = BlockStopSignals();
-  TF_ASSIGN_OR_RETURN(const auto server, Guarded([&] { return Server::Start(options); }));
+  TF_ASSIGN_OR_RETURN(auto server, Guarded([&] { return Server::Start(options); }));
   Log(Severity::kInfo,
       absl::StrFormat("metrics at http://%s/metrics", server->metrics_address()->ToString()));
   if (const auto& address = server->health_address()) {
@@ -96,9 +107,10 @@ absl::Status Serve(const ServeFlags& flags) {
   int number = 0;
   sigwait(&signals, &number);
   Log(Severity::kInfo, "stopping");
-  ExitAfter(flags.grace_period + absl::Seconds(3));
-  server->Stop(flags.grace_period);
-  return absl::OkStatus();
+  server->Drain(flags.grace_period);
+  Abandon(std::move(server));
+  if (number != kListenerLost) return absl::OkStatus();
+  return absl::UnavailableError("stopped, as connections can no longer be accepted");
 }
 
 }  // namespace tokenfeed::server

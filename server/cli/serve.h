@@ -34,8 +34,8 @@ struct ServeFlags {
   LogFormat log_format = LogFormat::kText;
 };
 
-// `tokenfeed serve`: returns after SIGTERM or SIGINT, or if the server cannot start. It takes over
-// the process's signals, so no other thread may exist yet.
+// `tokenfeed serve`: returns after SIGTERM or SIGINT, or if the server cannot start or listen. It
+// takes over the process's signals, so no other thread may exist yet.
 absl::Status Serve(const ServeFlags& flags);
 
 }  // namespace tokenfeed::server

@@ -17,6 +17,9 @@ namespace {
 
 using Command = absl::FunctionRef<absl::Status(const commands::Client&)>;
 
+// Less than a server's, as a command is often over before that could be cleared.
+constexpr uint64_t kCacheBytesPerCpu = 8 << 20;
+
 void Warn(std::string_view warning) { commands::Complain("warning", warning); }
 
 absl::StatusOr<std::filesystem::path> Fetch(const std::string& source) {
@@ -38,11 +41,13 @@ absl::Status RunInProcess(const std::string& source, Command command) {
                     .max_inputs = Limits::kMaxMessageBytes,
                     .max_reply_bytes = Limits::kMaxMessageBytes,
                     .max_inflight_bytes = uint64_t{1} << 50};
-  TF_ASSIGN_OR_RETURN(const auto server,
+  TF_ASSIGN_OR_RETURN(auto server,
                       Server::Start({.tokenizers = {{"default", std::move(tokenizer)}},
                                      .workers = UsableCpus(),
+                                     .word_cache_bytes = UsableCpus() * kCacheBytesPerCpu,
                                      .limits = none}));
-  return command(commands::Client(server->InProcessChannel(), ""));
+  // Stopping it would take longer than most commands.
+  return command(commands::Client(server.release()->InProcessChannel(), ""));
 }
 
 }  // namespace

@@ -20,6 +20,8 @@ absl::Status Overloaded(const Limits& limits) {
                limits.max_inflight_bytes);
 }
 
+uint64_t RoomForLargeCalls(const Limits& limits) { return limits.max_inflight_bytes / 8 * 7; }
+
 absl::Status ShuttingDown() { return absl::UnavailableError("the server is shutting down"); }
 
 }  // namespace
@@ -94,7 +96,7 @@ void Admission::EndArriving(absl::Time now, uint64_t heap, Endings& endings) {
         endings);
     return;
   }
-  if (in_flight <= limits_.max_inflight_bytes) return;
+  if (in_flight <= RoomForLargeCalls(limits_)) return;
   // The stalled go first, and then the newest, which have the least to lose.
   std::ranges::sort(arriving, std::greater(), [&](const Ticket* ticket) {
     return std::pair(now - ticket->since_ >= limits_.stall_timeout, ticket->since_);
@@ -152,8 +154,8 @@ absl::Status Admission::Ticket::Hold(uint64_t bytes) {
 
 absl::Status Admission::Ticket::Resize(uint64_t bytes) {
   const Limits& limits = admission_.limits_;
-  const uint64_t kept = bytes > kSmallCallBytes ? limits.max_inflight_bytes / 8 : 0;
-  const uint64_t room = limits.max_inflight_bytes - kept;
+  const uint64_t room =
+      bytes > kSmallCallBytes ? RoomForLargeCalls(limits) : limits.max_inflight_bytes;
   const uint64_t total = admission_.usage_.bytes - bytes_ + bytes;
   if (bytes > bytes_ && total > room) {
     if (bytes > room) {

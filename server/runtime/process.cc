@@ -1,6 +1,7 @@
 #include "server/runtime/process.h"
 
 #include <malloc.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <ctime>
@@ -28,5 +29,17 @@ uint64_t OpenDescriptors() {
 }
 
 double CpuSeconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
+void TrimHeap() {
+  constexpr uint64_t kKeptBytes = 128 << 20;  // With the program's code and stacks.
+  if (ResidentBytes() > HeapBytes() + kKeptBytes) malloc_trim(0);
+}
+
+void RaiseDescriptorLimit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
 
 }  // namespace tokenfeed::server

@@ -1,4 +1,4 @@
-// What this process is using. Each is asked of the system anew.
+// What this process is using, which is asked of the system anew each time.
 
 #pragma once
 
@@ -11,5 +11,12 @@ uint64_t HeapBytes();
 uint64_t ResidentBytes();
 uint64_t OpenDescriptors();
 double CpuSeconds();
+
+// Gives freed memory back to the system, if much of it is resident. Each of malloc's arenas would
+// otherwise stay at its own peak.
+void TrimHeap();
+
+// As many descriptors as the system lets this process have.
+void RaiseDescriptorLimit();
 
 }  // namespace tokenfeed::server

@@ -153,6 +153,7 @@ absl::Status Server::Listen() {
   patrol_ = StartTicker(kPatrolPeriod, [this] { admission_.Patrol(absl::Now()); });
   heartbeat_ = StartTicker(kHeartbeatPeriod, [channel = InProcessChannel()] {
     CheckHealth(channel, kHeartbeatPeriod).IgnoreError();
+    TrimHeap();
   });
   return absl::OkStatus();
 }
@@ -172,11 +173,15 @@ std::shared_ptr<grpc::Channel> Server::InProcessChannel() {
   return grpc_->InProcessChannel(arguments);
 }
 
-void Server::Stop(absl::Duration grace) {
-  if (!grpc_) return;
+void Server::Drain(absl::Duration grace) {
   grpc_->GetHealthCheckService()->Shutdown();
   if (health_grpc_) health_grpc_->GetHealthCheckService()->Shutdown();
   admission_.Close(grace);
+}
+
+void Server::Stop(absl::Duration grace) {
+  if (!grpc_) return;
+  Drain(grace);
   patrol_ = {};
   heartbeat_ = {};
   // The last replies may still be on their way. gRPC is not given the whole grace, since it would

@@ -67,7 +67,10 @@ class Server {
   std::shared_ptr<grpc::Channel> InProcessChannel();
 
   // Reports NOT_SERVING and refuses new calls, gives the open ones `grace` to end, and ends the
-  // rest with UNAVAILABLE. Returns when none is left.
+  // rest with UNAVAILABLE.
+  void Drain(absl::Duration grace);
+  // Drains, and closes the connections. Returns when no call is left, which takes gRPC a second or
+  // two. A call that arrives meanwhile is CANCELLED.
   void Stop(absl::Duration grace);
 
  private:

@@ -3,12 +3,13 @@
 import argparse
 from pathlib import Path
 
-from bench import chart, core, corpus, dataset, packing, service, transport
+from bench import chart, core, corpus, dataset, fairness, packing, service, transport
 from bench.contenders import DATA, WORK, Model
 
 SUITES = {
     "server": service.collate,
     "transport": transport.transport,
+    "fairness": fairness.fairness,
     "encoding": core.encoding,
     "threads": core.threads,
     "decoding": core.decoding,
@@ -71,4 +72,5 @@ def main():
             arguments.chart.write_text(chart.draw(rows), encoding="utf-8")
 
 
-main()
+if __name__ == "__main__":
+    main()

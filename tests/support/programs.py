@@ -5,6 +5,7 @@ import signal
 import subprocess
 import time
 import urllib.request
+from pathlib import Path
 
 import grpc
 import tokenizers
@@ -38,6 +39,11 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline, "it did not happen in a minute"
         time.sleep(0.05)
+
+
+def peak_resident_bytes(pid):
+    with Path(f"/proc/{pid}/status").open() as status:
+        return next(int(line.split()[1]) << 10 for line in status if line.startswith("VmHWM"))
 
 
 def loopback():

@@ -6,6 +6,7 @@ import queue
 import subprocess
 
 import grpc
+import psutil
 import pytest
 
 from support.command import BPE, WORDPIECE, attempt, failure, run
@@ -32,6 +33,13 @@ def test_sigterm_refuses_new_calls_and_ends_the_rest_after_the_grace():
             next(stream)
         assert server.process.wait(30) == 0
         requests.put(None)
+
+
+def test_a_server_that_cannot_accept_connections_exits():
+    with serve({"bpe": BPE}) as server:
+        psutil.Process(server.process.pid).rlimit(psutil.RLIMIT_NOFILE, (3, 3))
+        assert not is_healthy(server.address)
+        assert server.process.wait(30) == 1
 
 
 def test_logs_are_json_on_request_and_hold_no_text():

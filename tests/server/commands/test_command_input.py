@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.command import attempt, command_line, failure, run
+from support.programs import peak_resident_bytes
 
 TEXTS = ["Größe zählt", "  東京 🦊", "last"]
 TEXT = "".join(text + "\n" for text in TEXTS).encode()
@@ -117,8 +118,7 @@ def test_memory_does_not_grow_with_the_input():
         with subprocess.Popen(command_line("count"), stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
             process.stdin.writelines([(b"the " * 249 + b"end\n") * 1000] * megabytes)
             process.stdin.flush()
-            with Path(f"/proc/{process.pid}/status").open() as status:
-                return next(int(line.split()[1]) << 10 for line in status if line.startswith("VmHWM"))
+            return peak_resident_bytes(process.pid)
 
     assert peak_bytes(130) < peak_bytes(2) + (64 << 20)
 

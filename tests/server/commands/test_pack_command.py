@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support.command import BPE, STYLE, WORDPIECE, failure, on_terminal, run
+from support.command import BPE, STYLE, failure, on_terminal, run
 from support.server import pb, serve
 
 MAX_LENGTH = 48
@@ -77,7 +77,9 @@ def test_a_terminal_shows_progress_and_then_erases_it(corpus):
     assert STYLE.sub("", report) == run("pack", corpus, "--max-length", "64")
 
 
-def test_what_cannot_be_packed_is_an_error():
+def test_what_cannot_be_packed_is_an_error(tmp_path):
     assert "no input leaves a token" in failure("pack", "--max-length", "8")
     assert "no input leaves a token" in failure("pack", "--max-length", "1", "--overlong", "skip", stdin="a b")
-    assert "no end-of-sequence token" in failure("pack", "--max-length", "8", "--append-eos", tokenizer=WORDPIECE)
+    model = {"type": "WordLevel", "vocab": {"a": 0}, "unk_token": "a"}
+    (tmp_path / "tokenizer.json").write_text(json.dumps({"model": model}))
+    assert "no end-of-sequence token" in failure("pack", "--max-length", "8", "--append-eos", tokenizer=tmp_path)

@@ -105,7 +105,7 @@ TEST_F(AdmissionTest, ShedsHalfOfTheRequestsThatFillTheMemoryAsTheyArrive) {
     return std::ranges::count_if(clients_, [](const Client& it) { return !it.ending.ok(); });
   };
   PatrolIn(absl::Seconds(1));
-  heap_ += 60 * kMiB;
+  heap_ += 50 * kMiB;
   PatrolIn(absl::Seconds(1));
   EXPECT_EQ(ended(), 0);
   heap_ += 10 * kMiB;
