@@ -1,15 +1,19 @@
+import importlib.util
+
 import pytest
 
-# It comes first, as it lets the client's source find the API's messages in proto/.
-from support.server import serve  # isort: split
+# It lets the client's source find the API's messages in proto/. An installed client has its own.
+if importlib.util.find_spec("grpc_tools"):
+    import support.server  # noqa: F401
 
 import tokenfeed
-from clients.python.replica import SAMPLES, Replica
+from clients.python.replica import Replica
 
 
 @pytest.fixture(scope="package")
 def server():
-    with serve(SAMPLES) as running:
+    with Replica() as running:
+        running.start()
         yield running
 
 

@@ -1,14 +1,20 @@
-"""A server that tests kill and bring back at the same address, and what they feed it."""
+"""A server that tests kill and bring back at the same address, and what they feed it.
+
+It does without support.server, whose grpcio-tools crashes in one process with conda-forge's PyTorch.
+"""
 
 import json
+import os
 import random
+import subprocess
 import tempfile
 import zlib
 from pathlib import Path
 
-from support.server import FIXTURES, Server
+import tokenfeed
 
-SAMPLES = {"byte_bpe": FIXTURES / "byte_bpe", "wordpiece": FIXTURES / "wordpiece"}
+ROOT = Path(__file__).resolve().parents[3]
+SAMPLES = {name: ROOT / "tests/fixtures" / name for name in ("byte_bpe", "wordpiece")}
 
 
 class Replica:
@@ -16,7 +22,7 @@ class Replica:
         self._flags = flags
         self._folder = tempfile.TemporaryDirectory()
         self.address = f"unix:{self._folder.name}/socket"
-        self.server = None
+        self._process = None
 
     def __enter__(self):
         return self
@@ -27,13 +33,18 @@ class Replica:
 
     def start(self, tokenizers=SAMPLES):
         """Does not wait for it: that is the client's job."""
-        self.server = Server(tokenizers, self._flags, self._folder.name)
+        command = [os.environ.get("TOKENFEED", ROOT / "build/tokenfeed"), "serve", "--listen", self.address]
+        command += [f"--tokenizer={name}={source}" for name, source in tokenizers.items()]
+        self._process = subprocess.Popen([*command, "--metrics-listen", "127.0.0.1:0", *self._flags])
+
+    def wait_until_serving(self):
+        with tokenfeed.Tokenizer(self.address) as tokenizer:
+            tokenizer.count([])
 
     def kill(self):
-        if self.server:
-            self.server.channel.close()
-            self.server.process.kill()
-            self.server.process.wait()
+        if self._process:
+            self._process.kill()
+            self._process.wait()
 
     def restart(self, tokenizers=SAMPLES):
         self.kill()

@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import threading
+import time
 
 import pytest
 
@@ -47,7 +48,7 @@ def test_calls_take_turns_among_replicas_and_pass_over_a_dead_one():
         # Each has another tokenizer, so that an answer tells who gave it.
         for replica, name in zip((first, second), SAMPLES, strict=True):
             replica.start({name: SAMPLES[name]})
-            replica.server.wait_until_serving()
+            replica.wait_until_serving()
         assert sorted(tokenizer.count([""])[0] for _ in range(4)) == [0, 0, 2, 2]
         first.kill()
         assert [tokenizer.count([""])[0] for _ in range(4)] == [2] * 4
@@ -86,3 +87,17 @@ def test_mutual_tls_and_a_token(tmp_path, data):
             with Tokenizer(address, wait=0, **options) as tokenizer, pytest.raises(tokenfeed.Error) as raised:
                 tokenizer.count(["a"])
             assert raised.value.code == code, options
+
+
+def test_calls_take_turns_among_the_addresses_of_one_target():
+    """As a host name with several addresses is."""
+    addresses = [f"127.0.0.1:{free_port()}" for _ in SAMPLES]
+    with Replica("--listen", addresses[0]) as first, Replica("--listen", addresses[1]) as second:
+        for replica, name in zip((first, second), SAMPLES, strict=True):
+            replica.start({name: SAMPLES[name]})
+        with Tokenizer("ipv4:" + ",".join(addresses)) as tokenizer:
+            answers, deadline = set(), time.monotonic() + 60
+            while len(answers) < 2 and time.monotonic() < deadline:  # Each joins in once it is connected.
+                answers.update(tokenizer.count([""]))
+                time.sleep(0.01)
+            assert sorted(tokenizer.count([""])[0] for _ in range(4)) == [0, 0, 2, 2]

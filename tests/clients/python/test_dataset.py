@@ -1,15 +1,31 @@
 import itertools
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
 import tokenfeed
-from clients.python.replica import sentences, summary, write_records
+from clients.python.replica import Replica, sentences, summary, write_records
 from tokenfeed import Collation, Dataset, Packing, PromptCompletion
 
 TEXTS = sentences(92)
 PLAN = Collation(batch_size=4)
 BATCHES = 23
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    return tmp_path_factory.mktemp("data")
+
+
+@pytest.fixture(scope="module")
+def replica(tmp_path_factory, data):
+    """One for all these tests, so those that kill it start it again."""
+    with Replica("--data-root", data, "--cache-dir", tmp_path_factory.mktemp("cache")) as running:
+        running.start()
+        yield running
 
 
 @pytest.fixture
@@ -103,6 +119,20 @@ def test_two_iterations_at_once_are_refused(dataset):
     it = dataset()
     with pytest.raises(RuntimeError, match="read twice"):
         list(zip(it, it, strict=True))
+
+
+def test_a_program_exits_quietly_with_iterators_open(dataset, replica):
+    program = f"""
+import itertools, support.server, tokenfeed
+tokenizer = tokenfeed.Tokenizer({replica.address!r})
+plan = tokenfeed.Collation(65536, padding="max_length", batch_size=1)
+dataset = tokenfeed.Dataset(tokenizer, "a.jsonl", plan, progress=False)
+iterators = [iter(dataset), tokenizer.stream(itertools.repeat("a"), plan)]
+print([next(it).index for it in iterators])
+"""
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "[0, 0]\n", "")
 
 
 class TestKilledReplica:

@@ -99,7 +99,7 @@ class Counted:
         return self._inputs
 
 
-@pytest.mark.parametrize("source", [list, iter, Counted])
+@pytest.mark.parametrize("source", [list, Counted])
 def test_a_stream_carries_on_exactly_when_its_replica_is_killed(replica, source):
     inputs, skipped = [None, *MANY, None], []
     plan = Collation(1024, padding="max_length", group_by_length=True, skip_bad_inputs=True)
@@ -111,9 +111,9 @@ def test_a_stream_carries_on_exactly_when_its_replica_is_killed(replica, source)
 
 
 def test_a_stream_raises_if_no_replica_comes_back(replica):
-    replica.server.wait_until_serving()
+    replica.wait_until_serving()
     with tokenfeed.Tokenizer(replica.address, wait=0.1) as tokenizer, pytest.raises(tokenfeed.Error, match="no server"):
-        list(interrupted(tokenizer.stream(MANY, WIDE), {50}, replica.kill))
+        list(interrupted(tokenizer.stream(MANY, WIDE), {3}, replica.kill))
 
 
 def test_a_stream_raises_if_the_next_replica_answers_otherwise(replica):

@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import random
+import sys
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -29,6 +30,8 @@ _OPTIONS = (
     # Without pings, a stream would wait for ever on a machine that has vanished.
     ("grpc.keepalive_time_ms", 30_000),
     ("grpc.http2.max_pings_without_data", 0),
+    # A forked worker must not find its parent's connection in gRPC's global pool.
+    ("grpc.use_local_subchannel_pool", 1),
 )
 # Apart from the generator that a training job seeds, which would send all its ranks to one replica.
 _random = random.SystemRandom()
@@ -143,8 +146,7 @@ class Operation:
             except grpc.RpcError as error:
                 code, details = error.code().name, error.details()
             finally:
-                if self._call is not None:
-                    self._call.cancel()
+                self._end_call()
             if code != "UNAVAILABLE" or self._cancelled.is_set():
                 raise Error(f"{details} ({code} from {address})", code)
             if self._failures == 0:
@@ -173,5 +175,9 @@ class Operation:
 
     def cancel(self) -> None:
         self._cancelled.set()
-        if self._call is not None:
+        self._end_call()
+
+    def _end_call(self) -> None:
+        # An iterator that is open at exit is closed after gRPC's modules have been emptied.
+        if self._call is not None and not sys.is_finalizing():
             self._call.cancel()
