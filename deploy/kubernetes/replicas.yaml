@@ -35,6 +35,7 @@ spec:
             - --health-listen=0.0.0.0:50052 # Probes cannot use TLS, so they have their own port.
             - --metrics-listen=0.0.0.0:9464
             - --max-connection-age=5m # Clients find new replicas only when they reconnect.
+            - --max-request-bytes=8MiB # So that the worst of texts fit the memory limit.
             - --log-format=json
           ports:
             - {name: grpc, containerPort: 50051}

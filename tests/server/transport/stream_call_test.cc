@@ -117,25 +117,24 @@ TEST_F(StreamCall, GoesOnlyAsFarAsItsClientReadsAndStopsWhenCancelled) {
   server_->Stop(absl::InfiniteDuration());
 }
 
-TEST_F(StreamCall, GivesUpItsRoomIfItsClientStallsAndAnotherNeedsIt) {
-  options_.limits.max_inflight_bytes = 4 << 20;
+TEST_F(StreamCall, GivesUpItsPlaceIfItsClientStallsAndAnotherNeedsIt) {
+  options_.limits.max_streams = 1;
   options_.limits.stall_timeout = absl::Milliseconds(50);
   Restart();
   Context context;
   const auto stream = stub_->StreamBatches(&context);
   auto request =
-      Parse<Request>("plan { collation { fixed: 400000 } batch_size: 1 tokenizer: 'wordpiece' }");
+      Parse<Request>("plan { collation { fixed: 100000 } batch_size: 1 tokenizer: 'wordpiece' }");
   for (int i = 0; i < 1000; ++i) request.add_inputs()->set_text("a");
   Response response;
   ASSERT_TRUE(stream->Write(request) && stream->Read(&response));
 
-  // It is served between two of the stream's replies, until those back up.
-  const std::string large =
-      "tokenizer: 'wordpiece' inputs { text: 'a' } collation { fixed: 250000 }";
-  absl::Status status;
-  while (status.ok()) status = Ask(&Stub::Collate, large).status();
-  EXPECT_THAT(status, FailsWith(absl::StatusCode::kUnavailable, "--max-inflight-bytes"));
-  while (absl::IsUnavailable(status)) status = Ask(&Stub::Collate, large).status();
+  const auto open_another = [&] {
+    return AskRaw("/tokenfeed.v1.TokenizerService/DecodeStream", {}).status();
+  };
+  absl::Status status = open_another();
+  EXPECT_THAT(status, FailsWith(absl::StatusCode::kUnavailable, "--max-streams"));
+  while (absl::IsUnavailable(status)) status = open_another();
   EXPECT_OK(status);
   while (stream->Read(&response)) continue;
   EXPECT_EQ(stream->Finish().error_code(), grpc::StatusCode::UNAVAILABLE);
