@@ -1,0 +1,98 @@
+// Debian's Abseil and gRPC are not built for TSan, which so cannot see them order one thread after
+// another. These functions stand in front of theirs, and tell it.
+
+#include <dlfcn.h>
+#include <grpc/grpc.h>
+#include <grpc/support/sync.h>
+#include <sanitizer/tsan_interface.h>
+
+#include "absl/synchronization/mutex.h"
+
+namespace {
+
+// The library's own function of the same name as `ours`.
+template <typename Function>
+Function* Original(Function* ours) {
+  Dl_info symbol{};
+  dladdr(reinterpret_cast<void*>(ours), &symbol);
+  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, symbol.dli_sname));
+}
+
+grpc_event Acquired(grpc_event event) {
+  if (event.type == GRPC_OP_COMPLETE) __tsan_acquire(event.tag);
+  return event;
+}
+
+}  // namespace
+
+void LockMutex(absl::Mutex* mutex) asm("_ZN4absl7debian35Mutex4LockEv");
+void LockMutex(absl::Mutex* mutex) {
+  static const auto original = Original(LockMutex);
+  original(mutex);
+  __tsan_acquire(mutex);
+}
+
+void UnlockMutex(absl::Mutex* mutex) asm("_ZN4absl7debian35Mutex6UnlockEv");
+void UnlockMutex(absl::Mutex* mutex) {
+  static const auto original = Original(UnlockMutex);
+  __tsan_release(mutex);
+  original(mutex);
+}
+
+bool AwaitMutex(absl::Mutex* mutex, const absl::Condition& condition, absl::Duration timeout) asm(
+    "_ZN4absl7debian35Mutex16AwaitWithTimeoutERKNS0_9ConditionENS0_8DurationE");
+bool AwaitMutex(absl::Mutex* mutex, const absl::Condition& condition, absl::Duration timeout) {
+  static const auto original = Original(AwaitMutex);
+  __tsan_release(mutex);
+  const bool holds = original(mutex, condition, timeout);
+  __tsan_acquire(mutex);
+  return holds;
+}
+
+void LockMutexWhen(absl::Mutex* mutex, const absl::Condition& condition) asm(
+    "_ZN4absl7debian35Mutex8LockWhenERKNS0_9ConditionE");
+void LockMutexWhen(absl::Mutex* mutex, const absl::Condition& condition) {
+  LockMutex(mutex);
+  AwaitMutex(mutex, condition, absl::InfiniteDuration());
+}
+
+int gpr_cv_wait(gpr_cv* cv, gpr_mu* mu, gpr_timespec abs_deadline) {
+  static const auto original = Original(gpr_cv_wait);
+  __tsan_release(mu);
+  const int timed_out = original(cv, mu, abs_deadline);
+  __tsan_acquire(mu);
+  return timed_out;
+}
+
+grpc_call_error grpc_call_start_batch(grpc_call* call, const grpc_op* ops, size_t nops, void* tag,
+                                      void* reserved) {
+  static const auto original = Original(grpc_call_start_batch);
+  __tsan_release(tag);
+  return original(call, ops, nops, tag, reserved);
+}
+
+grpc_event grpc_completion_queue_next(grpc_completion_queue* cq, gpr_timespec deadline,
+                                      void* reserved) {
+  static const auto original = Original(grpc_completion_queue_next);
+  return Acquired(original(cq, deadline, reserved));
+}
+
+// The libraries' own memory, the conditions that Abseil evaluates while it holds their mutex, and
+// what is destroyed when a reference count in the libraries runs out.
+extern "C" const char* __tsan_default_suppressions() {
+  return R"(
+called_from_lib:libgrpc.so
+called_from_lib:libgrpc++.so
+called_from_lib:libgpr.so
+called_from_lib:libupb.so
+called_from_lib:libabsl_cord.so
+called_from_lib:libabsl_status.so
+called_from_lib:libabsl_strings.so
+called_from_lib:libabsl_time.so
+called_from_lib:libabsl_time_zone.so
+race:absl::*::Condition::CastAndCall
+race:absl/status/status.h
+race:NewSliceRefcount::Destroy
+race:ServerCallbackReaderWriterImpl::CallOnDone
+)";
+}
