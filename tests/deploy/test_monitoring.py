@@ -12,8 +12,8 @@ import grpc
 import pytest
 import yaml
 
-from support.programs import DEPLOY, get, loopback, run, running, stub_of, wait_until
 from deploy.prometheus import CONFIG, program, scraping
+from support.programs import DEPLOY, get, loopback, run, running, stub_of, wait_until
 from support.server import BINARY, FIXTURES, pb
 
 DASHBOARD = json.loads((DEPLOY / "grafana/tokenfeed.json").read_text())

@@ -1,5 +1,4 @@
 import pickle
-import subprocess
 import threading
 import time
 
@@ -7,6 +6,7 @@ import pytest
 
 import tokenfeed
 from clients.python.replica import SAMPLES, Replica, write_records
+from support.certificates import certificate
 from support.server import free_port
 from tokenfeed import Collation, Dataset, Tls, Tokenizer
 
@@ -54,17 +54,9 @@ def test_calls_take_turns_among_replicas_and_pass_over_a_dead_one():
         assert [tokenizer.count([""])[0] for _ in range(4)] == [2] * 4
 
 
-def certificate(folder, name):
-    """The paths of a self-signed certificate for `name`, and of its key."""
-    cert, key = folder / f"{name}.crt", folder / f"{name}.key"
-    command = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
-    command += ["-subj", f"/CN={name}", "-addext", f"subjectAltName=DNS:{name}", "-out", cert, "-keyout", key]
-    subprocess.run(command, check=True, capture_output=True)
-    return cert, key
-
-
 def test_mutual_tls_and_a_token(tmp_path, data):
-    (ca, server_key), (cert, key) = certificate(tmp_path, "feed.test"), certificate(tmp_path, "trainer.test")
+    served, own = certificate(tmp_path, "feed.test"), certificate(tmp_path, "trainer.test")
+    ca, server_key, cert, key = served.cert, served.key, own.cert, own.key
     (tmp_path / "token").write_text("sesame\n")
     write_records(data / "a.jsonl", [{"text": "a"}])
     flags = ["--tls-cert", ca, "--tls-key", server_key, "--tls-client-ca", cert, "--token-file", tmp_path / "token"]

@@ -60,7 +60,9 @@ def test_logs_are_json_on_request_and_hold_no_text():
     assert "private" not in log
 
 
-@pytest.mark.parametrize("flag", ["--max-streams=0", "--max-inflight-bytes=lots", "--grace-period=5", "--log-format=xml"])
+@pytest.mark.parametrize(
+    "flag", ["--max-streams=0", "--max-inflight-bytes=lots", "--grace-period=5", "--log-format=xml"]
+)
 def test_a_bad_flag_is_named(flag):
     assert flag.partition("=")[0] in failure("serve", flag, code=2)
 

@@ -2,23 +2,14 @@
 
 import contextlib
 import ssl
-import types
 
 import grpc
 import pytest
 
+from support.certificates import certificate
 from support.command import BPE, attempt, failure, run
 from support.programs import loopback, running, wait_until
-from support.programs import run as run_program
 from support.server import BINARY, pb, services
-
-
-def identity(folder, name):
-    """A self-signed certificate for loopback."""
-    files = types.SimpleNamespace(cert=folder / f"{name}.pem", key=folder / f"{name}.key")
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -addext subjectAltName=IP:127.0.0.1"
-    run_program(*command.split(), "-subj", f"/CN={name}", "-out", files.cert, "-keyout", files.key)
-    return files
 
 
 @contextlib.contextmanager
@@ -40,7 +31,7 @@ def is_served(address, trusted, own=None):
 
 
 def test_tls_follows_a_renewed_certificate(tmp_path):
-    served, renewed = identity(tmp_path, "served"), identity(tmp_path, "renewed")
+    served, renewed = certificate(tmp_path, "served"), certificate(tmp_path, "renewed")
     with secured("--tls-cert", served.cert, "--tls-key", served.key) as address:
         assert is_served(address, served)
         assert not is_served(address, renewed)
@@ -53,7 +44,7 @@ def test_tls_follows_a_renewed_certificate(tmp_path):
 
 
 def test_mutual_tls_serves_only_known_clients(tmp_path):
-    server, client, stranger = (identity(tmp_path, name) for name in ("server", "client", "stranger"))
+    server, client, stranger = (certificate(tmp_path, name) for name in ("server", "client", "stranger"))
     with secured("--tls-cert", server.cert, "--tls-key", server.key, "--tls-client-ca", client.cert) as address:
         assert is_served(address, server, client)
         assert not is_served(address, server, stranger)
@@ -63,7 +54,7 @@ def test_mutual_tls_serves_only_known_clients(tmp_path):
 
 
 def test_bad_tls_files_stop_start_up(tmp_path):
-    one, other = identity(tmp_path, "one"), identity(tmp_path, "other")
+    one, other = certificate(tmp_path, "one"), certificate(tmp_path, "other")
     for flags, error in [
         (["--tls-cert", tmp_path / "missing.pem", "--tls-key", one.key], "missing.pem"),
         (["--tls-cert", one.cert], "need each other"),
