@@ -29,7 +29,7 @@ def test_sigterm_refuses_new_calls_and_ends_the_rest_after_the_grace():
         wait_until(lambda: not is_healthy(server.address))
         with pytest.raises(grpc.RpcError, match="UNAVAILABLE"):
             server.stub.Encode(pb.EncodeRequest())
-        with pytest.raises(grpc.RpcError, match="UNAVAILABLE(?s:.*)shutting down"):
+        with pytest.raises(grpc.RpcError, match=r"UNAVAILABLE(?s:.*)shutting down"):
             next(stream)
         assert server.process.wait(30) == 0
         requests.put(None)
