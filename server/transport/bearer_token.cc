@@ -17,7 +17,7 @@ namespace tokenfeed::server {
 absl::StatusOr<std::string> ReadTokenFile(const std::filesystem::path& path) {
   constexpr size_t kMaxBytes = 4096;  // Half of what gRPC takes for all headers.
   TF_ASSIGN_OR_RETURN(const std::string content, ReadFile(path, kMaxBytes));
-  const std::string token(absl::StripAsciiWhitespace(absl::StripPrefix(content, "\xEF\xBB\xBF")));
+  std::string token(absl::StripAsciiWhitespace(absl::StripPrefix(content, "\xEF\xBB\xBF")));
   if (token.empty() || !std::ranges::all_of(token, absl::ascii_isgraph)) {
     return InvalidArgument("%s must hold one token, of ASCII letters, digits and punctuation",
                            path.string());

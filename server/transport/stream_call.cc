@@ -253,7 +253,7 @@ class StreamCall final : public Reactor, public std::enable_shared_from_this<Str
   // Returns false if the stream's own replies must leave first.
   absl::StatusOr<bool> HoldForReply() {
     const absl::MutexLock lock(&mutex_);
-    const absl::Status status = Hold(held_.unsent, held_.unsent + reply_->bytes);
+    absl::Status status = Hold(held_.unsent, held_.unsent + reply_->bytes);
     if (status.ok() || held_.unsent > 0) return status.ok();
     return status;
   }

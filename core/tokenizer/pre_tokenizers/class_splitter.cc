@@ -42,7 +42,9 @@ CutRule::CutRule(std::vector<unicode::CodeRange> delimiters, SplitBehavior behav
   for (auto range = delimiters.begin(); range != delimiters.end();) {
     classes_[range->first] = DelimiterClasses(behavior);
     char32_t last = range->last;
-    while (++range != delimiters.end() && range->first <= last) last = std::max(last, range->last);
+    for (++range; range != delimiters.end() && range->first <= last; ++range) {
+      last = std::max(last, range->last);
+    }
     if (last < unicode::kLastCode) classes_[last + 1] = Bit(kKept);
   }
 }
