@@ -11,6 +11,8 @@
 namespace tokenfeed::server {
 namespace {
 
+namespace internal = grpc::internal;
+
 // Registers its methods as generated code does, but each as a stream, which generated code cannot.
 class Service final : public grpc::Service {
  public:
@@ -38,7 +40,6 @@ class Service final : public grpc::Service {
 
   template <typename Start>
   void Add(const std::string& name, Start start) {
-    namespace internal = grpc::internal;
     paths_.push_back(std::string("/") + kServiceName + "/" + name);
     AddMethod(new internal::RpcServiceMethod(paths_.back().c_str(),
                                              internal::RpcMethod::BIDI_STREAMING, nullptr));
