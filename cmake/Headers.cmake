@@ -1,6 +1,8 @@
 # Precompiled headers. Parsing other libraries' headers is most of the work on a file, for the
-# compiler and the linter alike.
+# compiler and the linter alike. They hide missing includes, which a build with
+# -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON finds.
 
+add_compile_options(-pthread) # gRPC brings it, and a header must have the flags of its users.
 add_custom_target(headers)
 file(CONFIGURE OUTPUT empty.cc CONTENT "")
 
@@ -11,12 +13,10 @@ function(tokenfeed_headers kind)
   add_dependencies(headers tokenfeed_${kind}_headers)
 endfunction()
 
-# A plain build compiles the product without, and so finds includes that are missing. GCC would
-# refuse the header of the server's tests, as their libraries bring other flags.
 function(tokenfeed_share_headers target kind)
-  if(TOKENFEED_SANITIZE OR kind STREQUAL core_test)
-    target_precompile_headers(${target} REUSE_FROM tokenfeed_${kind}_headers)
-  endif()
+  target_precompile_headers(${target} REUSE_FROM tokenfeed_${kind}_headers)
+  # GCC 12 drops the pragma with which Abseil silences this.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 endfunction()
 
 set(core_headers

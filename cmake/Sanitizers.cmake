@@ -7,7 +7,7 @@ endif()
 # NDEBUG stays, as Debian's Protobuf has another ABI without it. The assertions of the standard
 # library check indices that are wrong but lie inside an allocation.
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
-add_compile_options(-O1 -g1 -fno-omit-frame-pointer -pthread -fsanitize=${TOKENFEED_SANITIZE}
+add_compile_options(-O1 -g1 -fno-omit-frame-pointer -fsanitize=${TOKENFEED_SANITIZE}
                     -fno-sanitize-recover=all)
 # GCC 12's own stable_sort calls a deprecated function.
 add_compile_options(-Wno-deprecated-declarations)
