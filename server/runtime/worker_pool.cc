@@ -8,6 +8,11 @@
 #include "server/runtime/guarded.h"
 
 namespace tokenfeed::server {
+namespace {
+
+constexpr size_t kLongLoop = 4;  // Slices. A small request has fewer.
+
+}  // namespace
 
 struct WorkerPool::Loop {
   size_t count;
@@ -31,6 +36,7 @@ WorkerPool::~WorkerPool() {
 }
 
 void WorkerPool::Post(Lane lane, Task task) {
+  if (lane == Lane::kSmall) last_small_task_ = Clock::now();
   Lock lock(mutex_);
   Queue(lane).push_back(std::move(task));
   ++queued_;
@@ -44,6 +50,7 @@ void WorkerPool::RunOrPost(Task task) {
     Post(Lane::kSmall, std::move(task));
     return;
   }
+  last_small_task_ = Clock::now();
   Sleeper* replaced = asleep_.back();
   asleep_.pop_back();
   lock.unlock();
@@ -127,9 +134,17 @@ void WorkerPool::RunSlices(Loop& loop, bool helping) {
       const Lock lock(mutex_);
       loop.status.Update(status);
     }
+    if (loop.count >= kLongLoop) GiveWay();
     // A task that has no thread yet comes before more help for one that has.
     if (helping && queued_ > 0) return;
   }
+}
+
+// The threads that carry a small call, its client's too, would each wait up to a scheduler tick for
+// a core. Yielding costs large work its share of a contended core, so it is not done without cause.
+void WorkerPool::GiveWay() const {
+  constexpr auto kRecent = std::chrono::milliseconds(250);
+  if (Clock::now() < last_small_task_.load() + kRecent) std::this_thread::yield();
 }
 
 // Releases the lock first, so that the woken do not run straight into it.

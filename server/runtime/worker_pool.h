@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
@@ -50,6 +51,7 @@ class WorkerPool {
     std::condition_variable signal;
     bool woken = false;
   };
+  using Clock = std::chrono::steady_clock;
   using Lock = std::unique_lock<std::mutex>;
 
   std::deque<Task>& Queue(Lane lane) { return queues_[static_cast<size_t>(lane)]; }
@@ -57,11 +59,13 @@ class WorkerPool {
   bool RunTask(Lane lane, Lock& lock);
   bool Help(Lock& lock);
   void RunSlices(Loop& loop, bool helping);
+  void GiveWay() const;
   void Wake(size_t count, Lock& lock);
 
   const size_t workers_;
   std::vector<Sleeper> sleepers_;  // One for each thread.
   std::atomic<size_t> queued_ = 0;
+  std::atomic<Clock::time_point> last_small_task_;
 
   std::mutex mutex_;  // Guards all below but the threads.
   std::array<std::deque<Task>, 2> queues_;

@@ -2,6 +2,7 @@
 
 import contextlib
 import multiprocessing
+import os
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +18,8 @@ CALLERS = 6
 BULK_REQUESTS = 4  # Of the corpus, in one.
 
 
-def keep_busy(address, request, started, stop):
+def keep_busy(address, request, policy, started, stop):
+    os.sched_setscheduler(0, policy, os.sched_param(0))
     with grpc.insecure_channel(address, CHANNEL_OPTIONS) as channel, ThreadPoolExecutor(CALLERS) as callers:
         collate = channel.unary_unary("/tokenfeed.v1.TokenizerService/Collate")
 
@@ -30,11 +32,11 @@ def keep_busy(address, request, started, stop):
 
 
 @contextlib.contextmanager
-def bulk_load(address, texts):
+def bulk_load(address, texts, policy=os.SCHED_OTHER):
     request = pb.CollateRequest(inputs=[{"text": text} for text in texts], collation={"unpadded": {}})
     context = multiprocessing.get_context("spawn")
     started, stop = context.Event(), context.Event()
-    load = context.Process(target=keep_busy, args=(address, request.SerializeToString(), started, stop))
+    load = context.Process(target=keep_busy, args=(address, request.SerializeToString(), policy, started, stop))
     load.start()
     try:
         assert started.wait(60)
@@ -63,14 +65,21 @@ def fairness(models, texts, runs):
     bulk = [text for request in texts[0].requests()[:BULK_REQUESTS] for text in request]
     text = " ".join(bulk)[: 200 * CALLS]
 
-    def one_run(server):
+    def one_run(server, other):
         idle = short_calls(server, text)
         with bulk_load(server.address, bulk):
-            return *idle[:2], *short_calls(server, text)
+            busy = short_calls(server, text)
+        with bulk_load(server.address, bulk, os.SCHED_IDLE):  # As if these clients had cores of their own.
+            meek = short_calls(server, text)
+        with bulk_load(other.address, bulk):  # What sharing the cores costs by itself.
+            beside = short_calls(server, text)
+        return *idle[:2], *busy, meek[1], beside[1]
 
     def row(model):
-        with serve({model.name: model.file}) as server:
-            return model.name, *map(statistics.median, zip(*(one_run(server) for _ in range(runs)), strict=True))
+        with serve({model.name: model.file}) as server, serve({model.name: model.file}) as other:
+            results = [one_run(server, other) for _ in range(runs)]
+        return model.name, *map(statistics.median, zip(*results, strict=True))
 
     columns = ["tokenizer", "idle median", "idle p99", "busy median", "busy p99", "server's cores"]
+    columns += ["p99, low-priority clients", "p99, another server busy"]
     table(f"A 200-byte Encode beside {CALLERS} bulk callers, ms", columns, map(row, [models[0], models[-1]]))
