@@ -27,25 +27,53 @@ using scalar::SubtractSetBits;
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-HWY_INLINE void MatchBlock(const char* block, std::span<const ByteSet> sets, uint64_t* masks) {
+using ByteTag = hn::CappedTag<uint8_t, kBlockSize>;
+
+// Each byte of a block, as the row and the bit that stand for it in a ByteSet.
+struct alignas(kBlockSize) Coordinates {
+  std::array<uint8_t, kBlockSize> rows;  // The top bit tells which of the set's two tables.
+  std::array<uint8_t, kBlockSize> bits;
+};
+
+template <bool kAscii>
+HWY_INLINE uint64_t MatchSet(const Coordinates& block, const ByteSet& set) {
+  const ByteTag d;
+  uint64_t mask = 0;
+#pragma GCC unroll 4
+  for (size_t lane = 0; lane < kBlockSize; lane += hn::Lanes(d)) {
+    // An index with its top bit set looks up 0, so each byte hits one of the two tables.
+    const auto low = hn::Load(d, &block.rows[lane]);
+    auto row = hn::TableLookupBytesOr0(hn::LoadDup128(d, set.rows()), low);
+    if constexpr (!kAscii) {
+      const auto high = hn::Xor(low, hn::Set(d, 0x80));
+      row = hn::Or(row, hn::TableLookupBytesOr0(hn::LoadDup128(d, set.rows() + 16), high));
+    }
+    uint64_t found = 0;
+    hn::StoreMaskBits(d, hn::TestBit(row, hn::Load(d, &block.bits[lane])),
+                      reinterpret_cast<uint8_t*>(&found));
+    mask |= found << lane;
+  }
+  return mask;
+}
+
+HWY_INLINE void MatchBlock(const char* text, std::span<const ByteSet> sets, uint64_t* masks) {
   alignas(16) static constexpr std::array<uint8_t, 16> kBits = {1, 2, 4, 8, 16, 32, 64, 128,
                                                                 1, 2, 4, 8, 16, 32, 64, 128};
-  const hn::CappedTag<uint8_t, kBlockSize> d;
+  const ByteTag d;
+  Coordinates block;
+  auto any = hn::Zero(d);
+#pragma GCC unroll 4
   for (size_t lane = 0; lane < kBlockSize; lane += hn::Lanes(d)) {
-    const auto bytes = hn::LoadU(d, reinterpret_cast<const uint8_t*>(block) + lane);
-    const auto bit =
-        hn::TableLookupBytes(hn::LoadDup128(d, kBits.data()), hn::ShiftRight<4>(bytes));
-    // An index with its top bit set looks up 0, so each byte hits one of the two tables.
-    const auto low = hn::And(bytes, hn::Set(d, 0x8F));
-    const auto high = hn::Xor(low, hn::Set(d, 0x80));
-    for (size_t set = 0; set < sets.size(); ++set) {
-      const uint8_t* rows = sets[set].rows();
-      const auto row = hn::Or(hn::TableLookupBytesOr0(hn::LoadDup128(d, rows), low),
-                              hn::TableLookupBytesOr0(hn::LoadDup128(d, rows + 16), high));
-      uint64_t found = 0;
-      hn::StoreMaskBits(d, hn::TestBit(row, bit), reinterpret_cast<uint8_t*>(&found));
-      masks[set] = lane == 0 ? found : masks[set] | found << lane;
-    }
+    const auto bytes = hn::LoadU(d, reinterpret_cast<const uint8_t*>(text) + lane);
+    hn::Store(hn::And(bytes, hn::Set(d, 0x8F)), d, &block.rows[lane]);
+    hn::Store(hn::TableLookupBytes(hn::LoadDup128(d, kBits.data()), hn::ShiftRight<4>(bytes)), d,
+              &block.bits[lane]);
+    any = hn::Or(any, bytes);
+  }
+  if (hn::AllFalse(d, hn::TestBit(any, hn::Set(d, 0x80)))) {
+    for (const ByteSet& set : sets) *masks++ = MatchSet<true>(block, set);
+  } else {
+    for (const ByteSet& set : sets) *masks++ = MatchSet<false>(block, set);
   }
 }
 
@@ -59,6 +87,17 @@ void MatchBytes(std::string_view text, std::span<const ByteSet> sets, uint64_t* 
   MatchBlock(last.data(), sets, masks);
   for (size_t set = 0; set < sets.size(); ++set) masks[set] &= (uint64_t{1} << text.size()) - 1;
 }
+
+// The indices of each byte's set bits.
+[[maybe_unused]] constexpr auto kSetBits = [] {
+  std::array<std::array<uint8_t, 8>, 256> table{};
+  for (unsigned byte = 0; byte < table.size(); ++byte) {
+    for (unsigned bits = byte, i = 0; bits != 0; bits &= bits - 1) {
+      table[byte][i++] = std::countr_zero(bits);
+    }
+  }
+  return table;
+}();
 
 void AppendSetBits(std::span<const uint64_t> mask, uint32_t base, Buffer<uint32_t>& positions) {
   for (uint64_t bits : mask) {
@@ -78,10 +117,19 @@ void AppendSetBits(std::span<const uint64_t> mask, uint32_t base, Buffer<uint32_
       indices = hn::Add(indices, hn::Set(d, 16));
     }
 #else
-    // Writing a fixed number, most often too many, spares a mispredicted branch.
-    for (; out < end; out += 16) {
-#pragma GCC unroll 16
-      for (int i = 0; i < 16; ++i, bits &= bits - 1) out[i] = base + std::countr_zero(bits);
+    // Each byte writes eight positions, and the next overwrites those that were not needed.
+    const hn::CappedTag<uint32_t, 8> d;
+    const hn::Rebind<uint8_t, decltype(d)> narrow;
+    auto first = hn::Set(d, base);
+#pragma GCC unroll 8
+    for (int byte = 0; byte < 8; ++byte, bits >>= 8) {
+      const uint8_t* indices = kSetBits[bits & 0xFF].data();
+      for (size_t lane = 0; lane < 8; lane += hn::Lanes(d)) {
+        const auto wide = hn::PromoteTo(d, hn::LoadU(narrow, indices + lane));
+        hn::StoreU(hn::Add(first, wide), d, out + lane);
+      }
+      out += hwy::PopCount(bits & 0xFF);
+      first = hn::Add(first, hn::Set(d, 8));
     }
 #endif
     positions.SetEnd(end);

@@ -24,12 +24,16 @@ absl::Status WordEncoder::Encode(std::string_view text, const WordQueue& queue,
   lookups_ += size - queue.known.size();
   gap_count_ = next_known_ = 0;
   const WordQueue::Known* known = queue.known.begin();
+  Prepare(text, queue.words, 0);
+  for (const Probe& probe : std::span(ProbesAt(0), std::min(kBlock, size))) {
+    __builtin_prefetch(probe.entries);
+  }
   for (size_t first = 0; first < size; first += kBlock) {
     const size_t count = std::min(kBlock, size - first);
-    Prefetch(text, queue.words, first, count);
+    if (first + count < size) Prepare(text, queue.words, first + count);
     // An added token's text may be cached as something else, so it is made to miss.
     for (; known != queue.known.end() && known->index < first + count; ++known) {
-      probes_[known->index - first].key = ShortWordCache::kAbsentKey;
+      ProbesAt(first)[known->index - first].key = ShortWordCache::kAbsentKey;
     }
     if (sink.detailed()) {
       CopyHits<true>(queue, first, count, sink);
@@ -45,16 +49,14 @@ absl::Status WordEncoder::Encode(std::string_view text, const WordQueue& queue,
   return absl::OkStatus();
 }
 
-void WordEncoder::Prefetch(std::string_view text, const WordList& words, size_t first,
-                           size_t count) {
+// Makes the probes of the block that starts at word `first`.
+void WordEncoder::Prepare(std::string_view text, const WordList& words, size_t first) {
+  const size_t count = std::min(kBlock, words.size() - first);
+  Probe* probes = ProbesAt(first);
   const ShortWordCache::Index index = short_words_.index();
-  const uint32_t* starts = &words.starts[first];
-  const uint32_t* ends = &words.ends[first];
-  const auto prepare = [&](size_t i, Key key) {
-    const ShortWordCache::Entry* entries = index.BucketOf(key).data();
-    __builtin_prefetch(entries);
-    probes_[i] = {key, entries};
-  };
+  const uint32_t* starts = words.starts.data() + first;
+  const uint32_t* ends = words.ends.data() + first;
+  const auto prepare = [&](size_t i, Key key) { probes[i] = {key, index.BucketOf(key).data()}; };
   size_t inner = count;
   while (inner > 0 && starts[inner - 1] + sizeof(Key) > text.size()) --inner;
   for (size_t i = 0; i < inner; ++i) {
@@ -66,7 +68,8 @@ void WordEncoder::Prefetch(std::string_view text, const WordList& words, size_t 
 }
 
 // No branch here depends on the text. Every word writes all its lanes and a gap, and the next word
-// overwrites what was not needed.
+// overwrites what was not needed. The next block is prefetched meanwhile: in a loop of their own,
+// prefetches would queue up while the CPU had nothing else to do.
 template <bool kDetailed>
 void WordEncoder::CopyHits(const WordQueue& queue, size_t first, size_t count,
                            const TokenSink& sink) {
@@ -77,10 +80,13 @@ void WordEncoder::CopyHits(const WordQueue& queue, size_t first, size_t count,
   int32_t* words = kDetailed ? sink.words->Room(kRoom) : nullptr;
   const uint32_t* starts = queue.words.starts.data();
   const int32_t* numbers = queue.numbers.data();
+  const Probe* probes = ProbesAt(first);
+  const Probe* next_probes = ProbesAt(first + kBlock);
   size_t tokens = 0;
   size_t gaps = gap_count_;
   for (size_t word = first; word < first + count; ++word) {
-    const Probe& probe = probes_[word - first];
+    __builtin_prefetch(next_probes[word - first].entries);
+    const Probe& probe = probes[word - first];
     const ShortWordCache::Entry& entry = probe.entries[probe.entries->Mismatch(probe.key) != 0];
     const uint32_t missed = entry.Mismatch(probe.key) != 0 ? 1 : 0;
     const Lanes lanes = entry.lanes;

@@ -35,7 +35,7 @@ class WordEncoder {
   uint64_t misses() const { return misses_; }
 
  private:
-  static constexpr size_t kBlock = 128;   // Words that are prefetched together.
+  static constexpr size_t kBlock = 128;   // Words that are looked up together.
   static constexpr size_t kMinGaps = 96;  // Gaps that are worth filling before the end.
   static constexpr size_t kMaxGaps = kMinGaps + kBlock;
 
@@ -57,7 +57,8 @@ class WordEncoder {
   };
   static constexpr uint32_t kNotSplit = ~uint32_t{0};
 
-  void Prefetch(std::string_view text, const WordList& words, size_t first, size_t count);
+  Probe* ProbesAt(size_t first) { return probes_[first / kBlock % 2].data(); }
+  void Prepare(std::string_view text, const WordList& words, size_t first);
   template <bool kDetailed>
   void CopyHits(const WordQueue& queue, size_t first, size_t count, const TokenSink& sink);
   void LookUpGaps(std::string_view text, const WordQueue& queue);
@@ -69,7 +70,7 @@ class WordEncoder {
   ShortWordCache short_words_;
   LongWordCache long_words_;
 
-  std::array<Probe, kBlock> probes_;
+  std::array<std::array<Probe, kBlock>, 2> probes_{};  // For this block and the next.
   std::array<Gap, kMaxGaps + 1> gaps_;
   std::array<Filling, kMaxGaps> fillings_;
   size_t gap_count_ = 0;

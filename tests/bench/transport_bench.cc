@@ -1,7 +1,7 @@
 // A C++ client, and a gRPC server that does no work to compare with, for tests/bench/transport.py.
 //
-//   transport_bench echo ADDRESS BYTES          serves empty calls, and BYTES for each streamed
-//   request transport_bench stream ADDRESS CORPUS       streams CORPUS in, and packed batches out
+//   transport_bench echo ADDRESS BYTES          serves empty calls, and BYTES a streamed request
+//   transport_bench stream ADDRESS CORPUS       streams CORPUS in, and packed batches out
 //   transport_bench call ADDRESS ECHO CORPUS    times 200-byte Encode calls, and empty ones to ECHO
 
 #include <grpcpp/grpcpp.h>
