@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdlib>
 #include <cstring>
-#include <new>
 #include <span>
 #include <type_traits>
 #include <utility>
+
+#include "core/base/allocation.h"
 
 namespace tokenfeed {
 
@@ -31,7 +31,7 @@ class Buffer {
     Buffer(std::move(other)).swap(*this);
     return *this;
   }
-  ~Buffer() { std::free(data_); }
+  ~Buffer() { Free(data_); }
 
   size_t size() const { return size_; }
   size_t capacity() const { return capacity_; }
@@ -50,7 +50,7 @@ class Buffer {
   // Returns end(), with room for `count` elements after it. Growing invalidates pointers.
   T* Room(size_t count) {
     if (count > capacity_ - size_) [[unlikely]]
-      Reallocate(std::max(size_ + count, 2 * capacity_));
+      Grow(size_ + count);
     return end();
   }
 
@@ -83,10 +83,13 @@ class Buffer {
   }
 
  private:
-  [[gnu::noinline]] void Reallocate(size_t capacity) {
-    void* data = std::realloc(data_, capacity * sizeof(T));
-    if (data == nullptr) throw std::bad_alloc();
-    data_ = static_cast<T*>(data);
+  // Spare room counts against a memory budget, and a large block is remapped rather than copied. So
+  // a large buffer grows by a quarter.
+  [[gnu::noinline]] void Grow(size_t needed) {
+    constexpr size_t kLarge = (size_t{32} << 20) / sizeof(T);
+    const size_t capacity =
+        std::max(needed, capacity_ + (capacity_ < kLarge ? capacity_ : capacity_ / 4));
+    data_ = static_cast<T*>(Reallocate(data_, capacity * sizeof(T)));
     capacity_ = capacity;
   }
 

@@ -1,0 +1,16 @@
+#include "core/base/work_context.h"
+
+namespace tokenfeed {
+
+void WorkContext::AnswerAlert() {
+  alerted_.store(false, std::memory_order_relaxed);
+  const Scope outside(nullptr);
+  if (loan_ != nullptr) loan_->HandBack();
+  if (!Attend()) {
+    Alert();  // So that every later checkpoint throws too.
+    throw Interrupted();
+  }
+  if (loan_ != nullptr) loan_->TakeAgain();
+}
+
+}  // namespace tokenfeed

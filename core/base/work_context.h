@@ -1,0 +1,124 @@
+// How long work lets a scheduler pause it, stop it, and count its memory. Without a scheduler, as
+// in a program that uses only the library, none of this does anything.
+
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <utility>
+
+namespace tokenfeed {
+
+class MemoryAccount;
+
+// What Checkpoint throws when the work is no longer wanted. The context knows the reason.
+class Interrupted final : public std::exception {
+ public:
+  const char* what() const noexcept override { return "the work was stopped"; }
+};
+
+// A scheduler's view of the work on one thread.
+class WorkContext {
+ public:
+  // Makes `context`, which may be null, this thread's context for as long as the scope lasts.
+  class Scope {
+   public:
+    explicit Scope(WorkContext* context) : outer_(std::exchange(current_, context)) {}
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope() { current_ = outer_; }
+
+   private:
+    WorkContext* outer_;
+  };
+
+  // Something scarce that only running work needs, such as a word cache. Work that is paused hands
+  // it back first, so that the work it makes way for can have it.
+  class Loan {
+   public:
+    virtual void HandBack() = 0;
+    // Not called if the work is stopped during the pause.
+    virtual void TakeAgain() = 0;
+
+   protected:
+    ~Loan() = default;
+  };
+
+  // What the work allocates is charged to `account`, unless that is null.
+  explicit WorkContext(MemoryAccount* account) : account_(account) {}
+  WorkContext(const WorkContext&) = delete;
+  WorkContext& operator=(const WorkContext&) = delete;
+
+  static WorkContext* current() { return current_; }
+  MemoryAccount* account() const { return account_; }
+
+  // The work has one loan at a time, or null.
+  void set_loan(Loan* loan) { loan_ = loan; }
+
+  // These two are for any thread.
+  // Has the work call Attend at its next checkpoint.
+  void Alert() { alerted_.store(true, std::memory_order_relaxed); }
+  // Odd while the work is inside a BlockingCall, and different for each of them.
+  uint64_t waits() const { return waits_.load(std::memory_order_relaxed); }
+
+ protected:
+  ~WorkContext() = default;
+
+  // Returns, perhaps after a pause, whether the work is to go on. No context is current meanwhile.
+  virtual bool Attend() = 0;
+
+ private:
+  friend void Checkpoint();
+  friend class BlockingCall;
+
+  void AnswerAlert();
+
+  static constinit inline thread_local WorkContext* current_ = nullptr;
+
+  MemoryAccount* const account_;
+  Loan* loan_ = nullptr;
+  std::atomic<bool> alerted_ = false;
+  std::atomic<uint64_t> waits_ = 0;
+  int wait_depth_ = 0;
+};
+
+// A place where the work may be paused for a long time, or stopped with Interrupted. Work should
+// pass one every millisecond or so, whatever its input. It costs two loads.
+//
+// Never call it with a lock held that other work needs, in a destructor, or below a C library.
+inline void Checkpoint() {
+  WorkContext* const context = WorkContext::current_;
+  if (context != nullptr && context->alerted_.load(std::memory_order_relaxed)) [[unlikely]] {
+    context->AnswerAlert();
+  }
+}
+
+// For a loop whose steps take only nanoseconds: a checkpoint at one step in 4,096.
+inline void CheckpointAt(size_t step) {
+  if (step % 4096 == 0) [[unlikely]]
+    Checkpoint();
+}
+
+// Marks a scope in which the thread may wait for a disk, a lock or a clock, so that a scheduler can
+// give its worker to other work. It neither blocks nor throws, costs no system call, and may be
+// nested. The work gets a worker back at its next checkpoint.
+class BlockingCall {
+ public:
+  BlockingCall() {
+    if (context_ != nullptr && context_->wait_depth_++ == 0) Count();
+  }
+  BlockingCall(const BlockingCall&) = delete;
+  BlockingCall& operator=(const BlockingCall&) = delete;
+  ~BlockingCall() {
+    if (context_ != nullptr && --context_->wait_depth_ == 0) Count();
+  }
+
+ private:
+  void Count() { context_->waits_.store(context_->waits() + 1, std::memory_order_relaxed); }
+
+  WorkContext* const context_ = WorkContext::current();
+};
+
+}  // namespace tokenfeed
