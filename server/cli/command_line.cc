@@ -16,12 +16,12 @@
 #include "absl/time/time.h"
 
 #include "server/cli/health.h"
-#include "server/cli/log.h"
 #include "server/cli/serve.h"
 #include "server/cli/target.h"
 #include "server/commands/commands.h"
 #include "server/commands/terminal.h"
 #include "server/runtime/guarded.h"
+#include "server/runtime/log.h"
 
 namespace tokenfeed::server {
 namespace {

@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <initializer_list>
 #include <memory>
 #include <tuple>
 #include <utility>
@@ -14,11 +15,12 @@
 #include "core/base/memory.h"
 #include "core/base/status.h"
 #include "core/hub/options.h"
-#include "server/cli/log.h"
 #include "server/cli/sources.h"
 #include "server/runtime/cpu_count.h"
 #include "server/runtime/guarded.h"
+#include "server/runtime/log.h"
 #include "server/runtime/process.h"
+#include "server/transport/library_logs.h"
 #include "server/transport/server.h"
 
 namespace tokenfeed::server {
@@ -34,10 +36,10 @@ void ExitOnStopSignals() {
 }
 
 // For this thread and those that it will start, so that only sigwait sees them.
-sigset_t BlockStopSignals() {
+sigset_t BlockSignals(std::initializer_list<int> numbers) {
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int number : {SIGTERM, SIGINT, kListenerLost}) sigaddset(&signals, number);
+  for (const int number : numbers) sigaddset(&signals, number);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return signals;
 }
@@ -88,12 +90,15 @@ absl::StatusOr<ServerOptions> ReadFlags(const ServeFlags& flags) {
 }  // namespace
 
 absl::Status Serve(const ServeFlags& flags) {
+  BlockSignals({SIGHUP});  // One that comes during start-up waits until the server is serving.
   ExitOnStopSignals();
-  StartLogging(flags.log_format, [] { kill(getpid(), kListenerLost); });
+  SetLogFormat(flags.log_format);
+  CaptureLibraryLogs();
+  OnListenerLost([] { kill(getpid(), kListenerLost); });
   RaiseDescriptorLimit();
   TF_ASSIGN_OR_RETURN(const ServerOptions options, ReadFlags(flags));
   KeepFreedMemory();
-  const sigset_t signals = BlockStopSignals();
+  const sigset_t signals = BlockSignals({SIGTERM, SIGINT, SIGHUP, kListenerLost});
   TF_ASSIGN_OR_RETURN(auto server, Guarded([&] { return Server::Start(options); }));
   Log(Severity::kInfo,
       absl::StrFormat("metrics at http://%s/metrics", server->metrics_address()->ToString()));
@@ -105,7 +110,10 @@ absl::Status Serve(const ServeFlags& flags) {
         absl::StrFormat("serving on %s with %d workers", address.ToString(), options.workers));
   }
   int number = 0;
-  sigwait(&signals, &number);
+  while (sigwait(&signals, &number) == 0 && number == SIGHUP) {
+    server->ReloadTls();
+    Log(Severity::kInfo, "SIGHUP: any TLS files have been read again");
+  }
   Log(Severity::kInfo, "stopping");
   server->Drain(flags.grace_period);
   Abandon(std::move(server));

@@ -9,8 +9,8 @@
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 
-#include "server/cli/log.h"
 #include "server/runtime/limits.h"
+#include "server/runtime/log.h"
 #include "server/transport/tls.h"
 
 namespace tokenfeed::server {
@@ -34,8 +34,9 @@ struct ServeFlags {
   LogFormat log_format = LogFormat::kText;
 };
 
-// `tokenfeed serve`: returns after SIGTERM or SIGINT, or if the server cannot start or listen. It
-// takes over the process's signals, so no other thread may exist yet.
+// `tokenfeed serve`: returns after SIGTERM or SIGINT, or if the server cannot start or listen.
+// SIGHUP has it read the TLS files again. It takes over the process's signals, so no other thread
+// may exist yet.
 absl::Status Serve(const ServeFlags& flags);
 
 }  // namespace tokenfeed::server

@@ -11,7 +11,7 @@
 #include "core/formats/load.h"
 #include "core/hub/source.h"
 #include "core/text/utf8.h"
-#include "server/cli/log.h"
+#include "server/runtime/log.h"
 
 namespace tokenfeed::server {
 namespace {

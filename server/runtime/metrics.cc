@@ -1,15 +1,13 @@
 #include "server/runtime/metrics.h"
 
-#include <exception>
 #include <utility>
 
 #include "absl/time/clock.h"
 #include "prometheus/counter.h"
-#include "prometheus/exposer.h"
 #include "prometheus/histogram.h"
 #include "prometheus/registry.h"
+#include "prometheus/text_serializer.h"
 
-#include "core/base/status.h"
 #include "server/runtime/process.h"
 
 namespace tokenfeed::server {
@@ -24,7 +22,7 @@ void Timings::Add(absl::Duration duration) const {
   histogram_.Observe(absl::ToDoubleSeconds(duration));
 }
 
-class Metrics::Collector final : public prometheus::Collectable {
+class Metrics::Collector {
  public:
   Tally Counter(const char* name, const char* help, const Labels& labels) {
     return Tally(prometheus::BuildCounter().Name(name).Help(help).Register(registry_).Add(labels));
@@ -43,7 +41,7 @@ class Metrics::Collector final : public prometheus::Collectable {
     watched_[name].series.emplace_back(labels, std::move(read));
   }
 
-  std::vector<prometheus::MetricFamily> Collect() const override {
+  std::vector<prometheus::MetricFamily> Collect() const {
     using prometheus::MetricType;
     std::vector<prometheus::MetricFamily> families = registry_.Collect();
     for (const auto& [name, watched] : watched_) {
@@ -68,7 +66,7 @@ class Metrics::Collector final : public prometheus::Collectable {
   std::map<std::string, Watched> watched_;
 };
 
-Metrics::Metrics() : collector_(std::make_shared<Collector>()) {
+Metrics::Metrics() : collector_(std::make_unique<Collector>()) {
   Watch("tokenfeed_build_info", "Always 1.", {{"version", TOKENFEED_VERSION}}, [] { return 1; });
   Watch("process_cpu_seconds_total", "User and system CPU time.", {}, CpuSeconds);
   Watch("process_resident_memory_bytes", "Resident memory.", {}, ResidentBytes);
@@ -133,17 +131,8 @@ void Metrics::Watch(const std::string& name, const std::string& help, const Labe
   collector_->Watch(name, help, labels, std::move(read));
 }
 
-absl::StatusOr<Metrics::Page> Metrics::Expose(const std::string& address) {
-  std::shared_ptr<prometheus::Exposer> exposer;
-  try {
-    exposer = std::make_shared<prometheus::Exposer>(address);
-  } catch (const std::exception&) {
-    return Error(absl::StatusCode::kUnavailable,
-                 "cannot serve metrics on %s: it is in use, or not an address of this machine",
-                 Quoted(address));
-  }
-  exposer->RegisterCollectable(collector_);
-  return Page{exposer, exposer->GetListeningPorts().front()};
+std::string Metrics::Text() const {
+  return prometheus::TextSerializer().Serialize(collector_->Collect());
 }
 
 }  // namespace tokenfeed::server

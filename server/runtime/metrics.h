@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "absl/status/statusor.h"
 #include "absl/time/time.h"
 
 #include "server/runtime/worker_pool.h"
@@ -92,22 +91,17 @@ class Metrics {
   MethodMetrics ForMethod(const std::string& method);
   TokenizerMetrics ForTokenizer(const std::string& tokenizer);
 
-  // Adds a series that is read at each scrape, before Expose. It is a counter if its name ends in
-  // _total, and otherwise a gauge.
+  // Adds a series that is read at each scrape, before the first Text. It is a counter if its name
+  // ends in _total, and otherwise a gauge.
   void Watch(const std::string& name, const std::string& help, const Labels& labels, Reader read);
 
-  // Serves /metrics until it is destroyed, which must be before all that is watched.
-  struct Page {
-    std::shared_ptr<void> server;
-    int port = 0;
-  };
-  // `address` is HOST:PORT, where 0 leaves the port to the system.
-  absl::StatusOr<Page> Expose(const std::string& address);
+  // All series, in Prometheus's text format. It reads all that is watched.
+  std::string Text() const;
 
  private:
   class Collector;
 
-  std::shared_ptr<Collector> collector_;
+  std::unique_ptr<Collector> collector_;
 };
 
 }  // namespace tokenfeed::server

@@ -1,6 +1,5 @@
 #include "server/transport/server.h"
 
-#include <google/protobuf/stubs/logging.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/resource_quota.h>
@@ -21,6 +20,7 @@
 #include "server/runtime/process.h"
 #include "server/runtime/ticker.h"
 #include "server/transport/client.h"
+#include "server/transport/library_logs.h"
 #include "server/transport/service.h"
 
 namespace tokenfeed::server {
@@ -35,8 +35,7 @@ constexpr absl::Duration kHeartbeatPeriod = absl::Milliseconds(500);
 void ConfigureLibraries() {
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-  // The client is told of a request that does not parse, and must not be able to fill the log.
-  google::protobuf::SetLogHandler(nullptr);
+  CaptureLibraryLogs();
   // Debian's Abseil otherwise records every lock, gRPC's included, in one global graph.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
 }
@@ -102,6 +101,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   ConfigureLibraries();
   std::unique_ptr<Server> server(new Server(options));
   TF_RETURN_IF_ERROR(server->OpenDatasets());
+  TF_ASSIGN_OR_RETURN(server->tls_, ServerTls::Open(options.tls));
   TF_RETURN_IF_ERROR(server->ExposeMetrics());
   TF_RETURN_IF_ERROR(server->Listen());
   TF_RETURN_IF_ERROR(server->ListenForHealth());
@@ -132,13 +132,16 @@ absl::Status Server::ExposeMetrics() {
                  [this] { return options_.limits.max_streams; });
   metrics_.Watch("tokenfeed_workers", "Threads that may work on large requests at once.", {},
                  [this] { return options_.workers; });
-  TF_ASSIGN_OR_RETURN(page_, metrics_.Expose(options_.metrics_address->ToString()));
-  options_.metrics_address->port = page_.port;
+  metrics_.Watch("tokenfeed_tls_reload_failing",
+                 "1 while the TLS files are unusable, and the last good ones are served.", {},
+                 [this] { return tls_->reload_failing() ? 1 : 0; });
+  TF_ASSIGN_OR_RETURN(
+      page_, MetricsPage::Start(*options_.metrics_address, [this] { return metrics_.Text(); }));
+  options_.metrics_address->port = page_->port();
   return absl::OkStatus();
 }
 
 absl::Status Server::Listen() {
-  TF_ASSIGN_OR_RETURN(const auto credentials, CredentialsForServer(options_.tls));
   if (!options_.token_file.empty()) {
     TF_ASSIGN_OR_RETURN(const std::string token, ReadTokenFile(options_.token_file));
     token_.emplace(token);
@@ -149,7 +152,8 @@ absl::Status Server::Listen() {
   grpc::ServerBuilder builder;
   Configure(options_, builder);
   builder.RegisterService(service_.get());
-  TF_ASSIGN_OR_RETURN(grpc_, Bind(builder, options_.addresses, credentials));
+  TF_ASSIGN_OR_RETURN(grpc_, Bind(builder, options_.addresses, tls_->credentials()));
+  tls_watch_ = StartTicker(absl::Seconds(1), [this] { ReloadTls(); });
   patrol_ = StartTicker(kPatrolPeriod, [this] { admission_.Patrol(absl::Now()); });
   heartbeat_ = StartTicker(kHeartbeatPeriod, [channel = InProcessChannel()] {
     CheckHealth(channel, kHeartbeatPeriod).IgnoreError();

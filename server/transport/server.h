@@ -18,6 +18,7 @@
 #include "server/runtime/worker_pool.h"
 #include "server/transport/address.h"
 #include "server/transport/bearer_token.h"
+#include "server/transport/metrics_page.h"
 #include "server/transport/tls.h"
 
 namespace grpc {
@@ -66,6 +67,9 @@ class Server {
   // A channel that needs no socket, and takes replies of any size. Only until Stop.
   std::shared_ptr<grpc::Channel> InProcessChannel();
 
+  // Reads the TLS files now, which otherwise happens once a second. Thread-safe.
+  void ReloadTls() { tls_->Reload(); }
+
   // Reports NOT_SERVING and refuses new calls, gives the open ones `grace` to end, and ends the
   // rest with UNAVAILABLE.
   void Drain(absl::Duration grace);
@@ -83,10 +87,11 @@ class Server {
 
   ServerOptions options_;
   std::optional<BearerToken> token_;
+  std::unique_ptr<ServerTls> tls_;
   Metrics metrics_;
   Catalog catalog_;
   Admission admission_;
-  Metrics::Page page_;
+  std::unique_ptr<MetricsPage> page_;
   std::unique_ptr<grpc::Service> service_;
   WorkerPool pool_;  // Its last tasks use all of the above.
   std::unique_ptr<EpochLoads> epoch_loads_;
@@ -94,6 +99,7 @@ class Server {
   std::unique_ptr<grpc::Server> health_grpc_;
   std::jthread heartbeat_;
   std::jthread patrol_;
+  std::jthread tls_watch_;
 };
 
 }  // namespace tokenfeed::server

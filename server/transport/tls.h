@@ -1,9 +1,13 @@
 #pragma once
 
-#include <filesystem>
+#include <atomic>
 #include <memory>
+#include <mutex>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
+
+#include "server/transport/pem.h"
 
 namespace grpc {
 class ChannelCredentials;
@@ -12,21 +16,38 @@ class ServerCredentials;
 
 namespace tokenfeed::server {
 
-// PEM files. With none, connections are in plain text.
-struct TlsFiles {
-  std::filesystem::path cert;  // One's own certificate, and then any chain.
-  std::filesystem::path key;
-  std::filesystem::path ca;  // The authorities that the other side's certificate must come from.
+// A server's credentials, which hold the last good content of its files. The files are good if they
+// pass CheckPems. Clients need a certificate if there is a `ca`. Thread-safe.
+class ServerTls {
+ public:
+  // Fails, naming the file, unless the files are good.
+  static absl::StatusOr<std::unique_ptr<ServerTls>> Open(const TlsFiles& files);
+
+  // For any number of ports. This object must outlive the gRPC servers that use them.
+  const std::shared_ptr<grpc::ServerCredentials>& credentials() const { return credentials_; }
+
+  // Reads the files again. If they are good, new connections use them; open ones are not affected.
+  // Logs a change that it takes, and a problem unless the last call met the same one.
+  void Reload();
+
+  // Whether the last Reload found a problem, so that older content is in use.
+  bool reload_failing() const { return reload_failing_; }
+
+ private:
+  class Credentials;
+
+  ServerTls(TlsFiles files, Pems pems);
+
+  const TlsFiles files_;
+  std::shared_ptr<grpc::ServerCredentials> credentials_;
+  Credentials* secure_ = nullptr;  // The same object, unless connections are in plain text.
+  std::mutex reloading_;           // Held throughout Reload.
+  absl::Status last_reload_;
+  std::atomic<bool> reload_failing_ = false;
 };
 
-// Both fail, naming the file, if one is missing or not what it should be, or the key is not the
-// certificate's.
-
-// Demands a certificate of clients if there is a `ca`. New connections follow changes to the files
-// within a second.
-absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> CredentialsForServer(
-    const TlsFiles& files);
-// Trusts the system's authorities if there is a `cert` but no `ca`.
+// Fails, naming the file, unless the files are good. Trusts the system's authorities if there is a
+// `cert` but no `ca`.
 absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> CredentialsForClient(
     const TlsFiles& files);
 

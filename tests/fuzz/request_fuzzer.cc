@@ -1,8 +1,6 @@
 // Any bytes, as the requests of the RPC that the first byte picks. They must be refused with a
 // status that blames them, or get replies that parse and keep to the limit.
 
-#include <google/protobuf/stubs/logging.h>
-
 #include <array>
 #include <string>
 #include <utility>
@@ -12,6 +10,7 @@
 #include "server/handlers/handler.h"
 #include "server/messages/dataset_reader.h"
 #include "server/messages/request_reader.h"
+#include "server/transport/library_logs.h"
 #include "tests/fuzz/fuzzer.h"
 #include "tests/support/files.h"
 #include "tokenfeed/v1/service.pb.h"
@@ -29,7 +28,7 @@ const Call& TheCall() {
   static Catalog catalog(tokenizers, /*threads=*/1, /*cache_bytes=*/1 << 16, metrics);
   static InlineExecutor executor;
   static const Call call{catalog, kLimits, executor};
-  google::protobuf::SetLogHandler(nullptr);
+  CaptureLibraryLogs();
   return call;
 }
 

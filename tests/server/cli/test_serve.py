@@ -3,6 +3,7 @@
 import json
 import os
 import queue
+import signal
 import subprocess
 
 import grpc
@@ -33,6 +34,20 @@ def test_sigterm_refuses_new_calls_and_ends_the_rest_after_the_grace():
             next(stream)
         assert server.process.wait(30) == 0
         requests.put(None)
+
+
+def test_sighup_stops_nothing_while_tokenizers_load_or_after(tmp_path):
+    address = loopback()
+    os.mkfifo(source := tmp_path / "tokenizer.json")
+    flags = ["--listen", address, "--metrics-listen", loopback()]
+    with running(BINARY, "serve", "--tokenizer", source, *flags, stderr=subprocess.PIPE) as process:
+        with source.open("wb") as pipe:  # It opens once the server has begun to load it.
+            process.send_signal(signal.SIGHUP)
+            pipe.write((BPE / "tokenizer.json").read_bytes())
+        for _ in range(2):
+            assert any(b"SIGHUP" in line for line in process.stderr)
+            assert is_healthy(address)
+            process.send_signal(signal.SIGHUP)
 
 
 def test_a_server_that_cannot_accept_connections_exits():

@@ -5,6 +5,7 @@
 #include "core/base/overloaded.h"
 #include "server/messages/message_writer.h"
 #include "server/messages/request_reader.h"
+#include "server/transport/library_logs.h"
 #include "tests/support/status.h"
 #include "tokenfeed/v1/service.pb.h"
 
@@ -81,7 +82,7 @@ TEST(ReadInputs, AgreesWithTheGeneratedParserOnAlteredRequests) {
                           Segments{{{"e", true}, {"f", false, true}}}, TokenIds{{1, 300, 70000}}}) {
     *original.add_inputs() = ToMessage(input);
   }
-  const google::protobuf::LogSilencer silencer;
+  CaptureLibraryLogs();
   std::mt19937 random(1);
   int compared = 0;
   for (int round = 0; round < 5000; ++round) {

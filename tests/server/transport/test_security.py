@@ -6,7 +6,7 @@ import ssl
 import grpc
 import pytest
 
-from support.certificates import certificate
+from support.certificates import certificate, is_served
 from support.command import BPE, attempt, failure, run
 from support.programs import loopback, running, wait_until
 from support.server import BINARY, pb, services
@@ -20,14 +20,6 @@ def secured(*flags):
     with running(BINARY, "serve", "--tokenizer", BPE, *flags):
         wait_until(lambda: attempt("health", "--server", health, tokenizer=None).returncode == 0)
         yield address
-
-
-def is_served(address, trusted, own=None):
-    own_files = (own.key.read_bytes(), own.cert.read_bytes()) if own else ()
-    credentials = grpc.ssl_channel_credentials(trusted.cert.read_bytes(), *own_files)
-    with grpc.secure_channel(address, credentials, [("grpc.use_local_subchannel_pool", 1)]) as channel:
-        call = services.TokenizerServiceStub(channel).ListTokenizers.future(pb.ListTokenizersRequest(), timeout=30)
-        return call.code() == grpc.StatusCode.OK
 
 
 def test_tls_follows_a_renewed_certificate(tmp_path):
