@@ -8,19 +8,28 @@ find_package(PkgConfig REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
 pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
 
-add_library(tokenfeed_health STATIC)
-protobuf_generate(TARGET tokenfeed_health PROTOS transport/health.proto)
-target_include_directories(tokenfeed_health SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(tokenfeed_health PUBLIC protobuf::libprotobuf)
+# The messages of health and reflection.
+file(GLOB probe_protos CONFIGURE_DEPENDS transport/*.proto)
+add_library(tokenfeed_probes STATIC)
+protobuf_generate(TARGET tokenfeed_probes PROTOS ${probe_protos})
+target_include_directories(tokenfeed_probes SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(tokenfeed_probes PUBLIC protobuf::libprotobuf)
+
+# A program that links this has `new` charge the ledger.
+add_library(tokenfeed_charged_new OBJECT charged_new.cc)
+target_link_libraries(tokenfeed_charged_new PUBLIC tokenfeed_base)
+tokenfeed_configure(tokenfeed_charged_new)
 
 tokenfeed_module(runtime tokenfeed_dataset absl::any_invocable prometheus-cpp::core)
 target_link_libraries(tokenfeed_runtime PRIVATE spdlog::spdlog)
 tokenfeed_module(messages tokenfeed_runtime tokenfeed_feed tokenfeed_proto)
 tokenfeed_module(handlers tokenfeed_messages)
-tokenfeed_module(transport tokenfeed_handlers tokenfeed_health gRPC::grpc++_reflection
-                 OpenSSL::SSL PkgConfig::microhttpd)
+tokenfeed_module(calls tokenfeed_handlers)
+tokenfeed_module(transport tokenfeed_calls tokenfeed_probes OpenSSL::SSL PkgConfig::microhttpd
+                 ZLIB::ZLIB)
 tokenfeed_module(commands tokenfeed_dataset tokenfeed_formats tokenfeed_proto)
 tokenfeed_module(cli tokenfeed_transport tokenfeed_commands tokenfeed_formats tokenfeed_hub)
 target_link_libraries(tokenfeed_cli PRIVATE CLI11::CLI11)
@@ -30,5 +39,5 @@ endforeach()
 tokenfeed_vectorize(tokenfeed_messages)
 
 add_executable(tokenfeed main.cc)
-target_link_libraries(tokenfeed PRIVATE tokenfeed_cli)
+target_link_libraries(tokenfeed PRIVATE tokenfeed_cli tokenfeed_charged_new)
 tokenfeed_configure(tokenfeed)

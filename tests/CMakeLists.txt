@@ -24,7 +24,8 @@ tokenfeed_test(core/collation tokenfeed_collation)
 tokenfeed_test(core/packing tokenfeed_packing)
 tokenfeed_test(core/feed tokenfeed_feed)
 tokenfeed_test(core/dataset tokenfeed_dataset tokenfeed_formats)
-tokenfeed_test(server tokenfeed_cli)
+tokenfeed_test(server tokenfeed_cli tokenfeed_charged_new)
+target_link_options(server_test PRIVATE LINKER:--wrap=realloc) # See out_of_memory_test.cc.
 
 add_custom_target(benchmarks)
 tokenfeed_benchmark(core tokenfeed_formats)

@@ -65,7 +65,8 @@ CLI::Validator Between(uint64_t least, uint64_t most) {
   return CLI::Range(least, most).description("");
 }
 
-void AddLimit(CLI::App& command, const std::string& name, uint64_t& value, const char* usual,
+template <typename Value>
+void AddLimit(CLI::App& command, const std::string& name, Value& value, const char* usual,
               const std::string& help, uint64_t least = 1,
               uint64_t most = Limits::kMaxMessageBytes) {
   AddFlag(command, name, value, "SIZE", help)
@@ -87,13 +88,22 @@ void AddTime(CLI::App& command, const std::string& name, absl::Duration& value,
       ->default_str(absl::FormatDuration(value));
 }
 
-void AddLimitFlags(CLI::App& serve, Limits& limits) {
+void AddLimitFlags(CLI::App& serve, ServeFlags& flags) {
+  Limits& limits = flags.limits;
+  AddLimit(
+      serve, "max-memory", flags.max_memory, "",
+      "The most memory that the process may have. Default: its cgroup's limit, or the machine's",
+      1 << 20, uint64_t{1} << 50);
   AddLimit(serve, "max-request-bytes", limits.max_request_bytes, "64MiB", "The largest request");
   AddLimit(serve, "max-inputs", limits.max_inputs, "1M", "The most inputs in one request");
   AddLimit(serve, "max-reply-bytes", limits.max_reply_bytes, "256MiB", "The largest reply");
-  AddLimit(serve, "max-inflight-bytes", limits.max_inflight_bytes, "512MiB",
-           "The most that all calls together may hold", 1 << 20, uint64_t{1} << 50);
-  AddLimit(serve, "max-streams", limits.max_streams, "1024", "The most streams open at once");
+  AddLimit(serve, "max-inflight-bytes", flags.max_inflight_bytes, "",
+           "The most of requests and replies that all calls together may hold. Default: half of "
+           "--max-memory, at most 512MiB",
+           1 << 20, uint64_t{1} << 50);
+  AddLimit(serve, "max-streams", flags.max_streams, "",
+           "The most streams open at once. Default: 16 for each MiB of --max-memory, from 1024 to "
+           "16384");
   AddLimit(serve, "max-held-tokens", limits.max_held_tokens, "32Mi",
            "The most tokens that a stream holds back for better rows");
   AddTime(serve, "stall-timeout", limits.stall_timeout,
@@ -124,14 +134,14 @@ void AddServeFlags(CLI::App& serve, ServeFlags& flags) {
   AddFlag(serve, "health-listen", flags.health_address, "ADDRESS",
           "Serve health checks here too, without TLS, for probes");
   AddFlag(serve, "threads", flags.threads, "N",
-          "Workers for large requests; one more is kept for small ones. Default: the usable CPUs")
+          "Workers, which all calls share. Default: the usable CPUs")
       ->check(Between(1, kMaxThreads));
   AddFlag(serve, "word-cache-bytes", flags.word_cache_bytes, "SIZE",
-          "The word caches' budget over all tokenizers and threads. Default: 32MiB for each thread "
-          "and tokenizer, at most 512MiB")
+          "The word caches' budget over all tokenizers and workers. Default: 32MiB for each worker "
+          "and tokenizer, at most 512MiB and an eighth of --max-memory")
       ->transform(Size())
       ->check(Between(0, kMaxWordCacheBytes));
-  AddLimitFlags(serve, flags.limits);
+  AddLimitFlags(serve, flags);
   AddSecurityFlags(serve, flags);
   AddTime(serve, "grace-period", flags.grace_period, "How long open calls have after SIGTERM");
   AddTime(serve, "max-connection-age", flags.max_connection_age,

@@ -16,9 +16,9 @@
 #include "core/base/status.h"
 #include "core/hub/options.h"
 #include "server/cli/sources.h"
-#include "server/runtime/cpu_count.h"
 #include "server/runtime/guarded.h"
 #include "server/runtime/log.h"
+#include "server/runtime/machine.h"
 #include "server/runtime/process.h"
 #include "server/transport/library_logs.h"
 #include "server/transport/server.h"
@@ -44,14 +44,19 @@ sigset_t BlockSignals(std::initializer_list<int> numbers) {
   return signals;
 }
 
-// The sockets close with the process, which clients see as UNAVAILABLE and retry. gRPC's own
-// shutdown would cancel the calls that arrive during it, and clients do not retry those.
+// The connections close with the process. Stopping the server would wait for work that is stuck on
+// a disk.
 void Abandon(std::unique_ptr<Server> server) {
   absl::SleepFor(absl::Milliseconds(250));  // The last replies may still be on their way.
-  for (const Address& address : server->addresses()) {
-    if (address.is_unix()) unlink(address.path.c_str());
-  }
   std::ignore = server.release();
+}
+
+Limits ReadLimitFlags(const ServeFlags& flags) {
+  Limits limits = flags.limits;
+  limits.max_memory = flags.max_memory.value_or(UsableMemory());
+  limits.max_inflight_bytes = flags.max_inflight_bytes.value_or(limits.DefaultInflightBytes());
+  limits.max_streams = flags.max_streams.value_or(limits.DefaultStreams());
+  return limits;
 }
 
 DatasetOptions ReadDatasetFlags(const ServeFlags& flags) {
@@ -64,7 +69,7 @@ DatasetOptions ReadDatasetFlags(const ServeFlags& flags) {
 absl::StatusOr<ServerOptions> ReadFlags(const ServeFlags& flags) {
   ServerOptions options{.workers = flags.threads.value_or(UsableCpus()),
                         .word_cache_bytes = flags.word_cache_bytes,
-                        .limits = flags.limits,
+                        .limits = ReadLimitFlags(flags),
                         .datasets = ReadDatasetFlags(flags),
                         .tls = flags.tls,
                         .token_file = flags.token_file,
@@ -105,6 +110,12 @@ absl::Status Serve(const ServeFlags& flags) {
   if (const auto& address = server->health_address()) {
     Log(Severity::kInfo, "health checks on " + address->ToString());
   }
+  const Limits& limits = options.limits;
+  Log(Severity::kInfo,
+      absl::StrFormat("--max-memory is %d MiB, of which calls may take %d; --max-inflight-bytes "
+                      "is %d MiB, and --max-streams %d",
+                      limits.max_memory >> 20, server->memory_budget() >> 20,
+                      limits.max_inflight_bytes >> 20, limits.max_streams));
   for (const Address& address : server->addresses()) {
     Log(Severity::kInfo,
         absl::StrFormat("serving on %s with %d workers", address.ToString(), options.workers));

@@ -23,6 +23,10 @@ struct ServeFlags {
   std::optional<size_t> threads;
   std::optional<uint64_t> word_cache_bytes;
   Limits limits;
+  // These stand in for those of `limits`, as their defaults depend on the machine.
+  std::optional<uint64_t> max_memory;
+  std::optional<uint64_t> max_inflight_bytes;
+  std::optional<uint64_t> max_streams;
   std::string data_root;
   std::string cache_dir;
   std::optional<uint64_t> max_cache_bytes;

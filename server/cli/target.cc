@@ -9,7 +9,7 @@
 #include "core/hub/source.h"
 #include "core/text/utf8.h"
 #include "server/commands/terminal.h"
-#include "server/runtime/cpu_count.h"
+#include "server/runtime/machine.h"
 #include "server/transport/server.h"
 
 namespace tokenfeed::server {

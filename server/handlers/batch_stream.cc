@@ -5,24 +5,27 @@
 
 #include "absl/time/clock.h"
 
+#include "core/base/work_context.h"
 #include "core/feed/batcher.h"
-#include "server/handlers/batch_reply.h"
-#include "server/handlers/handler.h"
+#include "server/handlers/lay_out.h"
+#include "server/handlers/operations.h"
 #include "server/handlers/tokenize.h"
 
 namespace tokenfeed::server {
 namespace {
 
 using Request = v1::StreamBatchesRequest;
-using Response = v1::StreamBatchesResponse;
+using Reply = Planned<BatchEvent>;
 
 constexpr uint32_t kDefaultLookahead = 1024;
 
 Reply BatchReply(const BatchPlan& plan, PlannedBatch batch, const TokenizerMetrics& metrics) {
   Reply reply{.bytes = plan.Bytes(batch.extent)};
-  reply.write = [&plan, &metrics, batch = std::move(batch)](const Call& call) mutable {
-    return WriteBatch(Response::kBatchFieldNumber, plan, std::move(batch), /*filler=*/false,
-                      metrics, call);
+  reply.make = [&plan, &metrics,
+                batch = std::move(batch)](const Call& call) mutable -> absl::StatusOr<BatchEvent> {
+    TF_ASSIGN_OR_RETURN(NumberedBatch numbered,
+                        LayOut(plan, std::move(batch), /*filler=*/false, metrics, call.executor));
+    return BatchEvent(std::move(numbered));
   };
   return reply;
 }
@@ -38,17 +41,14 @@ uint64_t BytesOf(const std::vector<absl::StatusOr<EncodedInput>>& inputs) {
   return bytes;
 }
 
-class BatchStreamHandler final : public StreamHandler {
+class BatchStreamHandler final : public BatchStream {
  public:
-  absl::Status Take(std::string_view bytes, const Call& call) override {
+  absl::Status Take(const WithInputs<Request>& request, const Call& call) override {
     arrival_ = absl::Now();
-    Request request;
-    TF_ASSIGN_OR_RETURN(const InputList list,
-                        ReadInputs(bytes, Request::kInputsFieldNumber, call.limits, request));
-    if (!batcher_) TF_RETURN_IF_ERROR(Start(request, call));
-    TF_ASSIGN_OR_RETURN(inputs_, TokenizeEach(list, *served_, options_, call.executor));
+    if (!batcher_) TF_RETURN_IF_ERROR(Start(request.message, call));
+    TF_ASSIGN_OR_RETURN(inputs_, TokenizeEach(request.list, *served_, options_, call.executor));
     held_bytes_ = batcher_->HeldBytes() + BytesOf(inputs_);
-    flush_ = request.flush();
+    flush_ = request.message.flush();
     return absl::OkStatus();
   }
 
@@ -58,9 +58,10 @@ class BatchStreamHandler final : public StreamHandler {
   }
 
   // Inputs go to the batcher one by one, so the replies are the same however they arrived.
-  absl::StatusOr<std::optional<Reply>> Next() override {
+  Event Next() override {
     if (!batcher_) return std::nullopt;
     while (true) {
+      Checkpoint();
       if (auto batch = batcher_->Next()) {
         return BatchReply(batcher_->plan(), *std::move(batch), served_->metrics());
       }
@@ -68,7 +69,7 @@ class BatchStreamHandler final : public StreamHandler {
         TF_ASSIGN_OR_RETURN(auto skipped,
                             batcher_->Add(std::move(inputs_[next_input_++]), arrival_));
         CountDropped();
-        if (skipped) return EventReply(Response::kSkippedFieldNumber, *std::move(skipped));
+        if (skipped) return Reply::Ready(*std::move(skipped));
       } else if (std::exchange(flush_, false) || due() <= absl::Now()) {
         batcher_->Flush();
       } else {
@@ -79,7 +80,7 @@ class BatchStreamHandler final : public StreamHandler {
     next_input_ = 0;
     held_bytes_ = batcher_->HeldBytes();
     if (!std::exchange(stats_owed_, false) || !batcher_->stats()) return std::nullopt;
-    return EventReply(Response::kStatsFieldNumber, *batcher_->stats());
+    return Reply::Ready(*batcher_->stats());
   }
 
   absl::Time due() const override {
@@ -123,6 +124,6 @@ class BatchStreamHandler final : public StreamHandler {
 
 }  // namespace
 
-std::unique_ptr<StreamHandler> NewBatchStream() { return std::make_unique<BatchStreamHandler>(); }
+std::unique_ptr<BatchStream> NewBatchStream() { return std::make_unique<BatchStreamHandler>(); }
 
 }  // namespace tokenfeed::server

@@ -5,17 +5,16 @@
 
 #include "absl/time/clock.h"
 
-#include "server/handlers/batch_reply.h"
-#include "server/handlers/handler.h"
+#include "core/base/status.h"
+#include "server/handlers/lay_out.h"
+#include "server/handlers/operations.h"
 #include "server/messages/dataset_reader.h"
-#include "server/messages/request_reader.h"
 #include "server/runtime/epoch_loads.h"
 
 namespace tokenfeed::server {
 namespace {
 
-using Response = v1::ReadDatasetResponse;
-using Event = absl::StatusOr<std::optional<Reply>>;
+using Reply = Planned<DatasetEvent>;
 
 constexpr absl::Duration kProgressInterval = absl::Milliseconds(250);
 // So that a long list of them does not keep the first batch waiting.
@@ -23,42 +22,19 @@ constexpr uint64_t kSkippedPerBatch = 1024;
 // For one batch. A cache that is damaged as fast as it is built will not get better.
 constexpr int kMaxRepairs = 3;
 
-Reply ProgressReply(Progress progress) {
-  return Reply::Of([progress](MessageWriter& out) {
-    out.Nested(Response::kProgressFieldNumber, [&] {
-      out.Integer(v1::DatasetProgress::kBytesReadFieldNumber, progress.bytes_read);
-      out.Integer(v1::DatasetProgress::kBytesTotalFieldNumber, progress.bytes_total);
-    });
-  });
-}
-
-Reply InfoReply(const Epoch& epoch) {
-  return Reply::Of([&epoch](MessageWriter& out) {
-    out.Nested(Response::kEpochFieldNumber, [&] {
-      out.String(v1::EpochInfo::kFingerprintFieldNumber, epoch.fingerprint());
-      out.Integer(v1::EpochInfo::kRecordsFieldNumber, epoch.records());
-      out.Integer(v1::EpochInfo::kBatchesFieldNumber, epoch.batches());
-      if (const auto stats = epoch.stats()) Write(v1::EpochInfo::kStatsFieldNumber, *stats, out);
-    });
-  });
-}
-
-class DatasetStreamHandler final : public StreamHandler {
+class DatasetStreamHandler final : public EpochStream {
  public:
   explicit DatasetStreamHandler(EpochLoads* loads) : loads_(loads) {}
 
-  absl::Status Take(std::string_view bytes, const Call& call) override {
+  absl::Status Take(const v1::ReadDatasetRequest& request, const Call& call) override {
     if (loads_ == nullptr) {
       return absl::FailedPreconditionError("ReadDataset is off: start the server with --data-root");
     }
     if (spec_) return absl::InvalidArgumentError("ReadDataset takes one request");
-    v1::ReadDatasetRequest request;
-    TF_RETURN_IF_ERROR(ReadRequest(bytes, request));
     TF_ASSIGN_OR_RETURN(served_, call.catalog.Find(request.plan().tokenizer()));
     TF_ASSIGN_OR_RETURN(spec_, ReadEpochSpec(request, served_->tokenizer()));
     TF_ASSIGN_OR_RETURN(share_, ReadShare(request));
-    StartLoading();
-    return absl::OkStatus();
+    return StartLoading();
   }
 
   absl::Status End() override {
@@ -85,13 +61,15 @@ class DatasetStreamHandler final : public StreamHandler {
     if (const auto stats = epoch_->stats(); stats && share_.IndexAt(0) == 0) {
       served_->metrics().truncated_tokens.Add(stats->dropped_tokens);
     }
-    return InfoReply(*epoch_);
+    return Reply::Ready(
+        EpochSummary{epoch_->fingerprint(), epoch_->records(), epoch_->batches(), epoch_->stats()});
   }
 
-  void StartLoading() {
+  absl::Status StartLoading() {
     epoch_.reset();
-    load_ = loads_->Join(*spec_, *served_);
+    TF_ASSIGN_OR_RETURN(load_, loads_->Join(*spec_, *served_));
     load_start_ = next_look_ = absl::Now();
+    return absl::OkStatus();
   }
 
   // Gives any news of the load, or else takes the epoch if it is ready.
@@ -105,7 +83,7 @@ class DatasetStreamHandler final : public StreamHandler {
     if (state.progress != progress_ && (state.result || now >= next_progress_)) {
       progress_ = state.progress;
       next_progress_ = now + kProgressInterval;
-      if (progress_) return ProgressReply(*progress_);
+      if (progress_) return Reply::Ready(*progress_);
     }
     if (state.result) {
       epoch_ = **std::move(state.result);
@@ -120,7 +98,7 @@ class DatasetStreamHandler final : public StreamHandler {
         (!batches_left || skipped_ / kSkippedPerBatch <= step_)) {
       TF_ASSIGN_OR_RETURN(SkippedInput skipped, epoch_->Skipped(skipped_));
       ++skipped_;
-      return EventReply(Response::kSkippedFieldNumber, std::move(skipped));
+      return Reply::Ready(std::move(skipped));
     }
     if (!batches_left) return std::nullopt;
     const uint64_t index = share_.IndexAt(step_);
@@ -134,28 +112,28 @@ class DatasetStreamHandler final : public StreamHandler {
                  [this, index, batch](const Call& call) { return Send(index, batch, call); }};
   }
 
-  absl::StatusOr<Payload> Send(uint64_t index, const StoredBatch& batch, const Call& call) {
+  absl::StatusOr<DatasetEvent> Send(uint64_t index, const StoredBatch& batch, const Call& call) {
     absl::StatusOr<Rows> rows = epoch_->Read(batch);
     if (rows.ok()) return Send({index, *std::move(rows), batch.extent}, call);
     // Some message is owed, and the batch will come once the cache is whole again.
     TF_RETURN_IF_ERROR(Repair(rows.status()));
-    return ProgressReply({}).write(call);
+    return Progress{};
   }
 
-  absl::StatusOr<Payload> Send(PlannedBatch batch, const Call& call) {
+  absl::StatusOr<DatasetEvent> Send(PlannedBatch batch, const Call& call) {
     ++step_;
     repairs_ = 0;
     const bool filler = batch.index >= epoch_->batches();
-    return WriteBatch(Response::kBatchFieldNumber, spec_->plan, std::move(batch), filler,
-                      served_->metrics(), call);
+    TF_ASSIGN_OR_RETURN(NumberedBatch numbered, LayOut(spec_->plan, std::move(batch), filler,
+                                                       served_->metrics(), call.executor));
+    return DatasetEvent(std::move(numbered));
   }
 
   // Loads the very same epoch again, if `error` is damage to the cache.
   absl::Status Repair(const absl::Status& error) {
     if (!absl::IsDataLoss(error) || ++repairs_ > kMaxRepairs) return error;
     spec_->expected_fingerprint = epoch_->fingerprint();
-    StartLoading();
-    return absl::OkStatus();
+    return StartLoading();
   }
 
   EpochLoads* loads_;
@@ -180,7 +158,7 @@ class DatasetStreamHandler final : public StreamHandler {
 
 }  // namespace
 
-std::unique_ptr<StreamHandler> NewDatasetStream(EpochLoads* loads) {
+std::unique_ptr<EpochStream> NewDatasetStream(EpochLoads* loads) {
   return std::make_unique<DatasetStreamHandler>(loads);
 }
 

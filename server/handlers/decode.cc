@@ -5,11 +5,10 @@
 #include <vector>
 
 #include "core/base/status.h"
+#include "core/base/work_context.h"
 #include "core/collation/slicing.h"
 #include "core/tokenizer/decoders/decoder.h"
-#include "server/handlers/handler.h"
-#include "server/messages/request_reader.h"
-#include "tokenfeed/v1/service.pb.h"
+#include "server/handlers/operations.h"
 
 namespace tokenfeed::server {
 namespace {
@@ -25,7 +24,10 @@ class TextBudget {
 
   absl::Status Spend(std::span<const TokenId> ids) {
     if (!at_risk_) return absl::OkStatus();
-    for (const TokenId id : ids) bytes_ += tokenizer_.TokenOf(id).value_or("").size();
+    for (const TokenId id : ids) {
+      Checkpoint();
+      bytes_ += tokenizer_.TokenOf(id).value_or("").size();
+    }
     return limits_.CheckReply(bytes_);
   }
 
@@ -36,11 +38,9 @@ class TextBudget {
   uint64_t bytes_ = 0;
 };
 
-class DecodeStreamHandler final : public StreamHandler {
+class DecodeStreamHandler final : public PieceStream {
  public:
-  absl::Status Take(std::string_view bytes, const Call& call) override {
-    v1::DecodeStreamRequest request;
-    TF_RETURN_IF_ERROR(ReadRequest(bytes, request));
+  absl::Status Take(const v1::DecodeStreamRequest& request, const Call& call) override {
     if (!stream_) {
       TF_ASSIGN_OR_RETURN(served_, call.catalog.Find(request.tokenizer()));
       stream_.emplace(served_->tokenizer().decoder(), request.skip_special_tokens());
@@ -57,11 +57,9 @@ class DecodeStreamHandler final : public StreamHandler {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::optional<Reply>> Next() override {
+  Event Next() override {
     if (!text_) return std::nullopt;
-    return Reply::Of([text = *std::exchange(text_, std::nullopt)](MessageWriter& out) {
-      if (!text.empty()) out.String(v1::DecodeStreamResponse::kTextFieldNumber, text);
-    });
+    return Planned<DecodedPiece>::Ready({*std::exchange(text_, std::nullopt)});
   }
 
  private:
@@ -88,31 +86,30 @@ absl::Status CheckTextSize(std::span<const TokenIds> sequences, const ServedToke
 
 }  // namespace
 
-absl::StatusOr<Reply> Decode(std::string_view bytes, const Call& call) {
-  v1::DecodeRequest request;
-  TF_ASSIGN_OR_RETURN(
-      const std::vector<TokenIds> sequences,
-      ReadSequences(bytes, v1::DecodeRequest::kSequencesFieldNumber, call.limits, request));
-  TF_ASSIGN_OR_RETURN(const ServedTokenizer* served, call.catalog.Find(request.tokenizer()));
+Answer<DecodedTexts> Decode(const WithSequences& request, const Call& call) {
+  const std::vector<TokenIds>& sequences = request.sequences;
+  TF_ASSIGN_OR_RETURN(const auto* served, call.catalog.Find(request.message.tokenizer()));
   TF_RETURN_IF_ERROR(CheckTextSize(sequences, *served, call.limits));
 
   const Decoder& decoder = served->tokenizer().decoder();
-  std::vector<absl::StatusOr<std::string>> texts(sequences.size());
   const std::vector<size_t> edges =
       SliceByPositions(sequences.size(), [&](size_t i) { return sequences[i].ids.size(); });
-  TF_RETURN_IF_ERROR(call.executor.ForEach(edges.size() - 1, [&](size_t slice) {
-    for (size_t i = edges[slice]; i < edges[slice + 1]; ++i) {
-      texts[i] = decoder.Decode(sequences[i].ids, request.skip_special_tokens());
+  std::vector<std::string> texts(sequences.size());
+  std::vector<absl::Status> faults(edges.size() - 1);  // The first of each slice.
+  TF_RETURN_IF_ERROR(call.executor.ForEach(faults.size(), [&](size_t slice) {
+    for (size_t i = edges[slice]; i < edges[slice + 1] && faults[slice].ok(); ++i) {
+      auto text = decoder.Decode(sequences[i].ids, request.message.skip_special_tokens());
+      if (text.ok()) {
+        texts[i] = *std::move(text);
+      } else {
+        faults[slice] = WithContext(absl::StrFormat("sequence %d", i), text.status());
+      }
     }
   }));
-  for (size_t i = 0; i < texts.size(); ++i) {
-    if (!texts[i].ok()) return WithContext(absl::StrFormat("sequence %d", i), texts[i].status());
-  }
-  return Reply::Of([texts = std::move(texts)](MessageWriter& out) {
-    for (const auto& text : texts) out.String(v1::DecodeResponse::kTextsFieldNumber, *text);
-  });
+  for (const absl::Status& fault : faults) TF_RETURN_IF_ERROR(fault);
+  return Planned<DecodedTexts>::Ready({std::move(texts)});
 }
 
-std::unique_ptr<StreamHandler> NewDecodeStream() { return std::make_unique<DecodeStreamHandler>(); }
+std::unique_ptr<PieceStream> NewDecodeStream() { return std::make_unique<DecodeStreamHandler>(); }
 
 }  // namespace tokenfeed::server

@@ -1,5 +1,6 @@
 #include "server/handlers/tokenize.h"
 
+#include "core/base/work_context.h"
 #include "core/collation/excerpt.h"
 
 namespace tokenfeed::server {
@@ -10,6 +11,7 @@ absl::StatusOr<std::vector<absl::StatusOr<EncodedInput>>> TokenizeEach(const Inp
                                                                        Executor& executor) {
   TF_ASSIGN_OR_RETURN(auto results, served.Encode(list.inputs, options, executor));
   for (const size_t index : list.unset) {
+    Checkpoint();
     results[index] = InvalidArgument("it has none of text, pair, words, segments and token_ids");
   }
   return results;
@@ -23,6 +25,7 @@ absl::StatusOr<std::vector<EncodedInput>> TokenizeAll(const InputList& list,
   std::vector<EncodedInput> inputs;
   inputs.reserve(results.size());
   for (absl::StatusOr<EncodedInput>& result : results) {
+    CheckpointAt(inputs.size());
     if (!result.ok()) return AtInput(inputs.size(), result.status());
     inputs.push_back(*std::move(result));
   }

@@ -2,16 +2,14 @@
 
 #pragma once
 
-#include <string_view>
-#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 
 #include "core/base/status.h"
-#include "server/handlers/handler.h"
 #include "server/messages/option_reader.h"
-#include "server/messages/request_reader.h"
+#include "server/messages/requests.h"
+#include "server/runtime/catalog.h"
 
 namespace tokenfeed::server {
 
@@ -27,24 +25,14 @@ absl::StatusOr<std::vector<EncodedInput>> TokenizeAll(const InputList& list,
                                                       const EncodeOptions& options,
                                                       Executor& executor);
 
-// A unary request with `tokenizer`, `inputs` and `options`. It holds views of its bytes.
+// The same for a unary request, whose message has `options`.
 template <typename Message>
-struct TokenizeRequest {
-  Message message;  // Without its inputs.
-  InputList inputs;
-  ServedTokenizer* served = nullptr;
-
-  absl::Status Read(std::string_view bytes, const Call& call) {
-    TF_ASSIGN_OR_RETURN(inputs,
-                        ReadInputs(bytes, Message::kInputsFieldNumber, call.limits, message));
-    TF_ASSIGN_OR_RETURN(served, call.catalog.Find(message.tokenizer()));
-    return absl::OkStatus();
-  }
-
-  absl::StatusOr<std::vector<EncodedInput>> Tokenize(FieldSet fields, const Call& call) const {
-    TF_ASSIGN_OR_RETURN(const EncodeOptions options, ReadEncodeOptions(message.options(), fields));
-    return TokenizeAll(inputs, *served, options, call.executor);
-  }
-};
+absl::StatusOr<std::vector<EncodedInput>> Tokenize(const WithInputs<Message>& request,
+                                                   ServedTokenizer& served, FieldSet fields,
+                                                   Executor& executor) {
+  TF_ASSIGN_OR_RETURN(const EncodeOptions options,
+                      ReadEncodeOptions(request.message.options(), fields));
+  return TokenizeAll(request.list, served, options, executor);
+}
 
 }  // namespace tokenfeed::server

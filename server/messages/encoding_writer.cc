@@ -1,7 +1,9 @@
 #include "server/messages/encoding_writer.h"
 
+#include <algorithm>
 #include <string_view>
 
+#include "core/base/work_context.h"
 #include "core/collation/slicing.h"
 #include "tokenfeed/v1/service.pb.h"
 
@@ -12,6 +14,16 @@ using Message = v1::Encoding;
 
 // How a sint32 is sent.
 uint32_t ZigZag(uint32_t value) { return value << 1 ^ (0 - (value >> 31)); }
+
+// Calls `visit` with each index below `count`, in loops that are plain enough to be vectorized.
+template <typename Visit>
+void InSteps(size_t count, Visit visit) {
+  constexpr size_t kStep = 1 << 17;
+  for (size_t first = 0; first < count; first += kStep) {
+    Checkpoint();
+    for (size_t i = first, end = std::min(count, first + kStep); i < end; ++i) visit(i);
+  }
+}
 
 class EncodingWriter {
  public:
@@ -75,12 +87,12 @@ class EncodingWriter {
 
   std::span<const uint32_t> EveryOtherValue(size_t first) {
     halves_.resize(values_.size() / 2);
-    for (size_t i = 0; i < halves_.size(); ++i) halves_[i] = values_[2 * i + first];
+    InSteps(halves_.size(), [&](size_t i) { halves_[i] = values_[2 * i + first]; });
     return halves_;
   }
 
   void WriteSignedList(int number, uint32_t padding) {
-    for (uint32_t& value : values_) value = ZigZag(value);
+    InSteps(values_.size(), [&](size_t i) { values_[i] = ZigZag(values_[i]); });
     WriteList(number, values_, ZigZag(padding));
   }
 

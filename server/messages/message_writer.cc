@@ -8,6 +8,8 @@
 
 #include "core/base/status.h"
 #include "core/base/wire_reader.h"
+#include "core/base/work_context.h"
+#include "server/messages/copy.h"
 
 namespace tokenfeed::server {
 namespace {
@@ -126,6 +128,7 @@ void MessageWriter::Nested(int field, absl::FunctionRef<void()> body) {
 }
 
 void MessageWriter::Varint(uint64_t value) {
+  Checkpoint();
   if (measuring_) {
     size_ += VarintSize(value);
     return;
@@ -135,6 +138,14 @@ void MessageWriter::Varint(uint64_t value) {
 }
 
 void MessageWriter::Varints(std::span<const uint32_t> values) {
+  constexpr size_t kStep = 1 << 17;
+  for (size_t done = 0; done < values.size(); done += kStep) {
+    Checkpoint();
+    FewVarints(values.subspan(done, std::min(kStep, values.size() - done)));
+  }
+}
+
+void MessageWriter::FewVarints(std::span<const uint32_t> values) {
   if (measuring_) {
     // Comparisons rather than VarintSize, for the compiler to vectorize.
     uint64_t size = values.size();
@@ -154,7 +165,7 @@ void MessageWriter::Raw(const void* bytes, size_t size) {
   if (measuring_) {
     size_ += size;
   } else {
-    std::memcpy(out_, bytes, size);
+    CopyInSteps({static_cast<const char*>(bytes), size}, out_);
     out_ += size;
   }
 }

@@ -51,6 +51,7 @@ class MessageWriter {
 
  private:
   void Tag(int field, int wire_type) { Varint(field << 3 | wire_type); }
+  void FewVarints(std::span<const uint32_t> values);
   void Raw(const void* bytes, size_t size);
   void StartWriting();
   void OpenPiece();

@@ -1,11 +1,17 @@
 #include "server/messages/request_reader.h"
 
-#include <algorithm>
-#include <optional>
-#include <string>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
+#include <algorithm>
+#include <exception>
+#include <optional>
+
+#include "core/base/allocation.h"
 #include "core/base/status.h"
 #include "core/base/wire_reader.h"
+#include "core/base/work_context.h"
+#include "server/messages/copy.h"
+#include "server/runtime/account.h"
 #include "tokenfeed/v1/encoding.pb.h"
 
 namespace tokenfeed::server {
@@ -18,6 +24,7 @@ template <typename Visitor>
 bool ForEachField(std::string_view message, Visitor visit) {
   WireReader reader(message);
   while (const std::optional<WireField> field = reader.Next()) {
+    Checkpoint();
     if (!visit(*field)) return false;
   }
   return !reader.damaged();
@@ -84,7 +91,10 @@ bool Read(const WireField& message, TokenIds& list) {
     }
     if (list.ids.empty()) list.ids.reserve(field.bytes.size() / 2);
     WireReader packed(field.bytes);
-    while (const std::optional<uint64_t> id = packed.NextVarint()) add(*id);
+    while (const std::optional<uint64_t> id = packed.NextVarint()) {
+      CheckpointAt(list.ids.size());
+      add(*id);
+    }
     return field.type == WireField::Type::kBytes && !packed.damaged();
   });
 }
@@ -119,26 +129,62 @@ absl::Status Damaged(const google::protobuf::MessageLite& request) {
                          request.GetTypeName());
 }
 
+// Feeds the generated parser a block at a time. No exception may pass through that, so a checkpoint
+// or a refusal ends the input instead, and is thrown once the parser has returned.
+class GuardedInput final : public google::protobuf::io::ZeroCopyInputStream {
+ public:
+  explicit GuardedInput(std::string_view bytes)
+      : blocks_(bytes.data(), static_cast<int>(bytes.size()), kBlockBytes) {}
+
+  bool Parse(google::protobuf::MessageLite& message) {
+    const Account::Overdraft for_protobuf;
+    const bool whole = message.ParseFromZeroCopyStream(this);
+    if (stop_) std::rethrow_exception(stop_);
+    return whole;
+  }
+
+  bool Next(const void** data, int* size) override {
+    try {
+      const Account::Overdraft none(false);
+      Checkpoint();
+      // This is refused if the blocks so far have overdrawn the account.
+      if (ByteCount() >= kBlockBytes) Reservation().Resize(kBlockBytes);
+    } catch (...) {
+      stop_ = std::current_exception();
+    }
+    return !stop_ && blocks_.Next(data, size);
+  }
+  void BackUp(int count) override { blocks_.BackUp(count); }
+  bool Skip(int count) override { return blocks_.Skip(count); }
+  int64_t ByteCount() const override { return blocks_.ByteCount(); }
+
+ private:
+  static constexpr int kBlockBytes = 32 << 10;
+
+  google::protobuf::io::ArrayInputStream blocks_;
+  std::exception_ptr stop_;
+};
+
 // Gives each element of the repeated field `number` to `read`, and the other fields to `request`.
 template <typename Reader>
 absl::Status ReadRepeated(std::string_view bytes, uint32_t number, const Limits& limits,
                           google::protobuf::MessageLite& request, Reader read) {
-  std::string rest;
+  Buffer<char> rest;
   uint64_t count = 0;
   const bool whole = ForEachField(bytes, [&](const WireField& field) {
     if (field.number == number) return ++count <= limits.max_inputs && read(field);
-    rest.append(field.whole);
+    CopyInSteps(field.whole, rest.Extend(field.whole.size()));
     return true;
   });
   TF_RETURN_IF_ERROR(limits.CheckInputs(count));
-  return whole ? ReadRequest(rest, request) : Damaged(request);
+  return whole ? Parse({rest.data(), rest.size()}, limits, request) : Damaged(request);
 }
 
 }  // namespace
 
-absl::Status ReadRequest(std::string_view bytes, google::protobuf::MessageLite& request) {
-  const bool whole = request.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
-  return whole ? absl::OkStatus() : Damaged(request);
+absl::Status Parse(std::string_view bytes, const Limits& /*limits*/,
+                   google::protobuf::MessageLite& request) {
+  return GuardedInput(bytes).Parse(request) ? absl::OkStatus() : Damaged(request);
 }
 
 absl::StatusOr<InputList> ReadInputs(std::string_view bytes, int field, const Limits& limits,
@@ -154,14 +200,10 @@ absl::StatusOr<InputList> ReadInputs(std::string_view bytes, int field, const Li
   return list;
 }
 
-absl::StatusOr<std::vector<TokenIds>> ReadSequences(std::string_view bytes, int field,
-                                                    const Limits& limits,
-                                                    google::protobuf::MessageLite& request) {
-  std::vector<TokenIds> sequences;
-  TF_RETURN_IF_ERROR(ReadRepeated(bytes, field, limits, request, [&](const WireField& message) {
-    return Read(message, sequences.emplace_back());
-  }));
-  return sequences;
+absl::Status Parse(std::string_view bytes, const Limits& limits, WithSequences& request) {
+  return ReadRepeated(
+      bytes, v1::DecodeRequest::kSequencesFieldNumber, limits, request.message,
+      [&](const WireField& message) { return Read(message, request.sequences.emplace_back()); });
 }
 
 }  // namespace tokenfeed::server

@@ -39,17 +39,16 @@ absl::StatusOr<std::vector<absl::StatusOr<EncodedInput>>> ServedTokenizer::Encod
   return results;
 }
 
-uint64_t Catalog::DefaultCacheBytes(size_t tokenizers, size_t threads) {
+uint64_t Catalog::DefaultCacheBytes(size_t tokenizers, size_t threads, uint64_t max_memory) {
   constexpr uint64_t kEach = uint64_t{32} << 20;
   constexpr uint64_t kInAll = uint64_t{512} << 20;
-  return std::min(kEach * tokenizers * threads, kInAll);
+  return std::min({kEach * tokenizers * threads, kInAll, max_memory / 8});
 }
 
-Catalog::Catalog(std::span<const NamedTokenizer> tokenizers, size_t threads,
-                 std::optional<uint64_t> cache_bytes, Metrics& metrics) {
-  const uint64_t budget = cache_bytes.value_or(DefaultCacheBytes(tokenizers.size(), threads));
+Catalog::Catalog(std::span<const NamedTokenizer> tokenizers, size_t threads, uint64_t cache_bytes,
+                 Metrics& metrics) {
   for (const NamedTokenizer& named : tokenizers) {
-    tokenizers_.emplace_back(named, threads, budget / tokenizers.size(), metrics);
+    tokenizers_.emplace_back(named, threads, cache_bytes / tokenizers.size(), metrics);
   }
 }
 

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -52,12 +51,12 @@ class ServedTokenizer {
 class Catalog {
  public:
   // The word caches' budget when none is given.
-  static uint64_t DefaultCacheBytes(size_t tokenizers, size_t threads);
+  static uint64_t DefaultCacheBytes(size_t tokenizers, size_t threads, uint64_t max_memory);
 
   // There is at least one tokenizer, and their names differ. `cache_bytes` is divided evenly among
   // all tokenizers and threads. `metrics` must outlive the catalog.
-  Catalog(std::span<const NamedTokenizer> tokenizers, size_t threads,
-          std::optional<uint64_t> cache_bytes, Metrics& metrics);
+  Catalog(std::span<const NamedTokenizer> tokenizers, size_t threads, uint64_t cache_bytes,
+          Metrics& metrics);
 
   const std::deque<ServedTokenizer>& tokenizers() const { return tokenizers_; }
 

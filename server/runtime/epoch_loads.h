@@ -2,7 +2,6 @@
 
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -12,20 +11,27 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
+#include "absl/time/time.h"
 
 #include "core/dataset/loader.h"
+#include "server/runtime/account.h"
 #include "server/runtime/catalog.h"
-#include "server/runtime/worker_pool.h"
+#include "server/runtime/scheduler.h"
 
 namespace tokenfeed::server {
 
-// One load. It stops when nobody holds it. Thread-safe.
+// One load, which is a job of its own with an account of its own. It stops when nobody holds it.
+// Thread-safe.
 class EpochLoad {
  public:
   struct State {
     std::optional<Progress> progress;  // Once files are being tokenized.
     std::optional<absl::StatusOr<std::shared_ptr<const Epoch>>> result;
+    absl::Time last_news;
   };
+
+  explicit EpochLoad(std::shared_ptr<Scheduler::Job> job);
+  ~EpochLoad();
 
   State state() const {
     const absl::MutexLock lock(&mutex_);
@@ -35,35 +41,36 @@ class EpochLoad {
  private:
   friend class EpochLoads;
 
+  const std::shared_ptr<Scheduler::Job> job_;
   mutable absl::Mutex mutex_;
   State state_ ABSL_GUARDED_BY(mutex_);
 };
 
-// A load waits for disks, locks and planners, so it has a thread of its own and holds up no call.
-// Workers join it while they have nothing else to do. Thread-safe.
+// The loads that are under way. Thread-safe.
 class EpochLoads {
  public:
-  // Further loads wait their turn.
-  static constexpr size_t kMaxAtOnce = 16;
+  // Each may hold a thread while it waits for a disk or a lock.
+  static constexpr size_t kMaxAtOnce = 256;
 
-  // `pool`, which has `workers`, must outlive this.
-  EpochLoads(DatasetFolders folders, WorkerPool& pool, size_t workers);
-  // Stops the loads that are left.
-  ~EpochLoads();
+  // The scheduler must have run its last task before this is destroyed.
+  EpochLoads(DatasetFolders folders, Scheduler& scheduler, Account::Lender& lender);
 
-  // Starts a load, unless the same one is under way. `served` is the spec's tokenizer.
-  std::shared_ptr<const EpochLoad> Join(const EpochSpec& spec, ServedTokenizer& served);
+  // Starts a load, unless the same one is under way. `served` is the spec's tokenizer. UNAVAILABLE
+  // if there are too many.
+  absl::StatusOr<std::shared_ptr<const EpochLoad>> Join(const EpochSpec& spec,
+                                                        ServedTokenizer& served);
+
+  // The longest that any load has now gone without progress.
+  absl::Duration longest_silence() const;
 
  private:
   class Runner;
 
   const DatasetFolders folders_;
-  WorkerPool& pool_;
-  const size_t workers_;
-  std::atomic<bool> stopping_ = false;
-  absl::Mutex mutex_;
+  Scheduler& scheduler_;
+  Account::Lender& lender_;
+  mutable absl::Mutex mutex_;
   absl::flat_hash_map<std::string, std::weak_ptr<EpochLoad>> under_way_ ABSL_GUARDED_BY(mutex_);
-  WorkerPool threads_{kMaxAtOnce};  // Its last tasks use all of the above.
 };
 
 }  // namespace tokenfeed::server

@@ -7,14 +7,13 @@
 
 namespace tokenfeed::server {
 
-// The Status or StatusOr that `work()` returns, or an error for what it throws. A call that runs
-// out of memory must not take the others with it.
+// The Status or StatusOr that `work()` returns, or an error for what it throws.
 template <typename Work>
 auto Guarded(Work&& work) -> decltype(work()) {
   try {
     return work();
   } catch (const std::bad_alloc&) {
-    return absl::ResourceExhaustedError("the server is out of memory");
+    return absl::ResourceExhaustedError("out of memory");
   } catch (const std::exception& error) {
     return absl::InternalError(error.what());
   }

@@ -1,8 +1,20 @@
 #include "server/runtime/limits.h"
 
+#include <algorithm>
+
 #include "core/base/status.h"
 
 namespace tokenfeed::server {
+
+uint64_t Limits::DefaultInflightBytes() const {
+  return std::min(Limits().max_inflight_bytes, max_memory / 2);
+}
+
+// Paused streams may take about a third of the memory.
+uint64_t Limits::DefaultStreams() const {
+  constexpr uint64_t kMemoryPerStream = 64 << 10;
+  return std::clamp<uint64_t>(max_memory / kMemoryPerStream, 1024, Limits().max_streams);
+}
 
 absl::Status Limits::CheckRequest(uint64_t bytes) const {
   if (bytes <= max_request_bytes) return absl::OkStatus();

@@ -17,10 +17,15 @@ struct Limits {
   uint64_t max_reply_bytes = uint64_t{256} << 20;
   uint64_t max_held_tokens = uint64_t{1} << 25;  // By one stream, for better rows.
 
-  // Over all calls. See Admission.
+  // Over all calls. See Ledger.
+  uint64_t max_memory = uint64_t{1} << 50;
   uint64_t max_inflight_bytes = uint64_t{512} << 20;
-  uint64_t max_streams = 1024;
+  uint64_t max_streams = 16384;
   absl::Duration stall_timeout = absl::Seconds(10);
+
+  // What fits in `max_memory`, for limits that are not given.
+  uint64_t DefaultInflightBytes() const;
+  uint64_t DefaultStreams() const;
 
   absl::Status CheckRequest(uint64_t bytes) const;
   absl::Status CheckInputs(uint64_t count) const;

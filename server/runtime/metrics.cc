@@ -87,22 +87,22 @@ MethodMetrics Metrics::ForMethod(const std::string& method) {
     (code == absl::StatusCode::kOk ? ok : calls(code)).Add(1);
   };
   calls(absl::StatusCode::kUnavailable);  // A rate misses the first step of a new series.
-  const auto queue_waits = [&](const char* lane) {
-    return all.Histogram("tokenfeed_queue_wait_seconds", "Time that work waited for a thread.",
-                         {{"lane", lane}});
-  };
   const Labels labels = {{"method", method}};
   return {
       count_call,
       all.Histogram("tokenfeed_call_duration_seconds", "Time from a call's arrival to its end.",
                     labels),
-      queue_waits("small"),
-      queue_waits("large"),
       all.Counter("tokenfeed_received_bytes_total", "Bytes of requests.", labels),
       all.Counter("tokenfeed_sent_bytes_total", "Bytes of replies.", labels),
       all.Counter("tokenfeed_blocked_seconds_total",
                   "Time that calls did nothing but wait for clients to take replies.", labels),
   };
+}
+
+Timings Metrics::ForQueueWaits(bool heavy) {
+  return collector_->Histogram("tokenfeed_queue_wait_seconds",
+                               "Time that work waited for a worker.",
+                               {{"lane", heavy ? "large" : "small"}});
 }
 
 TokenizerMetrics Metrics::ForTokenizer(const std::string& tokenizer) {

@@ -12,8 +12,6 @@
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 
-#include "server/runtime/worker_pool.h"
-
 namespace prometheus {
 class Counter;
 class Histogram;
@@ -48,15 +46,9 @@ class Timings {
 struct MethodMetrics {
   std::function<void(absl::StatusCode)> count_call;
   Timings durations;
-  Timings small_queue_waits;
-  Timings large_queue_waits;
   Tally received_bytes;
   Tally sent_bytes;
   Tally blocked;
-
-  const Timings& queue_waits(Lane lane) const {
-    return lane == Lane::kSmall ? small_queue_waits : large_queue_waits;
-  }
 };
 
 // The series of one tokenizer.
@@ -89,6 +81,7 @@ class Metrics {
   ~Metrics();
 
   MethodMetrics ForMethod(const std::string& method);
+  Timings ForQueueWaits(bool heavy);
   TokenizerMetrics ForTokenizer(const std::string& tokenizer);
 
   // Adds a series that is read at each scrape, before the first Text. It is a counter if its name

@@ -30,6 +30,11 @@ uint64_t OpenDescriptors() {
 
 double CpuSeconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
+uint64_t TrimmedResidentBytes() {
+  malloc_trim(0);
+  return ResidentBytes();
+}
+
 void TrimHeap() {
   constexpr uint64_t kKeptBytes = 128 << 20;  // With the program's code and stacks.
   if (ResidentBytes() > HeapBytes() + kKeptBytes) malloc_trim(0);

@@ -12,6 +12,9 @@ uint64_t ResidentBytes();
 uint64_t OpenDescriptors();
 double CpuSeconds();
 
+// ResidentBytes, once all freed memory has been given back to the system.
+uint64_t TrimmedResidentBytes();
+
 // Gives freed memory back to the system, if much of it is resident. Each of malloc's arenas would
 // otherwise stay at its own peak.
 void TrimHeap();

@@ -13,8 +13,8 @@
 #include "transport/health.pb.h"
 
 #include "core/base/status.h"
+#include "server/calls/bearer_token.h"
 #include "server/transport/address.h"
-#include "server/transport/bearer_token.h"
 #include "server/transport/tls.h"
 
 namespace tokenfeed::server {

@@ -1,13 +1,13 @@
 #include "server/transport/server.h"
 
-#include <grpcpp/ext/proto_server_reflection_plugin.h>
-#include <grpcpp/health_check_service_interface.h>
+#include <grpc/grpc.h>
 #include <grpcpp/resource_quota.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
 #include <algorithm>
+#include <chrono>
 #include <climits>
 #include <span>
 #include <utility>
@@ -16,25 +16,30 @@
 #include "absl/time/clock.h"
 
 #include "core/base/status.h"
+#include "server/calls/service.h"
 #include "server/runtime/epoch_loads.h"
 #include "server/runtime/process.h"
 #include "server/runtime/ticker.h"
 #include "server/transport/client.h"
+#include "server/transport/grpc_service.h"
 #include "server/transport/library_logs.h"
-#include "server/transport/service.h"
+#include "server/transport/reflection.h"
 
 namespace tokenfeed::server {
 namespace {
 
+using namespace std::chrono_literals;
+
 // Requests can arrive at 2 MB a millisecond.
-constexpr absl::Duration kPatrolPeriod = absl::Milliseconds(20);
+constexpr absl::Duration kPatrolPeriod = absl::Milliseconds(10);
 // A gRPC thread that has had nothing to do for a second sleeps for 100 ms, and on a quiet server a
 // call that arrives meanwhile waits for it. A health check within the process keeps one awake.
 constexpr absl::Duration kHeartbeatPeriod = absl::Milliseconds(500);
 
+// A call that crosses the GOAWAY is CANCELLED. Clients that watch the health are gone by then.
+constexpr absl::Duration kNoticePeriod = absl::Milliseconds(250);
+
 void ConfigureLibraries() {
-  grpc::EnableDefaultHealthCheckService(true);
-  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   CaptureLibraryLogs();
   // Debian's Abseil otherwise records every lock, gRPC's included, in one global graph.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
@@ -47,8 +52,8 @@ void Configure(const ServerOptions& options, grpc::ServerBuilder& builder) {
   };
   // gRPC checks its own limit only once it holds the whole message, and cannot name our flag.
   builder.SetMaxReceiveMessageSize(Limits::kMaxMessageBytes);
-  // For what Admission cannot see: a stream's later requests as they arrive, and gRPC's own
-  // services. Past this, gRPC resets streams of its own choosing.
+  // The last resort, for what the ledger cannot tell apart. Past this, gRPC resets streams of its
+  // own choosing.
   const uint64_t in_flight = options.limits.max_inflight_bytes;
   builder.SetResourceQuota(grpc::ResourceQuota().Resize(in_flight + in_flight / 4 + (64 << 20)));
 
@@ -63,8 +68,10 @@ void Configure(const ServerOptions& options, grpc::ServerBuilder& builder) {
 
 // Fills in the ports that were bound.
 absl::StatusOr<std::unique_ptr<grpc::Server>> Bind(
-    grpc::ServerBuilder& builder, std::span<Address> addresses,
+    grpc::ServerBuilder& builder, GrpcService& service, std::span<Address> addresses,
     const std::shared_ptr<grpc::ServerCredentials>& credentials) {
+  builder.RegisterCallbackGenericService(&service);
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);  // See TakeParcel.
   // Otherwise a second server on the port would silently take some of the calls.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   std::vector<int> ports(addresses.size());
@@ -82,30 +89,50 @@ absl::StatusOr<std::unique_ptr<grpc::Server>> Bind(
     if (!addresses[i].is_unix()) addresses[i].port = ports[i];
   }
   if (!server) return absl::InternalError("gRPC did not start");
-  server->GetHealthCheckService()->SetServingStatus(kServiceName, true);
   return server;
+}
+
+uint64_t WordCacheBytes(const ServerOptions& options) {
+  return options.word_cache_bytes.value_or(Catalog::DefaultCacheBytes(
+      options.tokenizers.size(), options.workers, options.limits.max_memory));
+}
+
+Scheduler::WaitObserver CountWaits(Metrics& metrics) {
+  return [small = metrics.ForQueueWaits(false), large = metrics.ForQueueWaits(true)](
+             bool heavy, Service waited) {
+    (heavy ? large : small).Add(absl::Seconds(waited.count()));
+  };
 }
 
 }  // namespace
 
 Server::Server(ServerOptions options)
     : options_(std::move(options)),
-      catalog_(options_.tokenizers, WorkerPool::ThreadsFor(options_.workers),
-               options_.word_cache_bytes, metrics_),
-      admission_(options_.limits, HeapBytes),
-      pool_(options_.workers) {}
+      catalog_(options_.tokenizers, options_.workers, WordCacheBytes(options_), metrics_),
+      ledger_(options_.limits, TrimmedResidentBytes(), HeapBytes),
+      scheduler_(options_.workers, CountWaits(metrics_)) {}
 
 Server::~Server() { Stop(absl::ZeroDuration()); }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
   ConfigureLibraries();
   std::unique_ptr<Server> server(new Server(options));
+  TF_RETURN_IF_ERROR(server->CheckMemory());
   TF_RETURN_IF_ERROR(server->OpenDatasets());
   TF_ASSIGN_OR_RETURN(server->tls_, ServerTls::Open(options.tls));
   TF_RETURN_IF_ERROR(server->ExposeMetrics());
   TF_RETURN_IF_ERROR(server->Listen());
   TF_RETURN_IF_ERROR(server->ListenForHealth());
   return server;
+}
+
+absl::Status Server::CheckMemory() const {
+  constexpr uint64_t kLeastBudget = 4 << 20;
+  if (ledger_.budget() >= kLeastBudget) return absl::OkStatus();
+  return Error(absl::StatusCode::kResourceExhausted,
+               "the tokenizers and the word caches take %d bytes, which leaves no room for calls: "
+               "--max-memory, by default the container's limit, is %d",
+               ledger_.usage().memory_bytes, options_.limits.max_memory);
 }
 
 absl::Status Server::OpenDatasets() {
@@ -116,22 +143,35 @@ absl::Status Server::OpenDatasets() {
   auto cache = CacheFolder::Open(options.cache_dir, options.max_cache_bytes);
   TF_RETURN_IF_ERROR(WithContext(options.cache_dir.string(), cache.status()));
   epoch_loads_ = std::make_unique<EpochLoads>(DatasetFolders{*std::move(root), *std::move(cache)},
-                                              pool_, options_.workers);
+                                              scheduler_, ledger_);
   return absl::OkStatus();
 }
 
 absl::Status Server::ExposeMetrics() {
   if (!options_.metrics_address) return absl::OkStatus();
   metrics_.Watch("tokenfeed_inflight_bytes", "Bytes that open calls hold.", {},
-                 [this] { return admission_.usage().bytes; });
+                 [this] { return ledger_.usage().inflight_bytes; });
   metrics_.Watch("tokenfeed_max_inflight_bytes", "The most bytes that open calls may hold.", {},
                  [this] { return options_.limits.max_inflight_bytes; });
   metrics_.Watch("tokenfeed_open_streams", "Streams that are open.", {},
-                 [this] { return admission_.usage().streams; });
+                 [this] { return ledger_.usage().streams; });
   metrics_.Watch("tokenfeed_max_streams", "The most streams that may be open.", {},
                  [this] { return options_.limits.max_streams; });
-  metrics_.Watch("tokenfeed_workers", "Threads that may work on large requests at once.", {},
+  metrics_.Watch("tokenfeed_workers", "How many slices of work may run at once.", {},
                  [this] { return options_.workers; });
+  metrics_.Watch("tokenfeed_memory_bytes", "The process's memory, as the ledger counts it.", {},
+                 [this] { return ledger_.usage().memory_bytes; });
+  metrics_.Watch("tokenfeed_max_memory_bytes", "The most memory that the process may have.", {},
+                 [this] { return options_.limits.max_memory; });
+  const auto watch_wait = [this](const char* cause, Metrics::Reader read) {
+    metrics_.Watch("tokenfeed_longest_wait_seconds", "The age of the oldest wait that is going on.",
+                   {{"cause", cause}}, std::move(read));
+  };
+  watch_wait("worker", [this] { return scheduler_.longest_waits().for_worker.count(); });
+  watch_wait("disk", [this] { return scheduler_.longest_waits().blocked.count(); });
+  watch_wait("dataset", [this] {
+    return epoch_loads_ ? absl::ToDoubleSeconds(epoch_loads_->longest_silence()) : 0;
+  });
   metrics_.Watch("tokenfeed_tls_reload_failing",
                  "1 while the TLS files are unusable, and the last good ones are served.", {},
                  [this] { return tls_->reload_failing() ? 1 : 0; });
@@ -141,20 +181,35 @@ absl::Status Server::ExposeMetrics() {
   return absl::OkStatus();
 }
 
+// One that has health and reflection so far.
+std::unique_ptr<GrpcService> Server::NewService() {
+  auto service = std::make_unique<GrpcService>(Backend{
+      catalog_, options_.limits, scheduler_, timers_, ledger_, token_ ? &*token_ : nullptr});
+  for (Method& method : health_.Methods()) service->Add(std::move(method), unexposed_);
+  for (Method& method : ReflectionMethods({HealthService::kName, kServiceName})) {
+    service->Add(std::move(method), unexposed_);
+  }
+  return service;
+}
+
 absl::Status Server::Listen() {
   if (!options_.token_file.empty()) {
     TF_ASSIGN_OR_RETURN(const std::string token, ReadTokenFile(options_.token_file));
     token_.emplace(token);
   }
-  service_ = NewService({catalog_, options_.limits, pool_, admission_, epoch_loads_.get(),
-                         token_ ? &*token_ : nullptr},
-                        metrics_);
+  service_ = NewService();
+  for (Method& method : ServiceMethods(epoch_loads_.get())) {
+    service_->Add(std::move(method), metrics_);
+  }
   grpc::ServerBuilder builder;
   Configure(options_, builder);
-  builder.RegisterService(service_.get());
-  TF_ASSIGN_OR_RETURN(grpc_, Bind(builder, options_.addresses, tls_->credentials()));
+  TF_ASSIGN_OR_RETURN(grpc_, Bind(builder, *service_, options_.addresses, tls_->credentials()));
   tls_watch_ = StartTicker(absl::Seconds(1), [this] { ReloadTls(); });
-  patrol_ = StartTicker(kPatrolPeriod, [this] { admission_.Patrol(absl::Now()); });
+  patrol_ = StartTicker(kPatrolPeriod, [this] {
+    ledger_.Patrol(absl::Now());
+    // The ledger counts what is allocated, but what was freed may still be resident.
+    if (ResidentBytes() > ledger_.ceiling()) TrimmedResidentBytes();
+  });
   heartbeat_ = StartTicker(kHeartbeatPeriod, [channel = InProcessChannel()] {
     CheckHealth(channel, kHeartbeatPeriod).IgnoreError();
     TrimHeap();
@@ -164,9 +219,10 @@ absl::Status Server::Listen() {
 
 absl::Status Server::ListenForHealth() {
   if (!options_.health_address) return absl::OkStatus();
+  health_service_ = NewService();
   grpc::ServerBuilder builder;
   builder.SetResourceQuota(grpc::ResourceQuota().Resize(32 << 20));  // Anyone may call it.
-  TF_ASSIGN_OR_RETURN(health_grpc_, Bind(builder, {&*options_.health_address, 1},
+  TF_ASSIGN_OR_RETURN(health_grpc_, Bind(builder, *health_service_, {&*options_.health_address, 1},
                                          grpc::InsecureServerCredentials()));
   return absl::OkStatus();
 }
@@ -178,19 +234,26 @@ std::shared_ptr<grpc::Channel> Server::InProcessChannel() {
 }
 
 void Server::Drain(absl::Duration grace) {
-  grpc_->GetHealthCheckService()->Shutdown();
-  if (health_grpc_) health_grpc_->GetHealthCheckService()->Shutdown();
-  admission_.Close(grace);
+  const absl::Time end = absl::Now() + grace;
+  if (!shutdown_.valid()) {
+    health_.StopServing();
+    absl::SleepFor(std::min(grace, kNoticePeriod));
+    heartbeat_ = {};  // gRPC crashes on a call within the process once it has shut down.
+    // This is gRPC's only way to send GOAWAY, and it returns once the connections have closed.
+    shutdown_ = std::async(std::launch::async, [this] { grpc_->Shutdown(); });
+  }
+  ledger_.Close(end - absl::Now());
 }
 
 void Server::Stop(absl::Duration grace) {
   if (!grpc_) return;
   Drain(grace);
   patrol_ = {};
-  heartbeat_ = {};
-  // The last replies may still be on their way. gRPC is not given the whole grace, since it would
-  // spend that on idle connections and on health watchers.
-  grpc_->Shutdown(absl::ToChronoTime(absl::Now() + std::min(grace, absl::Seconds(1))));
+  // The last replies may still be on their way, but an idle client may be slow to hang up.
+  auto patience = absl::ToChronoMilliseconds(std::min(grace, kNoticePeriod));
+  for (; shutdown_.wait_for(patience) != std::future_status::ready; patience = 10ms) {
+    grpc_server_cancel_all_calls(grpc_->c_server());
+  }
   grpc_.reset();
   if (health_grpc_) health_grpc_->Shutdown(absl::ToChronoTime(absl::Now()));
   health_grpc_.reset();

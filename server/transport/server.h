@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <future>
 #include <memory>
 #include <optional>
 #include <thread>
@@ -11,25 +12,27 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 
-#include "server/runtime/admission.h"
+#include "server/calls/bearer_token.h"
 #include "server/runtime/catalog.h"
+#include "server/runtime/ledger.h"
 #include "server/runtime/limits.h"
 #include "server/runtime/metrics.h"
-#include "server/runtime/worker_pool.h"
+#include "server/runtime/scheduler.h"
+#include "server/runtime/timers.h"
 #include "server/transport/address.h"
-#include "server/transport/bearer_token.h"
+#include "server/transport/health.h"
 #include "server/transport/metrics_page.h"
 #include "server/transport/tls.h"
 
 namespace grpc {
 class Channel;
 class Server;
-class Service;
 }  // namespace grpc
 
 namespace tokenfeed::server {
 
 class EpochLoads;
+class GrpcService;
 
 struct DatasetOptions {
   std::filesystem::path data_root;  // Empty: ReadDataset is off.
@@ -43,7 +46,7 @@ struct ServerOptions {
   std::optional<Address> metrics_address;  // Not a Unix socket.
   std::optional<Address> health_address;   // Serves health alone, and never with TLS.
   size_t workers = 1;
-  std::optional<uint64_t> word_cache_bytes;  // Over all tokenizers and threads.
+  std::optional<uint64_t> word_cache_bytes;  // Over all tokenizers and workers.
   Limits limits;
   DatasetOptions datasets;
   TlsFiles tls;
@@ -64,39 +67,48 @@ class Server {
   const std::optional<Address>& metrics_address() const { return options_.metrics_address; }
   const std::optional<Address>& health_address() const { return options_.health_address; }
 
-  // A channel that needs no socket, and takes replies of any size. Only until Stop.
+  // What is left of --max-memory for calls.
+  uint64_t memory_budget() const { return ledger_.budget(); }
+
+  // A channel that needs no socket, and takes replies of any size. Only until Drain.
   std::shared_ptr<grpc::Channel> InProcessChannel();
 
   // Reads the TLS files now, which otherwise happens once a second. Thread-safe.
   void ReloadTls() { tls_->Reload(); }
 
-  // Reports NOT_SERVING and refuses new calls, gives the open ones `grace` to end, and ends the
-  // rest with UNAVAILABLE.
+  // Reports NOT_SERVING, and a moment later stops listening and sends each client GOAWAY. Gives the
+  // open calls `grace` to end, and ends the rest with UNAVAILABLE. The health address stays open.
   void Drain(absl::Duration grace);
-  // Drains, and closes the connections. Returns when no call is left, which takes gRPC a second or
-  // two. A call that arrives meanwhile is CANCELLED.
+  // Drains, and closes the connections. Returns when no call is left.
   void Stop(absl::Duration grace);
 
  private:
   explicit Server(ServerOptions options);
 
+  absl::Status CheckMemory() const;
   absl::Status OpenDatasets();
-  absl::Status ExposeMetrics();
   absl::Status Listen();
   absl::Status ListenForHealth();
+  absl::Status ExposeMetrics();
+  std::unique_ptr<GrpcService> NewService();
 
   ServerOptions options_;
   std::optional<BearerToken> token_;
   std::unique_ptr<ServerTls> tls_;
   Metrics metrics_;
+  Metrics unexposed_;  // Of health and reflection.
   Catalog catalog_;
-  Admission admission_;
-  std::unique_ptr<MetricsPage> page_;
-  std::unique_ptr<grpc::Service> service_;
-  WorkerPool pool_;  // Its last tasks use all of the above.
+  Ledger ledger_;
+  HealthService health_;
+  Timers timers_;
   std::unique_ptr<EpochLoads> epoch_loads_;
+  std::unique_ptr<GrpcService> service_;
+  std::unique_ptr<GrpcService> health_service_;
+  Scheduler scheduler_;  // Its last tasks use all of the above.
+  std::unique_ptr<MetricsPage> page_;
   std::unique_ptr<grpc::Server> grpc_;
   std::unique_ptr<grpc::Server> health_grpc_;
+  std::future<void> shutdown_;  // Of `grpc_`.
   std::jthread heartbeat_;
   std::jthread patrol_;
   std::jthread tls_watch_;

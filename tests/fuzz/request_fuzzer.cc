@@ -7,7 +7,7 @@
 
 #include "core/base/status.h"
 #include "core/formats/load.h"
-#include "server/handlers/handler.h"
+#include "server/calls/service.h"
 #include "server/messages/dataset_reader.h"
 #include "server/messages/request_reader.h"
 #include "server/transport/library_logs.h"
@@ -35,7 +35,7 @@ const Call& TheCall() {
 template <typename Response>
 absl::Status CheckReply(Reply reply) {
   TF_RETURN_IF_ERROR(kLimits.CheckReply(reply.bytes));
-  TF_ASSIGN_OR_RETURN(const Payload payload, reply.write(TheCall()));
+  TF_ASSIGN_OR_RETURN(const Payload payload, reply.make(TheCall()));
   std::string bytes;
   for (const Buffer<char>& piece : payload) bytes.append(piece.begin(), piece.end());
   Require(bytes.size() <= kLimits.max_reply_bytes);
@@ -43,15 +43,15 @@ absl::Status CheckReply(Reply reply) {
   return absl::OkStatus();
 }
 
-template <UnaryHandler kHandler, typename Response>
-absl::Status Unary(std::string_view request) {
-  TF_ASSIGN_OR_RETURN(Reply reply, kHandler(request, TheCall()));
+template <typename Response>
+absl::Status Unary(const Method& method, std::string_view request) {
+  TF_ASSIGN_OR_RETURN(Reply reply, std::get<UnaryHandler>(method.handler)(request, TheCall()));
   return CheckReply<Response>(std::move(reply));
 }
 
-template <auto kNewHandler, typename Response>
-absl::Status Stream(std::string_view requests) {
-  const std::unique_ptr<StreamHandler> handler = kNewHandler();
+template <typename Response>
+absl::Status Streaming(const Method& method, std::string_view requests) {
+  const std::unique_ptr<StreamHandler> handler = std::get<NewStreamHandler>(method.handler)();
   int replies_left = 30;  // A small request can rightly ask for billions.
   for (bool ended = false; !ended;) {
     ended = requests.empty();
@@ -67,31 +67,32 @@ absl::Status Stream(std::string_view requests) {
 }
 
 // Up to where it would read files, which dataset_fuzzer.cc covers.
-absl::Status Dataset(std::string_view bytes) {
+absl::Status Dataset(const Method& /*method*/, std::string_view bytes) {
   v1::ReadDatasetRequest request;
-  TF_RETURN_IF_ERROR(ReadRequest(bytes, request));
+  TF_RETURN_IF_ERROR(Parse(bytes, kLimits, request));
   TF_ASSIGN_OR_RETURN(const auto* served, TheCall().catalog.Find(request.plan().tokenizer()));
   TF_RETURN_IF_ERROR(ReadShare(request).status());
   return ReadEpochSpec(request, served->tokenizer()).status();
 }
 
 // In the order of service.proto.
-constexpr std::array kMethods = {Unary<ListTokenizers, v1::ListTokenizersResponse>,
-                                 Unary<Encode, v1::EncodeResponse>,
-                                 Unary<CountTokens, v1::CountTokensResponse>,
-                                 Unary<Decode, v1::DecodeResponse>,
-                                 Stream<NewDecodeStream, v1::DecodeStreamResponse>,
-                                 Unary<Collate, v1::CollateResponse>,
-                                 Unary<Pack, v1::PackResponse>,
-                                 Stream<NewBatchStream, v1::StreamBatchesResponse>,
-                                 Dataset};
+constexpr std::array kChecks = {Unary<v1::ListTokenizersResponse>,
+                                Unary<v1::EncodeResponse>,
+                                Unary<v1::CountTokensResponse>,
+                                Unary<v1::DecodeResponse>,
+                                Streaming<v1::DecodeStreamResponse>,
+                                Unary<v1::CollateResponse>,
+                                Unary<v1::PackResponse>,
+                                Streaming<v1::StreamBatchesResponse>,
+                                Dataset};
 
 }  // namespace
 }  // namespace tokenfeed::server
 
 void tokenfeed::Fuzz(std::string_view input) {
-  const auto method = server::kMethods[TakeByte(input) % server::kMethods.size()];
-  const absl::Status status = method(input);
+  static const std::vector<server::Method> methods = server::ServiceMethods(/*loads=*/nullptr);
+  const size_t index = TakeByte(input) % methods.size();
+  const absl::Status status = server::kChecks.at(index)(methods[index], input);
   Require(status.ok() || absl::IsInvalidArgument(status) || absl::IsNotFound(status) ||
           absl::IsResourceExhausted(status) || absl::IsFailedPrecondition(status));
 }

@@ -1,8 +1,9 @@
 #include "tests/server/served.h"
 
+#include <grpc/grpc.h>
 #include <grpcpp/create_channel.h>
+#include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/security/credentials.h>
-#include <grpcpp/support/sync_stream.h>
 
 #include <chrono>
 
@@ -24,6 +25,7 @@ std::vector<int32_t> Int32s(const v1::Tensor& tensor) {
 Context::Context() { set_deadline(std::chrono::system_clock::now() + std::chrono::seconds(60)); }
 
 ServedTest::ServedTest() {
+  grpc_init();  // Never undone: the last grpc_shutdown may wait ten seconds for a poller.
   static const std::vector<NamedTokenizer> tokenizers = {
       {"bpe", Must(LoadTokenizer(Fixture("byte_bpe")))},
       {"wordpiece", Must(LoadTokenizer(Fixture("wordpiece")))}};
@@ -48,25 +50,36 @@ void ServedTest::Restart() {
 }
 
 absl::StatusOr<std::vector<std::string>> ServedTest::AskRaw(
-    const std::string& method, const std::vector<std::string>& requests) {
-  using grpc::ByteBuffer;
-  using grpc::internal::RpcMethod;
+    const std::string& method, const std::vector<std::string>& requests,
+    grpc_compression_algorithm compression) {
+  grpc::CompletionQueue queue;
+  const auto completes = [&] {
+    void* tag = nullptr;
+    bool ok = false;
+    return queue.Next(&tag, &ok) && ok;
+  };
   Context context;
-  const std::unique_ptr<grpc::ClientReaderWriter<ByteBuffer, ByteBuffer>> stream(
-      grpc::internal::ClientReaderWriterFactory<ByteBuffer, ByteBuffer>::Create(
-          channel_.get(), RpcMethod(method.c_str(), RpcMethod::BIDI_STREAMING), &context));
+  context.set_compression_algorithm(compression);
+  const auto stream = grpc::GenericStub(channel_).PrepareCall(&context, method, &queue);
+  stream->StartCall(this);
+  completes();
   for (const std::string& request : requests) {
     const grpc::Slice slice(request);
-    stream->Write(ByteBuffer(&slice, 1));
+    stream->Write(grpc::ByteBuffer(&slice, 1), this);
+    completes();
   }
-  stream->WritesDone();
+  stream->WritesDone(this);
+  completes();
   std::vector<std::string> replies;
-  for (ByteBuffer reply; stream->Read(&reply);) {
+  for (grpc::ByteBuffer reply; stream->Read(&reply, this), completes();) {
     grpc::Slice slice;
     EXPECT_TRUE(reply.DumpToSingleSlice(&slice).ok());
     replies.emplace_back(slice.begin(), slice.end());
   }
-  TF_RETURN_IF_ERROR(FromGrpc(stream->Finish()));
+  grpc::Status status;
+  stream->Finish(&status, this);
+  completes();
+  TF_RETURN_IF_ERROR(FromGrpc(status));
   return replies;
 }
 

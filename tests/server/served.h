@@ -63,8 +63,9 @@ class ServedTest : public testing::Test {
   }
 
   // Sends the requests to a method of any service, whatever their bytes, and returns the replies.
-  absl::StatusOr<std::vector<std::string>> AskRaw(const std::string& method,
-                                                  const std::vector<std::string>& requests);
+  absl::StatusOr<std::vector<std::string>> AskRaw(
+      const std::string& method, const std::vector<std::string>& requests,
+      grpc_compression_algorithm compression = GRPC_COMPRESS_NONE);
 
   TempFolder folder_;
   ServerOptions options_;

@@ -28,12 +28,40 @@ def test_sigterm_refuses_new_calls_and_ends_the_rest_after_the_grace():
         assert is_healthy(server.address)
         server.process.terminate()
         wait_until(lambda: not is_healthy(server.address))
+        wait_until(lambda: server.stub.Encode.future(pb.EncodeRequest()).code() == grpc.StatusCode.UNAVAILABLE)
         with pytest.raises(grpc.RpcError, match="UNAVAILABLE"):
-            server.stub.Encode(pb.EncodeRequest())
-        with pytest.raises(grpc.RpcError, match=r"UNAVAILABLE(?s:.*)shutting down"):
             next(stream)
         assert server.process.wait(30) == 0
         requests.put(None)
+
+
+def test_a_draining_server_tells_watchers_and_sends_default_clients_elsewhere():
+    first, second, health = loopback(), loopback(), loopback()
+    with (
+        serve({"leaving": BPE}, "--listen", first, "--health-listen", health) as leaving,
+        serve({"staying": BPE}, "--listen", second),
+        stub_of(f"ipv4:{first},{second}") as stub,
+    ):
+
+        def answers_as(name):
+            call = stub.ListTokenizers.future(pb.ListTokenizersRequest())
+            return call.code() == grpc.StatusCode.OK and call.result().tokenizers[0].name == name
+
+        requests = queue.Queue()
+        requests.put(pb.DecodeStreamRequest(ids=[70]))
+        stream = stub.DecodeStream(iter(requests.get, None))
+        next(stream)
+        watch = leaving.channel.unary_stream("/grpc.health.v1.Health/Watch")(b"")
+        assert answers_as("leaving")
+        assert next(watch) == b"\x08\x01"
+        leaving.process.terminate()
+        assert next(watch) == b"\x08\x02"
+        wait_until(lambda: answers_as("staying"))
+        assert "NOT_SERVING" in failure("health", "--server", health, tokenizer=None)
+        requests.put(pb.DecodeStreamRequest(ids=[71]))
+        requests.put(None)
+        assert len(list(stream)) == 2
+        assert leaving.process.wait(30) == 0
 
 
 def test_sighup_stops_nothing_while_tokenizers_load_or_after(tmp_path):

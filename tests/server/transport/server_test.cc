@@ -6,7 +6,7 @@
 #include <array>
 #include <thread>
 
-#include "server/transport/call.h"
+#include "server/transport/grpc_service.h"
 #include "tests/server/served.h"
 
 namespace tokenfeed::server {
@@ -36,16 +36,12 @@ std::string Scrape(uint16_t port) {
   return page;
 }
 
-TEST_F(ServerTest, HasHealthAndReflection) {
+TEST_F(ServerTest, HasHealthForItselfAndItsService) {
   EXPECT_THAT(Must(AskRaw(kHealth, {""})), ElementsAre(kServing));
   EXPECT_THAT(Must(AskRaw(kHealth, {"\x0A\x1Dtokenfeed.v1.TokenizerService"})),
               ElementsAre(kServing));
-  EXPECT_THAT(
-      Must(AskRaw("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", {"\x3A\x01*"})),
-      ElementsAre(HasSubstr("tokenfeed.v1.TokenizerService")));
-  EXPECT_THAT(Must(AskRaw("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
-                          {"\x22\x15grpc.health.v1.Health"})),
-              ElementsAre(HasSubstr("HealthCheckResponse")));
+  EXPECT_THAT(AskRaw(kHealth, {"\x0A\x01x"}), FailsWith(absl::StatusCode::kNotFound, "service"));
+  EXPECT_THAT(AskRaw("/no.Such/Method", {""}), FailsWith(absl::StatusCode::kUnimplemented, ""));
 }
 
 TEST_F(ServerTest, CountsTokensAndCalls) {
@@ -117,8 +113,8 @@ TEST_F(ServerTest, LetsAnOpenStreamEndButRefusesNewCalls) {
   const std::jthread stopper([&] { server_->Stop(absl::Seconds(60)); });
   absl::Status status;
   while (status.ok()) status = Ask(&Stub::Encode, v1::EncodeRequest()).status();
-  EXPECT_THAT(status, IsUnavailable("shutting down"));
-  EXPECT_THAT(Must(AskRaw(kHealth, {""})), ElementsAre("\x08\x02"));
+  // The first may have crossed the GOAWAY.
+  EXPECT_THAT(Ask(&Stub::Encode, v1::EncodeRequest()), IsUnavailable(""));
   EXPECT_TRUE(stream->Write(request) && stream->Read(&response));
   stream->WritesDone();
   EXPECT_OK(FromGrpc(stream->Finish()));

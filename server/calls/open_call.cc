@@ -1,0 +1,94 @@
+#include "server/calls/open_call.h"
+
+#include <chrono>
+#include <utility>
+#include <variant>
+
+#include "core/base/status.h"
+
+namespace tokenfeed::server {
+namespace {
+
+constexpr uint64_t kMaxProbeBytes = 16 << 10;
+
+Ledger::Ticket::Kind KindOf(const Method& method) {
+  using enum Ledger::Ticket::Kind;
+  if (method.is_probe) return kProbe;
+  return std::holds_alternative<UnaryHandler>(method.handler) ? kUnary : kStream;
+}
+
+}  // namespace
+
+// It is about the slowest tokenizers' time, so that calls of one size seldom displace each other.
+// A request of 2 MB is heavy.
+Service ExpectedForRequest(uint64_t bytes) { return bytes * Service(std::chrono::nanoseconds(64)); }
+Service ExpectedForReply(uint64_t bytes) { return bytes * Service(std::chrono::nanoseconds(4)); }
+
+uint64_t SizeOf(const Payload& payload) {
+  uint64_t bytes = 0;
+  for (const Buffer<char>& piece : payload) bytes += piece.size();
+  return bytes;
+}
+
+OpenCall::OpenCall(const NewCall& call)
+    : call_(call),
+      job_(std::make_shared<Scheduler::Job>(call.backend.scheduler,
+                                            Account::Open(call.backend.ledger))),
+      ticket_(call.backend.ledger, KindOf(call.method), job_->account()) {
+  if (call.method.is_long) job_->ExpectLong();
+}
+
+absl::Status OpenCall::Enter() {
+  const BearerToken* token = call_.backend.token;
+  if (token != nullptr && !call_.method.is_probe) {
+    TF_RETURN_IF_ERROR(token->Check(link().authorization()));
+  }
+  return ticket_.Enter(link().NewAbort());
+}
+
+absl::Status OpenCall::CheckRequest(uint64_t bytes) const {
+  if (!call_.method.is_probe) return call_.backend.limits.CheckRequest(bytes);
+  if (bytes <= kMaxProbeBytes) return absl::OkStatus();
+  return Error(absl::StatusCode::kResourceExhausted,
+               "a request for health or reflection may have %d bytes, whatever "
+               "--max-request-bytes is",
+               kMaxProbeBytes);
+}
+
+absl::Status OpenCall::Admit(const Parcel& request) const {
+  metrics().received_bytes.Add(request.size());
+  return CheckRequest(request.size());
+}
+
+absl::Status OpenCall::Admit(const Reply& reply) const {
+  return call_.backend.limits.CheckReply(reply.bytes);
+}
+
+absl::StatusOr<std::string_view> OpenCall::Open(Parcel& request, Worker& worker) const {
+  const uint64_t limit =
+      call_.method.is_probe ? kMaxProbeBytes : call_.backend.limits.max_request_bytes;
+  TF_ASSIGN_OR_RETURN(const std::string_view bytes,
+                      worker.Run([&] { return request.Open(limit); }));
+  if (bytes.size() > limit && !call_.method.is_probe) {
+    return Error(absl::StatusCode::kResourceExhausted,
+                 "the request inflates to more than %d bytes, the limit that --max-request-bytes "
+                 "sets",
+                 limit);
+  }
+  TF_RETURN_IF_ERROR(CheckRequest(bytes.size()));
+  if (request.is_compressed()) job_->Expect(ExpectedForRequest(bytes.size()));
+  return bytes;
+}
+
+absl::StatusOr<Payload> OpenCall::Make(Reply reply, Worker& worker) const {
+  // What the plan holds is freed on this worker's time too.
+  return worker.Run([&] { return std::exchange(reply.make, nullptr)(On(worker)); });
+}
+
+void OpenCall::Close(absl::StatusCode code) {
+  metrics().durations.Add(absl::Now() - arrival_);
+  const absl::Status ending = ticket_.Leave();
+  metrics().count_call(ending.ok() ? code : ending.code());
+}
+
+}  // namespace tokenfeed::server

@@ -1,0 +1,85 @@
+// What unary calls and streams share: their place in the server, and the steps from a request's
+// bytes to a handler and back.
+
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
+
+#include "server/calls/bearer_token.h"
+#include "server/calls/link.h"
+#include "server/calls/method.h"
+#include "server/runtime/ledger.h"
+#include "server/runtime/metrics.h"
+#include "server/runtime/scheduler.h"
+#include "server/runtime/timers.h"
+
+namespace tokenfeed::server {
+
+// The parts of a server that its calls use.
+struct Backend {
+  Catalog& catalog;
+  const Limits& limits;
+  Scheduler& scheduler;
+  Timers& timers;
+  Ledger& ledger;
+  const BearerToken* token;  // Null if calls need none.
+};
+
+// A call that has just arrived. All of it must last until the call is done.
+struct NewCall {
+  const Backend& backend;
+  const Method& method;
+  const MethodMetrics& metrics;
+  Link& link;
+};
+
+// A guess at the time that a request or a reply of this size takes, by which it is ranked.
+Service ExpectedForRequest(uint64_t bytes);
+Service ExpectedForReply(uint64_t bytes);
+
+uint64_t SizeOf(const Payload& payload);
+
+// One call, from its arrival to its end.
+class OpenCall {
+ public:
+  explicit OpenCall(const NewCall& call);
+
+  // UNAUTHENTICATED or UNAVAILABLE if the call is to be finished unread.
+  absl::Status Enter();
+
+  Link& link() const { return call_.link; }
+  Timers& timers() const { return call_.backend.timers; }
+  const MethodMetrics& metrics() const { return call_.metrics; }
+  Ledger::Ticket& ticket() { return ticket_; }
+  Scheduler::Job& job() const { return *job_; }
+
+  // What a handler works with, on this worker.
+  Call On(Worker& worker) const { return {call_.backend.catalog, call_.backend.limits, worker}; }
+
+  // Counts a request that has arrived, and checks its size.
+  absl::Status Admit(const Parcel& request) const;
+  absl::Status Admit(const Reply& reply) const;
+  // The bytes of a request that was admitted, which are checked again if they were compressed.
+  absl::StatusOr<std::string_view> Open(Parcel& request, Worker& worker) const;
+  // Makes a reply that was admitted.
+  absl::StatusOr<Payload> Make(Reply reply, Worker& worker) const;
+
+  // Counts the call, which was finished with `code`, and gives up its place.
+  void Close(absl::StatusCode code);
+
+ private:
+  absl::Status CheckRequest(uint64_t bytes) const;
+
+  const NewCall call_;
+  const std::shared_ptr<Scheduler::Job> job_;
+  Ledger::Ticket ticket_;
+  const absl::Time arrival_ = absl::Now();
+};
+
+}  // namespace tokenfeed::server

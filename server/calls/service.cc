@@ -1,0 +1,23 @@
+#include "server/calls/service.h"
+
+#include "server/calls/protobuf_binding.h"
+#include "server/handlers/operations.h"
+
+namespace tokenfeed::server {
+
+std::vector<Method> ServiceMethods(EpochLoads* loads) {
+  return {
+      {kServiceName, "ListTokenizers", Bind(ListTokenizers)},
+      {kServiceName, "Encode", Bind(Encode)},
+      {kServiceName, "CountTokens", Bind(CountTokens)},
+      {kServiceName, "Decode", Bind(Decode)},
+      {kServiceName, "DecodeStream", BindStream(NewDecodeStream)},
+      {kServiceName, "Collate", Bind(Collate)},
+      {kServiceName, "Pack", Bind(Pack)},
+      {kServiceName, "StreamBatches", BindStream(NewBatchStream)},
+      {kServiceName, "ReadDataset", BindStream([loads] { return NewDatasetStream(loads); }),
+       /*is_long=*/true},
+  };
+}
+
+}  // namespace tokenfeed::server

@@ -1,0 +1,37 @@
+// The service's operations. service.proto says what each does.
+
+#pragma once
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+
+#include "server/handlers/operation.h"
+#include "server/messages/requests.h"
+#include "server/messages/responses.h"
+
+namespace tokenfeed::server {
+
+class EpochLoads;
+
+template <typename Response>
+using Answer = absl::StatusOr<Planned<Response>>;
+
+Answer<TokenizerList> ListTokenizers(const v1::ListTokenizersRequest& request, const Call& call);
+Answer<Encodings> Encode(const WithInputs<v1::EncodeRequest>& request, const Call& call);
+Answer<TokenCounts> CountTokens(const WithInputs<v1::CountTokensRequest>& request,
+                                const Call& call);
+Answer<DecodedTexts> Decode(const WithSequences& request, const Call& call);
+Answer<CollatedBatch> Collate(const WithInputs<v1::CollateRequest>& request, const Call& call);
+Answer<PackedInputs> Pack(const WithInputs<v1::PackRequest>& request, const Call& call);
+
+using PieceStream = StreamOf<v1::DecodeStreamRequest, DecodedPiece>;
+using BatchStream = StreamOf<WithInputs<v1::StreamBatchesRequest>, BatchEvent>;
+using EpochStream = StreamOf<v1::ReadDatasetRequest, DatasetEvent>;
+
+std::unique_ptr<PieceStream> NewDecodeStream();
+std::unique_ptr<BatchStream> NewBatchStream();
+// `loads` is null if the server has no data root.
+std::unique_ptr<EpochStream> NewDatasetStream(EpochLoads* loads);
+
+}  // namespace tokenfeed::server

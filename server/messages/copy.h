@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "core/base/work_context.h"
+
+namespace tokenfeed::server {
+
+// Copies bytes of any number, with a checkpoint about every half millisecond.
+inline void CopyInSteps(std::string_view bytes, char* out) {
+  constexpr size_t kStepBytes = 1 << 20;
+  for (size_t done = 0; done < bytes.size(); done += kStepBytes) {
+    Checkpoint();
+    bytes.copy(out + done, kStepBytes, done);
+  }
+}
+
+}  // namespace tokenfeed::server

@@ -1,0 +1,153 @@
+#include "server/messages/response_writer.h"
+
+#include <array>
+#include <variant>
+
+#include "core/base/overloaded.h"
+#include "core/base/status.h"
+#include "server/messages/batch_writer.h"
+#include "server/messages/encoding_writer.h"
+#include "server/runtime/account.h"
+#include "tokenfeed/v1/service.pb.h"
+
+namespace tokenfeed::server {
+namespace {
+
+void Write(int field, NumberedBatch& batch, MessageWriter& out) {
+  out.Nested(field, [&] {
+    out.Integer(v1::Batch::kIndexFieldNumber, batch.index);
+    std::visit(
+        Overloaded{[&](CollatedBatch& it) { Write(v1::Batch::kEncodedFieldNumber, it, out); },
+                   [&](PackedBatch& it) { Write(v1::Batch::kPackedFieldNumber, it, out); }},
+        batch.layout);
+    out.Integer(v1::Batch::kFillerFieldNumber, batch.filler ? 1 : 0);
+  });
+}
+
+void Write(int field, Progress progress, MessageWriter& out) {
+  out.Nested(field, [&] {
+    out.Integer(v1::DatasetProgress::kBytesReadFieldNumber, progress.bytes_read);
+    out.Integer(v1::DatasetProgress::kBytesTotalFieldNumber, progress.bytes_total);
+  });
+}
+
+void Write(int field, const EpochSummary& epoch, MessageWriter& out) {
+  out.Nested(field, [&] {
+    out.String(v1::EpochInfo::kFingerprintFieldNumber, epoch.fingerprint);
+    out.Integer(v1::EpochInfo::kRecordsFieldNumber, epoch.records);
+    out.Integer(v1::EpochInfo::kBatchesFieldNumber, epoch.batches);
+    if (epoch.stats) Write(v1::EpochInfo::kStatsFieldNumber, *epoch.stats, out);
+  });
+}
+
+// `fields` has the field of each of the variant's alternatives.
+template <typename... Kinds>
+absl::StatusOr<Payload> SerializeOneOf(std::variant<Kinds...>& event,
+                                       std::array<int, sizeof...(Kinds)> fields,
+                                       const Limits& limits) {
+  return MessageWriter::Serialize(limits, [&](MessageWriter& out) {
+    std::visit([&](auto& kind) { Write(fields[event.index()], kind, out); }, event);
+  });
+}
+
+void Describe(const TokenizerInfo& info, v1::TokenizerInfo& message) {
+  message.set_vocab_size(info.vocab_size);
+  message.set_fingerprint(info.fingerprint);
+  if (info.pad_id) message.set_pad_token_id(*info.pad_id);
+  if (info.bos_id) message.set_bos_token_id(*info.bos_id);
+  if (info.eos_id) message.set_eos_token_id(*info.eos_id);
+  if (info.unk_id) message.set_unk_token_id(*info.unk_id);
+  if (info.model_max_length) message.set_model_max_length(*info.model_max_length);
+  for (const auto& [token, id] : info.special_tokens) {
+    (*message.mutable_special_tokens())[token] = id;
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Payload> Serialize(const google::protobuf::MessageLite& message,
+                                  const Limits& limits, Executor& /*executor*/) {
+  const size_t size = message.ByteSizeLong();
+  TF_RETURN_IF_ERROR(limits.CheckReply(size));
+  Payload payload(1);
+  const Account::Overdraft for_protobuf;
+  message.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(payload[0].Extend(size)));
+  return payload;
+}
+
+absl::StatusOr<Payload> Serialize(const TokenizerList& list, const Limits& limits,
+                                  Executor& executor) {
+  v1::ListTokenizersResponse response;
+  for (const auto& [name, info] : list.entries) {
+    const Account::Overdraft for_protobuf;
+    v1::TokenizerInfo& message = *response.add_tokenizers();
+    message.set_name(name);
+    Describe(*info, message);
+  }
+  return Serialize(response, limits, executor);
+}
+
+absl::StatusOr<Payload> Serialize(const TokenCounts& counts, const Limits& limits,
+                                  Executor& /*executor*/) {
+  return MessageWriter::Serialize(limits, [&](MessageWriter& out) {
+    out.Packed(v1::CountTokensResponse::kCountsFieldNumber, counts.counts);
+  });
+}
+
+absl::StatusOr<Payload> Serialize(const Encodings& encodings, const Limits& limits,
+                                  Executor& executor) {
+  return WriteEncodeResponse(encodings.plan, encodings.collator, *encodings.tokenizer, limits,
+                             executor);
+}
+
+absl::StatusOr<Payload> Serialize(const DecodedTexts& texts, const Limits& limits,
+                                  Executor& /*executor*/) {
+  return MessageWriter::Serialize(limits, [&](MessageWriter& out) {
+    for (const std::string& text : texts.texts) {
+      out.String(v1::DecodeResponse::kTextsFieldNumber, text);
+    }
+  });
+}
+
+absl::StatusOr<Payload> Serialize(const DecodedPiece& piece, const Limits& limits,
+                                  Executor& /*executor*/) {
+  return MessageWriter::Serialize(limits, [&](MessageWriter& out) {
+    if (!piece.text.empty()) out.String(v1::DecodeStreamResponse::kTextFieldNumber, piece.text);
+  });
+}
+
+absl::StatusOr<Payload> Serialize(CollatedBatch batch, const Limits& limits,
+                                  Executor& /*executor*/) {
+  return MessageWriter::Serialize(limits, [&](MessageWriter& out) {
+    Write(v1::CollateResponse::kBatchFieldNumber, batch, out);
+  });
+}
+
+absl::StatusOr<Payload> Serialize(PackedInputs packed, const Limits& limits,
+                                  Executor& /*executor*/) {
+  return MessageWriter::Serialize(limits, [&](MessageWriter& out) {
+    Write(v1::PackResponse::kBatchFieldNumber, packed.batch, out);
+    Write(v1::PackResponse::kStatsFieldNumber, packed.stats, out);
+    for (const SkippedInput& skipped : packed.skipped) {
+      Write(v1::PackResponse::kSkippedFieldNumber, skipped, out);
+    }
+  });
+}
+
+absl::StatusOr<Payload> Serialize(BatchEvent event, const Limits& limits, Executor& /*executor*/) {
+  using Message = v1::StreamBatchesResponse;
+  return SerializeOneOf(
+      event, {Message::kBatchFieldNumber, Message::kSkippedFieldNumber, Message::kStatsFieldNumber},
+      limits);
+}
+
+absl::StatusOr<Payload> Serialize(DatasetEvent event, const Limits& limits,
+                                  Executor& /*executor*/) {
+  using Message = v1::ReadDatasetResponse;
+  return SerializeOneOf(event,
+                        {Message::kProgressFieldNumber, Message::kEpochFieldNumber,
+                         Message::kBatchFieldNumber, Message::kSkippedFieldNumber},
+                        limits);
+}
+
+}  // namespace tokenfeed::server

@@ -1,0 +1,68 @@
+// What the operations answer with, in the core's own types. A transport serializes them.
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/collation/collator.h"
+#include "core/dataset/supervisor.h"
+#include "core/packing/packer.h"
+#include "core/tokenizer/tokenizer.h"
+
+namespace tokenfeed::server {
+
+struct TokenizerList {
+  struct Entry {
+    std::string name;
+    const TokenizerInfo* info;
+  };
+  std::vector<Entry> entries;
+};
+
+struct TokenCounts {
+  std::vector<uint32_t> counts;
+};
+
+// Each input's windows, which are laid out only as they are serialized.
+struct Encodings {
+  WindowPlan plan;
+  Collator collator;
+  const Tokenizer* tokenizer;
+};
+
+struct DecodedTexts {
+  std::vector<std::string> texts;
+};
+
+struct DecodedPiece {
+  std::string text;
+};
+
+struct PackedInputs {
+  PackedBatch batch;
+  PackingStats stats;
+  std::vector<SkippedInput> skipped;
+};
+
+// One of a stream's batches.
+struct NumberedBatch {
+  uint64_t index = 0;
+  std::variant<CollatedBatch, PackedBatch> layout;
+  bool filler = false;
+};
+
+struct EpochSummary {
+  std::string fingerprint;
+  uint64_t records = 0;
+  uint64_t batches = 0;
+  std::optional<PackingStats> stats;
+};
+
+using BatchEvent = std::variant<NumberedBatch, SkippedInput, PackingStats>;
+using DatasetEvent = std::variant<Progress, EpochSummary, NumberedBatch, SkippedInput>;
+
+}  // namespace tokenfeed::server

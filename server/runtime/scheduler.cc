@@ -1,0 +1,293 @@
+// Who has the workers. The threads that run the tasks are in scheduler_threads.cc.
+
+#include "server/runtime/scheduler.h"
+
+#include <algorithm>
+#include <exception>
+#include <new>
+#include <tuple>
+#include <utility>
+
+#include "server/runtime/strand.h"
+
+namespace tokenfeed::server {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Heavy work is not displaced by heavy work sooner than this.
+constexpr auto kShortestTurn = 10ms;
+// With this many tasks paused for each worker, no further large one is begun.
+constexpr size_t kPausedPerWorker = 4;
+// How long work that was starving keeps its worker.
+constexpr auto kRelief = 5ms;
+// For work that is starving, or that is stopped and has only to give back what it holds.
+constexpr Rank kFirst = {.value = -1s};
+
+}  // namespace
+
+void Scheduler::Job::Expect(Service service) {
+  const Lock lock(scheduler_);
+  standing_.Expect(service, scheduler_.front_);
+}
+
+void Scheduler::Job::Post(Task task, Service expected) {
+  Lock lock(scheduler_);
+  Strand& strand = scheduler_.Open(shared_from_this(), std::move(task), lock);
+  standing_.Expect(expected, scheduler_.front_);
+  strand.large = expected >= Standing::kHeavy;
+  scheduler_.Enqueue(strand, lock);
+  scheduler_.Dispatch(lock);
+}
+
+void Scheduler::Job::RunOrPost(Task task) {
+  Scheduler& scheduler = scheduler_;
+  Lock lock(scheduler);
+  Strand& strand = scheduler.Open(shared_from_this(), std::move(task), lock);
+  if (scheduler.running_.size() >= scheduler.workers_) {
+    scheduler.Enqueue(strand, lock);
+    scheduler.Dispatch(lock);
+    return;
+  }
+  const std::unique_ptr<Strand> owned(&strand);
+  strand.borrowed = true;
+  strand.since = lock.now();
+  scheduler.Grant(strand, lock);
+  lock.Unlock();
+  scheduler.observer_(false, {});
+  std::exchange(strand.task, nullptr)(strand);
+  lock.Relock();
+  scheduler.Close(strand, lock);
+  scheduler.Dispatch(lock);
+  lock.Unlock();
+}
+
+void Scheduler::Job::Stop(const absl::Status& status) {
+  Lock lock(scheduler_);
+  if (!stop_.ok()) return;
+  stop_ = status;
+  for (Strand* strand : strands_) {
+    strand->Alert();
+    if (strand->state == Strand::State::kReady) scheduler_.MoveToFront(*strand);
+  }
+  if (!strands_.empty()) scheduler_.Dispatch(lock);
+}
+
+absl::Status Scheduler::Strand::Fail() {
+  try {
+    throw;
+  } catch (const std::bad_alloc&) {
+    absl::Status status = job->account().refusal();
+    status.Update(absl::ResourceExhaustedError(
+        "the system has no more memory for the server: set --max-memory to what it does have"));
+    job->Stop(status);
+  } catch (const std::exception& error) {
+    job->Stop(absl::InternalError(error.what()));  // Unless it was stopped, and threw for that.
+  }
+  const Lock lock(job->scheduler_);
+  return job->stop_;
+}
+
+bool Scheduler::ByPlace::operator()(const Strand* left, const Strand* right) const {
+  return std::tie(left->place, left->job->number_, left) <
+         std::tie(right->place, right->job->number_, right);
+}
+
+Scheduler::Strand& Scheduler::Open(std::shared_ptr<Job> job, Task task, Lock& lock) {
+  if (job->strands_.empty()) {
+    if (job->number_ > 0) job->standing_.Rest(lock.now() - job->idle_since_, front_);
+    job->number_ = ++jobs_;
+  }
+  auto* strand = new Strand(std::move(job), std::move(task));
+  strand->job->strands_.push_back(strand);
+  if (!strand->job->stop_.ok()) strand->Alert();
+  ++strands_;
+  return *strand;
+}
+
+// Undoes Open, for a strand that is not ready. The caller deletes it.
+void Scheduler::Close(Strand& strand, Lock& lock) {
+  Release(strand, lock);
+  std::erase(strand.job->strands_, &strand);
+  strand.job->idle_since_ = lock.now();
+  if (--strands_ == 0 && stopping_) watcher_signal_.notify_one();
+  Loop* const loop = strand.loop;
+  if (loop != nullptr && --loop->helpers == 0 && loop->owner_waits) Enqueue(loop->owner, lock);
+}
+
+void Scheduler::Enqueue(Strand& strand, Lock& lock) {
+  const bool resumes = strand.thread != nullptr;
+  const Rank rank = strand.job->standing_.rank();
+  strand.place = resumes ? rank.Resuming() : rank;
+  if (!strand.job->stop_.ok()) strand.place = kFirst;
+  strand.state = Strand::State::kReady;
+  strand.since = lock.now();
+  ready_.insert(&strand);
+  paused_ += resumes ? 1 : 0;
+}
+
+void Scheduler::MoveToFront(Strand& strand) {
+  auto node = ready_.extract(&strand);
+  strand.place = kFirst;
+  strand.large = false;
+  ready_.insert(std::move(node));
+}
+
+// Takes the strand's worker, if it has one.
+void Scheduler::Release(Strand& strand, Lock& lock) {
+  if (strand.state != Strand::State::kRunning) return;
+  Charge(strand, lock);
+  std::erase(running_, &strand);
+  strand.state = Strand::State::kAway;
+}
+
+void Scheduler::Charge(Strand& strand, Lock& lock) {
+  strand.job->standing_.Add(lock.now() - std::exchange(strand.charged_until, lock.now()), front_);
+}
+
+// The first that waits and could run.
+Scheduler::Strand* Scheduler::Next(const Lock& lock) const {
+  const bool can_start = CanStart(lock);
+  const bool crowded = paused_ >= kPausedPerWorker * workers_;
+  if (!can_start && paused_ == 0) return nullptr;
+  const auto next = std::ranges::find_if(ready_, [&](const Strand* strand) {
+    return strand->thread != nullptr || (can_start && !(strand->large && crowded));
+  });
+  return next == ready_.end() ? nullptr : *next;
+}
+
+// Gives out the workers that are free, and then frees more if that is due. The caller's own thread
+// is `at_hand` if it has just become idle.
+void Scheduler::Dispatch(Lock& lock, Thread* at_hand) {
+  while (running_.size() < workers_) {
+    Strand* const strand = Next(lock);
+    if (strand == nullptr) break;
+    if (strand->thread != nullptr) {
+      --paused_;
+    } else if (!idle_.empty() || AddThread(lock)) {
+      strand->thread = idle_.back();
+      strand->thread->strand = strand;
+      idle_.pop_back();
+    } else {
+      continue;
+    }
+    ready_.erase(strand);
+    Grant(*strand, lock);
+    if (strand->thread != at_hand) lock.Wake(strand->thread->signal);
+  }
+  if (ready_.empty()) return;
+  Displace(lock);
+  if (lock.now() - std::exchange(last_contention_, lock.now()) > kCalm) lock.Wake(watcher_signal_);
+}
+
+void Scheduler::Grant(Strand& strand, Lock& lock) {
+  strand.state = Strand::State::kRunning;
+  strand.waited = lock.now() - strand.since;
+  strand.since = strand.charged_until = lock.now();
+  if (std::exchange(strand.relieved, false)) strand.safe_until = lock.now() + kRelief;
+  running_.push_back(&strand);
+}
+
+bool Scheduler::Yields(const Strand& running, const Strand& waiting, const Lock& lock) {
+  if (running.borrowed || running.job == waiting.job || lock.now() < running.safe_until) {
+    return false;
+  }
+  if (waiting.place.heavy && lock.now() < running.since + kShortestTurn) return false;
+  return waiting.place.Displaces(running.job->standing_.rank());
+}
+
+// Alerts all running work that should make way for the first that waits. Whichever comes to a
+// checkpoint first does so, and the others then find that they need not.
+void Scheduler::Displace(Lock& lock) {
+  const Strand* const waiting = Next(lock);
+  if (waiting == nullptr) return;
+  for (Strand* strand : running_) {
+    Charge(*strand, lock);
+    if (Yields(*strand, *waiting, lock)) strand->Alert();
+  }
+}
+
+bool Scheduler::Attend(Strand& strand) {
+  Lock lock(*this);
+  if (!strand.job->stop_.ok()) return false;
+  if (strand.state == Strand::State::kRunning) {
+    const Strand* const waiting = Next(lock);
+    if (waiting == nullptr || !Yields(strand, *waiting, lock)) return true;
+  }
+  Release(strand, lock);
+  Enqueue(strand, lock);
+  return AwaitWorker(strand, lock);
+}
+
+// Unlocks, and returns whether the job is still wanted.
+bool Scheduler::AwaitWorker(Strand& strand, Lock& lock) {
+  Dispatch(lock, strand.thread);
+  const auto granted = [&] { return strand.state == Strand::State::kRunning; };
+  while (!lock.Await(strand.thread->signal, 1h, granted)) continue;
+  const bool wanted = strand.job->stop_.ok();
+  const bool heavy = strand.job->standing_.rank().heavy;
+  lock.Unlock();
+  observer_(heavy, strand.waited);
+  return wanted;
+}
+
+absl::Status Scheduler::ForEach(Strand& strand, size_t count,
+                                absl::FunctionRef<void(size_t)> slice) {
+  Loop loop{count, slice, strand};
+  const auto take_slices = [&loop](Worker& worker) {
+    return worker.Run([&] {
+      for (size_t i = loop.next++; i < loop.count; i = loop.next++) {
+        Checkpoint();
+        loop.slice(i);
+      }
+      return absl::OkStatus();
+    });
+  };
+  if (count <= 1 || workers_ == 1 || strand.borrowed) return take_slices(strand);
+  {
+    Lock lock(*this);
+    for (; loop.helpers < std::min(count, workers_) - 1; ++loop.helpers) {
+      const auto help = [take_slices](Worker& worker) { take_slices(worker).IgnoreError(); };
+      Strand& helper = Open(strand.job, help, lock);
+      helper.loop = &loop;
+      Enqueue(helper, lock);
+    }
+    Dispatch(lock);
+  }
+  take_slices(strand).IgnoreError();
+  Join(strand, loop);
+  const Lock lock(*this);
+  return strand.job->stop_;
+}
+
+// Dismisses the helpers that never began, and waits for the others without holding a worker.
+void Scheduler::Join(Strand& strand, Loop& loop) {
+  Lock lock(*this);
+  for (Strand* other : std::vector(strand.job->strands_)) {
+    if (other->loop != &loop || other->thread != nullptr) continue;
+    ready_.erase(other);
+    Close(*other, lock);
+    delete other;
+  }
+  if (loop.helpers == 0) return;
+  loop.owner_waits = true;
+  Release(strand, lock);
+  AwaitWorker(strand, lock);
+}
+
+Scheduler::LongestWaits Scheduler::longest_waits() const {
+  const Lock lock(*this);
+  LongestWaits longest;
+  for (const Strand* strand : ready_) {
+    if (strand->only_offers_help()) continue;
+    longest.for_worker = std::max<Service>(longest.for_worker, lock.now() - strand->since);
+  }
+  for (const Thread& thread : threads_) {
+    const Strand* strand = thread.strand;
+    if (strand == nullptr || !strand->is_still_blocked()) continue;
+    longest.blocked = std::max<Service>(longest.blocked, lock.now() - strand->seen_at);
+  }
+  return longest;
+}
+
+}  // namespace tokenfeed::server

@@ -1,0 +1,46 @@
+#include "server/runtime/standing.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tokenfeed::server {
+namespace {
+
+using std::chrono::milliseconds;
+
+// How far one heavy job may get ahead of another.
+constexpr Service kTurn = milliseconds(20);
+constexpr Service kWorthAPause = std::chrono::microseconds(500);
+constexpr Service kFading = milliseconds(4000);
+
+}  // namespace
+
+Rank Rank::Resuming() const { return {heavy, heavy ? value - kTurn / 2 : value * 0.8}; }
+
+bool Rank::Displaces(Rank running) const {
+  if (heavy != running.heavy) return running.heavy;
+  return (heavy ? value + kTurn : value * 1.5 + kWorthAPause) < running.value;
+}
+
+Rank Standing::rank() const { return {heavy(), heavy() ? turn_ : std::max(expected_, had_)}; }
+
+void Standing::Expect(Service service, Service front) {
+  if (!heavy()) turn_ = front;
+  expected_ = std::max(expected_, service);
+}
+
+void Standing::Add(Service had, Service& front) {
+  turn_ = heavy() ? turn_ + had : front;
+  had_ += had;
+  front = std::max(front, turn_);
+}
+
+void Standing::Rest(Service idle, Service front) {
+  const double left = std::exp(-idle / kFading);
+  expected_ *= left;
+  had_ *= left;
+  // A rest earns a prompt turn, but not a long one.
+  turn_ = std::max(turn_, front - 2 * kTurn);
+}
+
+}  // namespace tokenfeed::server

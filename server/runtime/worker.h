@@ -1,0 +1,39 @@
+#pragma once
+
+#include "absl/status/status.h"
+
+#include "core/base/executor.h"
+#include "core/base/work_context.h"
+
+namespace tokenfeed::server {
+
+// What a task works through. Its ForEach is for use within Run, and spreads slices over the workers
+// that have nothing more urgent to do.
+class Worker : public Executor, protected WorkContext {
+ public:
+  // The Status or StatusOr that `work()` returns. The work is charged for its memory, and may be
+  // paused at its checkpoints. If it is stopped or throws, the result is an error that tells why,
+  // and the job's other work is stopped too. Code that cannot survive an exception, as gRPC's
+  // cannot, must be called outside.
+  template <typename Work>
+  auto Run(Work&& work) -> decltype(work()) {
+    try {
+      const Scope scope(this);
+      Checkpoint();
+      return work();
+    } catch (...) {
+      return Fail();
+    }
+  }
+
+  // Whether the task runs on the thread that posted it, and so must be brief.
+  virtual bool is_borrowed() const = 0;
+
+ protected:
+  using WorkContext::WorkContext;
+
+  // Stops the job for the exception that is being handled, and returns the job's status.
+  virtual absl::Status Fail() = 0;
+};
+
+}  // namespace tokenfeed::server

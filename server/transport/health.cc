@@ -1,0 +1,97 @@
+#include "server/transport/health.h"
+
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "absl/time/clock.h"
+#include "transport/health.pb.h"
+
+#include "server/calls/protobuf_binding.h"
+#include "server/calls/service.h"
+
+namespace tokenfeed::server {
+namespace {
+
+using Request = grpc::health::v1::HealthCheckRequest;
+using Response = grpc::health::v1::HealthCheckResponse;
+
+Planned<Response> Saying(int status) {
+  Response response;
+  response.set_status(static_cast<Response::ServingStatus>(status));
+  return Planned<Response>::Ready(std::move(response));
+}
+
+}  // namespace
+
+class HealthService::Watch final : public StreamOf<Request, Response> {
+ public:
+  explicit Watch(HealthService& health) : health_(health) {}
+
+  ~Watch() override {
+    const std::scoped_lock lock(health_.mutex_);
+    if (entry_) health_.watchers_.erase(*entry_);
+  }
+
+  void Open(const std::function<void()>& wake) override {
+    const std::scoped_lock lock(health_.mutex_);
+    entry_ = health_.watchers_.insert(health_.watchers_.end(), wake);
+  }
+
+  absl::Status Take(const Request& request, const Call& /*call*/) override {
+    if (service_) return absl::InvalidArgumentError("Watch takes one request");
+    service_ = request.service();
+    return absl::OkStatus();
+  }
+
+  absl::Status End() override {
+    return service_ ? absl::OkStatus() : absl::InvalidArgumentError("the call has no request");
+  }
+
+  Event Next() override {
+    if (!service_) return std::nullopt;
+    const int status = health_.StatusOf(*service_);
+    if (std::exchange(told_, status) == status) return std::nullopt;
+    return Saying(status);
+  }
+
+  // Any time would do, to keep the stream open.
+  absl::Time due() const override { return absl::Now() + absl::Hours(24); }
+
+ private:
+  HealthService& health_;
+  std::optional<std::list<std::function<void()>>::iterator> entry_;
+  std::optional<std::string> service_;
+  int told_ = Response::UNKNOWN;
+};
+
+int HealthService::StatusOf(std::string_view service) const {
+  if (!service.empty() && service != kServiceName) return Response::SERVICE_UNKNOWN;
+  const std::scoped_lock lock(mutex_);
+  return serving_ ? Response::SERVING : Response::NOT_SERVING;
+}
+
+std::vector<Method> HealthService::Methods() {
+  const auto check = [this](const Request& request,
+                            const Call& /*call*/) -> absl::StatusOr<Planned<Response>> {
+    const int status = StatusOf(request.service());
+    if (status == Response::SERVICE_UNKNOWN) return absl::NotFoundError("there is no such service");
+    return Saying(status);
+  };
+  const auto watch = [this]() -> std::unique_ptr<StreamOf<Request, Response>> {
+    return std::make_unique<Watch>(*this);
+  };
+  return {
+      {.service = kName, .name = "Check", .handler = BindUnary<Request>(check), .is_probe = true},
+      {.service = kName, .name = "Watch", .handler = BindStream(watch), .is_probe = true}};
+}
+
+void HealthService::StopServing() {
+  std::unique_lock lock(mutex_);
+  serving_ = false;
+  const auto watchers = watchers_;
+  lock.unlock();
+  for (const auto& wake : watchers) wake();
+}
+
+}  // namespace tokenfeed::server
