@@ -5,10 +5,12 @@
 #include <string_view>
 
 #include "core/base/buffer.h"
+#include "core/base/pacing.h"
 
 namespace tokenfeed {
 
-// Many short strings, end to end in one allocation. Adding one invalidates views of the others.
+// Many short strings, end to end in one allocation. Adding one invalidates views of the others,
+// and adding a long one passes checkpoints.
 class StringList {
  public:
   size_t size() const { return ends_.size(); }
@@ -23,7 +25,7 @@ class StringList {
   std::string_view joined() const { return {bytes_.data(), bytes_.size()}; }
 
   void push_back(std::string_view text) {
-    bytes_.Append(text);
+    PacedAppend(bytes_, text);
     ends_.push_back(bytes_.size());
   }
 
@@ -40,7 +42,7 @@ class StringList {
 
   // Adds to the end of the last string.
   void ExtendBack(std::string_view text) {
-    bytes_.Append(text);
+    PacedAppend(bytes_, text);
     ends_.back() = bytes_.size();
   }
 

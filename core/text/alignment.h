@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/base/buffer.h"
+#include "core/base/pacing.h"
 
 namespace tokenfeed {
 
@@ -32,8 +33,10 @@ class Alignment {
   int32_t SourceOf(int32_t position) {
     const auto at = static_cast<uint32_t>(position);
     if (position < 0 || runs_.empty() || at < runs_[0].position) return position;
-    while (runs_[cursor_].position > at) --cursor_;
-    while (cursor_ + 1 < runs_.size() && runs_[cursor_ + 1].position <= at) ++cursor_;
+    while (runs_[cursor_].position > at) CheckpointNear(--cursor_);
+    while (cursor_ + 1 < runs_.size() && runs_[cursor_ + 1].position <= at) {
+      CheckpointNear(++cursor_);
+    }
     return runs_[cursor_].SourceOf(at);
   }
 

@@ -7,12 +7,14 @@
 #include <cstdint>
 #include <string_view>
 
+#include "core/base/work_context.h"
 #include "core/text/byte_set.h"
 #include "core/text/kernels.h"
 
 namespace tokenfeed {
 
-// Skips through a text to the bytes of a set, at vector speed whether they are rare or common.
+// Skips through a text to the bytes of a set, at vector speed whether they are rare or common. It
+// passes a checkpoint for every 2 KB, so a loop that it drives needs none of its own.
 class ByteFinder {
  public:
   // `text` and `set` must outlive the finder.
@@ -35,6 +37,7 @@ class ByteFinder {
   static constexpr size_t kWindow = 32 * kBlockSize;
 
   void Load(size_t start) {
+    Checkpoint();
     MatchBytes(text_.substr(start, kWindow), {&set_, 1}, masks_.data());
     window_end_ = start + kWindow;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/base/pacing.h"
 #include "core/text/kernels.h"
 
 // Vectors can only classify bytes. So they are shown a stand-in for the text, in which every byte
@@ -64,16 +65,16 @@ std::string_view CharClasses::StandInFor(std::string_view text, ClassMasks& mask
   static constexpr ByteSet kLeads = ByteSet::Range(kLead, 0xFF);
   const std::span<uint64_t> lead_mask(masks.masks_.data(), BlockCount(text.size()));
   MatchBytes(text, {&kLeads, 1}, lead_mask.data());
-  if (std::ranges::all_of(lead_mask, [](uint64_t bits) { return bits == 0; })) return text;
-
   masks.leads_.clear();
   AppendSetBits(lead_mask, 0, masks.leads_);
+  if (masks.leads_.empty()) return text;
+
   masks.stand_in_.clear();
-  masks.stand_in_.Append(text);
+  PacedAppend(masks.stand_in_, text);
   const auto* in = reinterpret_cast<const uint8_t*>(text.data());
   auto* out = reinterpret_cast<uint8_t*>(masks.stand_in_.data());
   const uint8_t* palette_index = palette_index_.data();
-  for (const uint32_t at : masks.leads_) {
+  PacedForEach(masks.leads_, [=](uint32_t at) {
     const uint32_t lead = in[at];
     const uint32_t second = in[at + 1] & 0x3F;
     // Two-byte and three-byte characters alternate unpredictably, so they share a branch.
@@ -87,7 +88,7 @@ std::string_view CharClasses::StandInFor(std::string_view text, ClassMasks& mask
     const uint8_t index = palette_index[code];
     out[at] = kLead | index;
     out[at + 1] = out[last] = kContinuation | index;
-  }
+  });
   return {masks.stand_in_.data(), text.size()};
 }
 

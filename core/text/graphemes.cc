@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "core/base/pacing.h"
 #include "core/text/code_point_map.h"
 #include "core/text/tables/graphemes.h"
 #include "core/text/utf8.h"
@@ -33,6 +34,8 @@ constexpr bool Has(uint16_t traits, uint16_t any_of) { return (traits & any_of) 
 using Traits = CodePointMap<uint16_t>;
 
 Traits BuildTraits() {
+  // The table lasts forever, so the work that happens to need it first is not charged for it.
+  const WorkContext::Scope outside(nullptr);
   Traits::Builder map;
   map.AddBits(tables::kControl, kControl);
   map['\r'] = map['\n'] = kControl;
@@ -95,6 +98,7 @@ class Boundaries {
   Run RunBefore(size_t position, uint16_t any_of) const {
     Run run;
     while (position > 0) {
+      CheckpointNear(position);
       const utf8::Char c = utf8::CharBefore(text_, position);
       if (!Has(traits_[c.code], any_of)) return {run.within, traits_[c.code]};
       run.within |= traits_[c.code];

@@ -5,6 +5,8 @@
 #include <bit>
 #include <cstring>
 
+#include "core/base/pacing.h"
+
 // Highway compiles the rest of this file once for each instruction set.
 // clang-format off
 #undef HWY_TARGET_INCLUDE
@@ -142,6 +144,7 @@ void SubtractSetBits(std::span<const uint64_t> mask, std::span<Span> spans) {
   before_block.resize(mask.size());
   uint32_t total = 0;
   for (size_t block = 0; block < mask.size(); ++block) {
+    CheckpointNear(block);
     before_block[block] = total;
     total += hwy::PopCount(mask[block]);
   }
@@ -150,9 +153,12 @@ void SubtractSetBits(std::span<const uint64_t> mask, std::span<Span> spans) {
     const uint64_t below = (uint64_t{1} << position % kBlockSize) - 1;
     position -= before_block[block] + hwy::PopCount(mask[block] & below);
   };
-  for (Span& span : spans) {
-    lower(span.start);
-    lower(span.end);
+  for (size_t first = 0; first < spans.size(); first += kPartSize) {
+    Checkpoint();
+    for (Span& span : spans.subspan(first, std::min(kPartSize, spans.size() - first))) {
+      lower(span.start);
+      lower(span.end);
+    }
   }
 }
 
@@ -170,11 +176,17 @@ HWY_EXPORT(AppendSetBits);
 HWY_EXPORT(SubtractSetBits);
 
 void MatchBytes(std::string_view text, std::span<const ByteSet> sets, uint64_t* masks) {
-  HWY_DYNAMIC_DISPATCH(MatchBytes)(text, sets, masks);
+  ForEachPart<kBlocksInPart * kBlockSize>(text.size(), [&](size_t first, size_t end) {
+    HWY_DYNAMIC_DISPATCH(MatchBytes)(text.substr(first, end - first), sets,
+                                     masks + first / kBlockSize * sets.size());
+  });
 }
 
 void AppendSetBits(std::span<const uint64_t> mask, uint32_t base, Buffer<uint32_t>& positions) {
-  HWY_DYNAMIC_DISPATCH(AppendSetBits)(mask, base, positions);
+  ForEachPart<kBlocksInPart>(mask.size(), [&](size_t first, size_t end) {
+    HWY_DYNAMIC_DISPATCH(AppendSetBits)(mask.subspan(first, end - first), base + first * kBlockSize,
+                                        positions);
+  });
 }
 
 void SubtractSetBits(std::span<const uint64_t> mask, std::span<Span> spans) {

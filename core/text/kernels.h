@@ -1,5 +1,6 @@
 // The vector kernels. Each uses the best instruction set that the CPU has, and touches nothing
-// outside its arguments. A bit mask gives byte i of a text bit i % 64 of word i / 64.
+// outside its arguments. A bit mask gives byte i of a text bit i % 64 of word i / 64. A long
+// input makes them pass checkpoints.
 
 #pragma once
 
@@ -15,6 +16,8 @@
 namespace tokenfeed {
 
 inline constexpr size_t kBlockSize = 64;
+// The blocks that a loop takes between two checkpoints.
+inline constexpr size_t kBlocksInPart = 1024;
 
 constexpr size_t BlockCount(size_t bytes) { return (bytes + kBlockSize - 1) / kBlockSize; }
 

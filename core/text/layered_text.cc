@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/pacing.h"
 #include "core/text/utf8.h"
 
 namespace tokenfeed {
@@ -11,13 +12,17 @@ void LayeredText::MapBack(std::span<Span> spans) {
   // Until the last loop, a start may stand for Alignment::kBeforeText, and then an end is 0.
   for (size_t layer = layer_count_; layer-- > 0;) {
     Alignment& alignment = layers_[layer];
-    for (Span& span : spans) span.start = alignment.SourceOf(static_cast<int32_t>(span.start));
-    for (Span& span : spans) span.end = alignment.SourceOf(static_cast<int32_t>(span.end) - 1) + 1;
+    PacedForEach(spans, [&](Span& span) {
+      span.start = alignment.SourceOf(static_cast<int32_t>(span.start));
+    });
+    PacedForEach(spans, [&](Span& span) {
+      span.end = alignment.SourceOf(static_cast<int32_t>(span.end) - 1) + 1;
+    });
   }
-  for (Span& span : spans) {
+  PacedForEach(spans, [&](Span& span) {
     span.start = utf8::Floor(original_, std::max(static_cast<int32_t>(span.start), 0));
     span.end = utf8::Ceil(original_, span.end);
-  }
+  });
 }
 
 }  // namespace tokenfeed

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <span>
@@ -22,12 +23,16 @@ class LayeredText {
     original_ = text_ = original;
     tracked_ = tracked;
     layer_count_ = 0;
+    longest_ = std::max(longest_, original.size());
   }
 
   // Valid until the next Reset or Commit.
   std::string_view text() const { return text_; }
 
   bool changed() const { return text_.data() != original_.data(); }
+
+  // The size of the longest text so far, over all resets. The memory kept is in proportion to it.
+  size_t longest() const { return longest_; }
 
   // Starts a rewrite of text(), which takes effect with Commit.
   Rewriter Begin() {
@@ -40,6 +45,7 @@ class LayeredText {
     if (result.data() != text_.data()) spare_ ^= 1;
     if (tracked_ && !layers_[layer_count_].is_identity()) ++layer_count_;
     text_ = result;
+    longest_ = std::max(longest_, result.size());
   }
 
   // Turns non-empty spans of text() into the spans of the original that their first and last bytes
@@ -55,6 +61,7 @@ class LayeredText {
   size_t spare_ = 0;
   std::vector<Alignment> layers_;
   size_t layer_count_ = 0;
+  size_t longest_ = 0;
 };
 
 }  // namespace tokenfeed

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/base/buffer.h"
+#include "core/base/pacing.h"
 #include "core/text/byte_finder.h"
 #include "core/text/kernels.h"
 
@@ -24,6 +25,7 @@ void ConvertOffsets(OffsetUnit unit, std::string_view text, std::span<Span> span
   // Continuation bytes do not count, but for the one that stands for a second surrogate.
   uint64_t carry = 0;
   for (size_t block = 0; block < blocks; ++block) {
+    CheckpointNear(block);
     const uint64_t astral = unit == OffsetUnit::kUtf16Units ? masks[2 * block + 1] : 0;
     masks[block] = masks[2 * block] & ~(astral << 1 | carry);
     carry = astral >> 63;

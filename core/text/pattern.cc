@@ -1,8 +1,10 @@
 #include "core/text/pattern.h"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 #include "core/text/byte_finder.h"
 #include "core/text/patterns/class_run.h"
@@ -35,15 +37,21 @@ class Literal final : public Pattern {
 
   // The next match's start, or the text's size.
   size_t Find(std::string_view text, ByteFinder& finder, size_t from) const {
-    if (text_.size() > kShort) {
-      const void* found =
-          memmem(text.data() + from, text.size() - from, text_.data(), text_.size());
-      return found == nullptr ? text.size() : static_cast<const char*>(found) - text.data();
-    }
+    if (text_.size() > kShort) return FindLong(text, from);
     size_t at = finder.Next(from);
     if (text_.size() == 1) return at;
     while (at < text.size() && !text.substr(at).starts_with(text_)) at = finder.Next(at + 1);
     return at;
+  }
+
+  size_t FindLong(std::string_view text, size_t from) const {
+    for (const size_t step = std::max(kPartSize, text_.size()); from < text.size(); from += step) {
+      Checkpoint();
+      const std::string_view part = text.substr(from, step + text_.size());
+      const void* found = memmem(part.data(), part.size(), text_.data(), text_.size());
+      if (found != nullptr) return static_cast<const char*>(found) - text.data();
+    }
+    return text.size();
   }
 
   std::string text_;

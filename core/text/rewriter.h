@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/base/buffer.h"
+#include "core/base/pacing.h"
 #include "core/text/alignment.h"
 
 namespace tokenfeed {
@@ -78,7 +79,7 @@ class Rewriter {
       std::memcpy(output_.Room(kShortCopy), &input_[consumed_], kShortCopy);
       output_.SetEnd(output_.end() + size);
     } else {
-      output_.Append(input_.substr(consumed_, size));
+      PacedAppend(output_, input_.substr(consumed_, size));
     }
     consumed_ = position;
   }

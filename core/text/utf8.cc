@@ -4,6 +4,8 @@
 
 #include "simdjson.h"
 
+#include "core/base/pacing.h"
+
 namespace tokenfeed::utf8 {
 namespace {
 
@@ -66,12 +68,22 @@ std::string Encode(char32_t code) {
 }
 
 bool IsValid(std::string_view bytes) {
+  constexpr size_t kBytesInPart = 256 << 10;
+  while (bytes.size() > kBytesInPart) {
+    // No character has more than three continuation bytes, so a fourth makes the next part invalid.
+    size_t end = kBytesInPart;
+    while (end > kBytesInPart - 3 && IsContinuation(bytes[end])) --end;
+    if (!simdjson::validate_utf8(bytes.data(), end)) return false;
+    bytes.remove_prefix(end);
+    Checkpoint();
+  }
   return bytes.empty() || simdjson::validate_utf8(bytes.data(), bytes.size());
 }
 
 size_t ValidPrefix(std::string_view bytes) {
   size_t position = 0;
   while (position < bytes.size()) {
+    CheckpointNear(position);
     const Sequence sequence = ReadSequence(bytes.substr(position));
     if (!sequence.complete) break;
     position += sequence.size;
@@ -89,12 +101,13 @@ size_t IncompleteSuffix(std::string_view bytes) {
 
 void AppendLossy(std::string_view bytes, std::string& text) {
   if (IsValid(bytes)) {
-    text += bytes;
+    PacedAppend(text, bytes);
     return;
   }
   while (!bytes.empty()) {
+    CheckpointNear(bytes.size());
     const Sequence sequence = ReadSequence(bytes);
-    text += sequence.complete ? bytes.substr(0, sequence.size) : kReplacementCharacter;
+    PacedAppend(text, sequence.complete ? bytes.substr(0, sequence.size) : kReplacementCharacter);
     bytes.remove_prefix(sequence.size);
   }
 }

@@ -6,6 +6,7 @@
 
 #include "absl/strings/ascii.h"
 
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 #include "core/text/kernels.h"
 #include "core/text/unicode.h"
@@ -25,7 +26,7 @@ bool HasBefore(unicode::Property property, std::string_view text, size_t at) {
 }
 
 size_t SkipWhitespace(std::string_view text, size_t at) {
-  while (HasAt(unicode::kWhitespace, text, at)) at += utf8::SizeOf(text[at]);
+  for (; HasAt(unicode::kWhitespace, text, at); at += utf8::SizeOf(text[at])) CheckpointNear(at);
   return at;
 }
 
@@ -43,6 +44,7 @@ class MatchList {
       const uint32_t floor = matches_.empty() ? 0 : matches_.back().span.end;
       span.start = std::max(span.start, floor);
       while (span.start > floor && HasBefore(unicode::kWhitespace, text_, span.start)) {
+        CheckpointNear(span.start);
         span.start = utf8::Floor(text_, span.start - 1);
       }
     }
@@ -92,10 +94,12 @@ void AddedTokenMatcher::Find(std::string_view text, bool skip_special,
   MatchList list(text, matches);
   uint32_t resume = 0;
   for (size_t block = 0; block < blocks; ++block) {
+    CheckpointNear(block);
     const uint64_t* masks = &scratch[block * stride];
     const uint64_t before_second = masks[kSecondBytes] >> 1 | masks[stride + kSecondBytes] << 63;
     uint64_t starts = (masks[kFirstBytes] & before_second) | masks[kWholeBytes];
     for (; starts != 0; starts &= starts - 1) {
+      Checkpoint();
       const uint32_t at = block * kBlockSize + std::countr_zero(starts);
       if (at < resume) continue;
       const auto [token, span] = LongestAt(text, at, is_untrusted);

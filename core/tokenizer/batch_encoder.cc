@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/base/overloaded.h"
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 #include "core/text/utf8.h"
 #include "core/tokenizer/encoder.h"
@@ -18,11 +19,13 @@ using Results = std::vector<absl::StatusOr<EncodedInput>>;
 constexpr size_t kSliceBytes = 48 << 10;
 // What any input costs, in bytes of text.
 constexpr size_t kBytesPerInput = 64;
+// An encoder that has seen a longer text is not kept, as it would keep the memory for it.
+constexpr size_t kMaxKeptTextBytes = 512 << 10;
 
 size_t SizeOf(const Input& input) {
   const auto sum = [](const auto& items, auto text_of) {
     size_t bytes = 0;
-    for (const auto& item : items) bytes += std::invoke(text_of, item).size() + 1;
+    PacedForEach(items, [&](const auto& item) { bytes += std::invoke(text_of, item).size() + 1; });
     return bytes;
   };
   return std::visit(
@@ -56,6 +59,7 @@ struct Slice {
 std::vector<Slice> PlanSlices(std::span<const Input> inputs, bool has_seams) {
   std::vector<Slice> slices;
   for (size_t i = 0; i < inputs.size(); ++i) {
+    Checkpoint();
     const size_t size = SizeOf(inputs[i]);
     const auto* text = std::get_if<std::string_view>(&inputs[i]);
     if (has_seams && text != nullptr && size > 4 * kSliceBytes && size <= kMaxTextBytes &&
@@ -90,6 +94,7 @@ std::shared_ptr<const TokenColumns> EncodeInputs(const Slice& slice, std::span<c
   auto columns = std::make_shared<TokenColumns>();
   Reserve(slice.bytes, options, *columns);
   for (size_t i = slice.first_input; i < slice.first_input + slice.input_count; ++i) {
+    Checkpoint();
     results[i] = encoder.Encode(inputs[i], options, *columns);
     if (results[i].ok()) results[i]->columns = columns;
   }
@@ -121,11 +126,13 @@ absl::StatusOr<EncodedInput> PlanJoin(std::span<Slice> passages, std::string_vie
   uint32_t offset = 0;
   int32_t word = 0;
   for (Slice& slice : passages) {
+    Checkpoint();
     slice.whole = whole.get();
     slice.first_token = std::exchange(tokens, tokens + slice.columns.ids.size());
     slice.first_offset = std::exchange(offset, offset + slice.length);
     slice.first_word = std::exchange(word, word + slice.word_count - shared_word);
     for (size_t i = 0; i < slice.columns.tokens.size(); ++i) {
+      CheckpointNear(i);
       whole->tokens.push_back(slice.columns.tokens[i]);
     }
   }
@@ -135,82 +142,140 @@ absl::StatusOr<EncodedInput> PlanJoin(std::span<Slice> passages, std::string_vie
     whole->opening_offsets.resize(tokens);
   }
   if (options.word_ids) whole->word_ids.resize(tokens);
-  if (options.loss_mask) whole->loss_mask.Append(tokens, 1);
+  if (options.loss_mask) PacedAppend(whole->loss_mask, tokens, 1);
   return EncodedInput{.columns = std::move(whole),
                       .first = {0, tokens},
                       .form = &tokenizer.TemplateFor(false, options.add_special_tokens)};
 }
 
 void Join(Slice& slice) {
+  Checkpoint();
   const TokenColumns part = std::move(slice.columns);
   const auto copy = [&](auto TokenColumns::* column, auto adjust) {
     if ((part.*column).empty()) return;
-    std::ranges::transform(part.*column, &(slice.whole->*column)[slice.first_token], adjust);
+    auto* out = &(slice.whole->*column)[slice.first_token];
+    PacedForEach(part.*column, [&](auto value) { *out++ = adjust(value); });
   };
   const auto shift = [by = slice.first_offset](Span span) {
     return Span{span.start + by, span.end + by};
   };
-  std::ranges::copy(part.ids, slice.whole->ids.data() + slice.first_token);
+  PacedCopy(part.ids, slice.whole->ids.data() + slice.first_token);
   copy(&TokenColumns::offsets, shift);
   copy(&TokenColumns::opening_offsets, shift);
   copy(&TokenColumns::word_ids, [by = slice.first_word](int32_t word) { return word + by; });
 }
 
+template <typename T>
+T Pop(std::vector<T>& stack) {
+  T last = std::move(stack.back());
+  stack.pop_back();
+  return last;
+}
+
 }  // namespace
 
-// The use of one encoder, for the length of a slice.
-class BatchEncoder::Lease {
+// The use of an encoder and of word caches, for the length of a slice. While the work is paused it
+// keeps the encoder, which holds its place in the text, but not the caches.
+class BatchEncoder::Lease final : WorkContext::Loan {
  public:
   explicit Lease(BatchEncoder& owner) : owner_(owner) {
-    const absl::Condition any_idle(
-        +[](std::vector<std::unique_ptr<Encoder>>* idle) { return !idle->empty(); }, &owner.idle_);
-    const absl::MutexLock lock(&owner.mutex_, any_idle);
-    encoder_ = std::move(owner.idle_.back());
-    owner.idle_.pop_back();
+    Checkpoint();
+    {
+      const absl::MutexLock lock(&owner.mutex_);
+      if (!owner.idle_encoders_.empty()) encoder_ = Pop(owner.idle_encoders_);
+    }
+    if (!encoder_) encoder_ = std::make_unique<Encoder>(*owner.tokenizer_);
     before_ = counters();
+    // Nothing may throw from here on, as only the destructor gives the caches back.
+    TakeAgain();
+    if (context_ != nullptr) context_->set_loan(this);
   }
 
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;
 
   ~Lease() {
-    const absl::MutexLock lock(&owner_.mutex_);
-    owner_.counters_.words += counters().words - before_.words;
-    owner_.counters_.cache_misses += counters().cache_misses - before_.cache_misses;
-    owner_.counters_.unknown_tokens += unknown_tokens_;
-    owner_.idle_.push_back(std::move(encoder_));
+    if (context_ != nullptr) context_->set_loan(nullptr);
+    const bool reusable = finished_ && encoder_->text_encoder().longest_text() <= kMaxKeptTextBytes;
+    {
+      const absl::MutexLock lock(&owner_.mutex_);
+      owner_.counters_.words += counters().words - before_.words;
+      owner_.counters_.cache_misses += counters().cache_misses - before_.cache_misses;
+      owner_.counters_.unknown_tokens += unknown_tokens_;
+      if (caches_) owner_.idle_caches_.push_back(std::move(caches_));
+      if (reusable && owner_.idle_encoders_.size() < owner_.threads_) {
+        owner_.idle_encoders_.push_back(std::move(encoder_));
+        return;
+      }
+    }
+    // The kernel may take long to unmap the working memory for a huge text.
+    const BlockingCall unmapping;
+    encoder_.reset();
   }
 
   Encoder& operator*() const { return *encoder_; }
 
-  void CountUnknown(const TokenColumns& columns) {
-    if (const auto unknown = owner_.tokenizer_->pipeline().model.model().unknown_id()) {
-      unknown_tokens_ += std::ranges::count(columns.ids, *unknown);
-    }
+  // Tells that the encoder made `columns` without throwing. Otherwise it is not used again.
+  void Finish(const TokenColumns& columns) {
+    finished_ = true;
+    const auto unknown = owner_.tokenizer_->pipeline().model.model().unknown_id();
+    if (!unknown) return;
+    ForEachPart(columns.ids.size(), [&](size_t first, size_t end) {
+      unknown_tokens_ += std::count(columns.ids.data() + first, columns.ids.data() + end, *unknown);
+    });
   }
 
  private:
+  using IdleCaches = std::vector<std::unique_ptr<WordCaches>>;
+
+  void HandBack() override {
+    const absl::MutexLock lock(&owner_.mutex_);
+    if (caches_) owner_.idle_caches_.push_back(std::move(caches_));
+  }
+
+  void TakeAgain() override {
+    {
+      const absl::MutexLock lock(&owner_.mutex_);
+      if (owner_.idle_caches_.empty()) {
+        // No context is current at the end of a pause, and the wait must be reported to ours.
+        const WorkContext::Scope scope(context_);
+        const BlockingCall waiting;
+        owner_.mutex_.Await(absl::Condition(
+            +[](IdleCaches* idle) { return !idle->empty(); }, &owner_.idle_caches_));
+      }
+      caches_ = Pop(owner_.idle_caches_);
+    }
+    encoder_->UseCaches(*caches_);
+  }
+
   EncoderCounters counters() const {
     const WordEncoder& words = encoder_->text_encoder().word_encoder();
     return {words.lookups(), words.misses()};
   }
 
   BatchEncoder& owner_;
+  WorkContext* const context_ = WorkContext::current();
   std::unique_ptr<Encoder> encoder_;
+  std::unique_ptr<WordCaches> caches_;  // Null while the work is paused.
+  bool finished_ = false;
   EncoderCounters before_;
   uint64_t unknown_tokens_ = 0;
 };
 
 BatchEncoder::BatchEncoder(std::shared_ptr<const Tokenizer> tokenizer, size_t threads,
                            size_t cache_bytes)
-    : tokenizer_(std::move(tokenizer)) {
+    : tokenizer_(std::move(tokenizer)), threads_(threads) {
+  idle_encoders_.reserve(threads);
+  idle_caches_.reserve(threads);
   for (size_t i = 0; i < threads; ++i) {
-    idle_.push_back(std::make_unique<Encoder>(*tokenizer_, cache_bytes / threads));
-    TextEncoder& encoder = idle_.back()->text_encoder();
+    WordCaches& caches =
+        *idle_caches_.emplace_back(std::make_unique<WordCaches>(cache_bytes / threads));
     if (i == 0) {
-      encoder.WarmUp();
+      Encoder encoder(*tokenizer_);
+      encoder.UseCaches(caches);
+      encoder.text_encoder().WarmUp();
     } else {
-      encoder.word_encoder().CopyCacheFrom(idle_.front()->text_encoder().word_encoder());
+      caches.short_words.CopyFrom(idle_caches_.front()->short_words);
     }
   }
 }
@@ -223,14 +288,15 @@ absl::StatusOr<Results> BatchEncoder::Encode(std::span<const Input> inputs,
   const bool has_seams =
       pipeline.at_seam != AtSeam::kUnknown && !(options.offsets && pipeline.shifts_offsets);
   std::vector<Slice> slices = PlanSlices(inputs, has_seams);
-  Results results(inputs.size(), EncodedInput{});
+  Results results;
+  PacedResize(results, inputs.size(), EncodedInput{});
   TF_RETURN_IF_ERROR(executor.ForEach(slices.size(), [&](size_t i) {
     Lease encoder(*this);
     if (slices[i].input_count > 0) {
-      encoder.CountUnknown(*EncodeInputs(slices[i], inputs, options, *encoder, results));
+      encoder.Finish(*EncodeInputs(slices[i], inputs, options, *encoder, results));
     } else {
       EncodePassage(slices[i], options, *encoder);
-      encoder.CountUnknown(slices[i].columns);
+      encoder.Finish(slices[i].columns);
     }
   }));
 

@@ -18,6 +18,7 @@
 namespace tokenfeed {
 
 class Encoder;
+struct WordCaches;
 
 // Running totals.
 struct EncoderCounters {
@@ -31,7 +32,8 @@ struct EncoderCounters {
 class BatchEncoder {
  public:
   // Up to `threads` slices run at once, over all calls; more wait their turn. Each has a word
-  // cache, and together those take at most `cache_bytes`.
+  // cache, and together those take at most `cache_bytes`. A slice that is paused at a checkpoint
+  // gives up its turn and its cache meanwhile, so any number may be paused.
   BatchEncoder(std::shared_ptr<const Tokenizer> tokenizer, size_t threads, size_t cache_bytes);
   ~BatchEncoder();
 
@@ -39,7 +41,7 @@ class BatchEncoder {
 
   // One result for each input. A bad one (invalid UTF-8, an id with no token) has its own
   // INVALID_ARGUMENT, which does not name its position. The whole fails only with the executor's
-  // error.
+  // error. An exception, such as Interrupted or std::bad_alloc, has no effect on any other call.
   absl::StatusOr<std::vector<absl::StatusOr<EncodedInput>>> Encode(std::span<const Input> inputs,
                                                                    const EncodeOptions& options,
                                                                    Executor& executor);
@@ -50,8 +52,11 @@ class BatchEncoder {
   class Lease;
 
   std::shared_ptr<const Tokenizer> tokenizer_;
+  size_t threads_;
   mutable absl::Mutex mutex_;
-  std::vector<std::unique_ptr<Encoder>> idle_ ABSL_GUARDED_BY(mutex_);
+  // Both have the capacity for `threads` elements, so that giving one back never allocates.
+  std::vector<std::unique_ptr<WordCaches>> idle_caches_ ABSL_GUARDED_BY(mutex_);
+  std::vector<std::unique_ptr<Encoder>> idle_encoders_ ABSL_GUARDED_BY(mutex_);
   EncoderCounters counters_ ABSL_GUARDED_BY(mutex_);
 };
 

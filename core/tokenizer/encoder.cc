@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/base/overloaded.h"
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 #include "core/text/utf8.h"
 
@@ -15,11 +16,14 @@ void AppendLossMask(std::span<const Segment> parts, std::span<const Span> spans,
                     Buffer<uint8_t>& mask) {
   size_t part = 0;
   size_t part_start = 0;
-  for (const Span span : spans) {
+  PacedForEach(spans, [&](Span span) {
     while (part > 0 && span.end <= part_start) part_start -= parts[--part].text.size();
-    while (span.end > part_start + parts[part].text.size()) part_start += parts[part++].text.size();
+    while (span.end > part_start + parts[part].text.size()) {
+      CheckpointNear(part);
+      part_start += parts[part++].text.size();
+    }
     mask.push_back(parts[part].exclude_from_loss ? 0 : 1);
-  }
+  });
 }
 
 void Truncate(size_t size, const EncodeOptions& options, TokenColumns& columns) {
@@ -41,8 +45,8 @@ absl::Status CheckUtf8(std::string_view text) {
   return InvalidArgument("the text is not valid UTF-8 at byte %d", utf8::ValidPrefix(text));
 }
 
-Encoder::Encoder(const Tokenizer& tokenizer, size_t cache_bytes)
-    : tokenizer_(tokenizer), text_encoder_(tokenizer.pipeline(), cache_bytes) {}
+Encoder::Encoder(const Tokenizer& tokenizer)
+    : tokenizer_(tokenizer), text_encoder_(tokenizer.pipeline()) {}
 
 absl::StatusOr<EncodedInput> Encoder::Encode(const Input& input, const EncodeOptions& options,
                                              TokenColumns& columns) {
@@ -60,7 +64,9 @@ absl::StatusOr<EncodedInput> Encoder::Encode(const Input& input, const EncodeOpt
       [&](const Words& words) { return EncodeWords(words, options, columns); },
       [&](const Segments& segments) {
         const std::vector<Segment>& parts = segments.parts;
-        encoded.any_part_excluded = std::ranges::any_of(parts, &Segment::exclude_from_loss);
+        PacedForEach(parts, [&](const Segment& part) {
+          encoded.any_part_excluded |= part.exclude_from_loss;
+        });
         encoded.first_part_excluded = encoded.any_part_excluded && parts.front().exclude_from_loss;
         encoded.last_part_excluded = encoded.any_part_excluded && parts.back().exclude_from_loss;
         return EncodeSegments(segments, options, columns);
@@ -85,6 +91,7 @@ absl::StatusOr<uint32_t> Encoder::EncodePassage(const Passage& passage,
 
 absl::Status Encoder::EncodeText(const Passage& text, const EncodeOptions& options,
                                  TokenColumns& columns, Span& range) {
+  Checkpoint();
   TF_RETURN_IF_ERROR(CheckUtf8(text.text));
   range.start = columns.ids.size();
   TF_RETURN_IF_ERROR(EncodePassage(text, options, columns).status());
@@ -100,7 +107,8 @@ absl::Status Encoder::EncodeWords(const Words& words, const EncodeOptions& optio
         !status.ok()) {
       return WithContext(absl::StrFormat("word %d", i), status);
     }
-    if (options.word_ids) std::fill_n(columns.word_ids.end() - range.size(), range.size(), i);
+    if (options.word_ids)
+      PacedFill(columns.word_ids.end() - range.size(), range.size(), static_cast<int32_t>(i));
   }
   return absl::OkStatus();
 }
@@ -108,14 +116,15 @@ absl::Status Encoder::EncodeWords(const Words& words, const EncodeOptions& optio
 absl::Status Encoder::EncodeSegments(const Segments& segments, const EncodeOptions& options,
                                      TokenColumns& columns) {
   std::string text;
-  std::vector<Span> untrusted;
+  Buffer<Span> untrusted;
   for (size_t i = 0; i < segments.parts.size(); ++i) {
+    Checkpoint();
     const Segment& part = segments.parts[i];
     if (const absl::Status status = CheckUtf8(part.text); !status.ok()) {
       return WithContext(absl::StrFormat("part %d", i), status);
     }
     const uint32_t start = text.size();
-    text += part.text;
+    PacedAppend(text, part.text);
     if (part.untrusted && !part.text.empty()) {
       untrusted.push_back({start, static_cast<uint32_t>(text.size())});
     }
@@ -127,18 +136,19 @@ absl::Status Encoder::EncodeIds(const TokenIds& ids, const EncodeOptions& option
                                 TokenColumns& columns) const {
   const Lexicon& lexicon = tokenizer_.pipeline().lexicon;
   for (const TokenId id : ids.ids) {
+    Checkpoint();
     const std::optional<std::string_view> token = lexicon.TextOf(id);
     if (!token) return InvalidArgument("id %d has no token", id);
     if (options.tokens) columns.tokens.push_back(*token);
   }
   const size_t count = ids.ids.size();
-  columns.ids.Append(ids.ids);
-  if (options.offsets) columns.offsets.Append(count, {});
+  PacedAppend(columns.ids, ids.ids);
+  if (options.offsets) PacedAppend(columns.offsets, count, {});
   if (options.offsets && tokenizer_.pipeline().trimmer.spares_opening()) {
-    columns.opening_offsets.Append(count, {});
+    PacedAppend(columns.opening_offsets, count, {});
   }
-  if (options.word_ids) columns.word_ids.Append(count, -1);
-  if (options.loss_mask) columns.loss_mask.Append(count, 1);
+  if (options.word_ids) PacedAppend(columns.word_ids, count, -1);
+  if (options.loss_mask) PacedAppend(columns.loss_mask, count, 1);
   return absl::OkStatus();
 }
 
@@ -162,7 +172,7 @@ absl::StatusOr<uint32_t> Encoder::EncodeParts(const Passage& passage,
   if (masks_by_part) {
     AppendLossMask(parts, std::span(columns.offsets).last(ids.size()), columns.loss_mask);
   } else if (options.loss_mask) {
-    columns.loss_mask.Append(ids.size(), 1);
+    PacedAppend(columns.loss_mask, ids.size(), 1);
   }
   if (options.tokens) AppendTokenTexts(ids, columns.tokens);
   if (options.offsets) {
@@ -178,6 +188,7 @@ void Encoder::AppendTokenTexts(std::span<const TokenId> ids, StringList& tokens)
   const Vocabulary& vocabulary = tokenizer_.pipeline().lexicon.model();
   size_t own = 0;
   for (size_t i = 0; i < ids.size(); ++i) {
+    Checkpoint();
     const bool has_own = own < own_texts_.indices.size() && own_texts_.indices[own] == i;
     tokens.push_back(has_own ? own_texts_.texts[own++] : *vocabulary.TextOf(ids[i]));
   }
@@ -193,7 +204,7 @@ void Encoder::FinishOffsets(const Passage& passage, std::span<const TokenId> ids
     ConvertOffsets(options.offset_unit, passage.text, spans);
   };
   if (trimmer.spares_opening()) {
-    columns.opening_offsets.Append(std::span(columns.offsets).last(ids.size()));
+    PacedAppend(columns.opening_offsets, std::span(columns.offsets).last(ids.size()));
     const Place opens = passage.is_second ? Place::kOpensSecondText : Place::kOpensFirstText;
     finish(columns.opening_offsets, options.add_special_tokens ? opens : Place::kOpensBare);
   }

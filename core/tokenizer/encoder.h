@@ -14,12 +14,15 @@
 
 namespace tokenfeed {
 
-// Encodes inputs of every kind into columns, on one thread at a time. It holds a word cache, so it
-// gets faster as it is used.
+// Encodes inputs of every kind into columns, on one thread at a time. It holds working memory that
+// an exception leaves in any state, so an encoder that has thrown is fit only to be destroyed.
 class Encoder {
  public:
-  // `tokenizer` must outlive the encoder.
-  Encoder(const Tokenizer& tokenizer, size_t cache_bytes);
+  // `tokenizer` must outlive the encoder. UseCaches must come before anything is encoded.
+  explicit Encoder(const Tokenizer& tokenizer);
+
+  // See WordEncoder::UseCaches.
+  void UseCaches(WordCaches& caches) { text_encoder_.word_encoder().UseCaches(caches); }
 
   // Appends the input's tokens to `columns`, or on an error nothing. The result's own `columns` is
   // left for the caller to set.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/pacing.h"
 #include "core/text/byte_alphabet.h"
 #include "core/text/unicode.h"
 #include "core/text/utf8.h"
@@ -15,9 +16,15 @@ bool IsBlank(char32_t code) {
 
 Span TrimSpan(std::string_view text, bool continues, Span span, uint32_t leading,
               uint32_t trailing) {
-  for (; leading > 0 && !span.empty(); --leading) span.start += utf8::SizeOf(text[span.start]);
+  for (; leading > 0 && !span.empty(); --leading) {
+    CheckpointNear(leading);
+    span.start += utf8::SizeOf(text[span.start]);
+  }
   uint32_t end = span.end;
-  for (; trailing > 0 && end > 0; --trailing) end = utf8::Floor(text, end - 1);
+  for (; trailing > 0 && end > 0; --trailing) {
+    CheckpointNear(trailing);
+    end = utf8::Floor(text, end - 1);
+  }
   // The reference leaves the end alone if the whole text before it is too short.
   if (trailing == 0 || continues) span.end = std::max(end, span.start);
   return span;
@@ -61,6 +68,7 @@ OffsetTrimmer::Blanks OffsetTrimmer::BlanksOf(std::string_view token) {
   Blanks blanks;
   bool all_blank = true;
   for (size_t at = 0; at < token.size(); at += utf8::SizeOf(token[at])) {
+    CheckpointNear(at);
     const bool blank = IsBlank(utf8::CharAt(token, at).code);
     all_blank = all_blank && blank;
     blanks.leading += all_blank ? 1 : 0;
@@ -74,13 +82,16 @@ void OffsetTrimmer::Trim(std::string_view text, bool continues, std::span<const 
   for (const Pass& pass : passes_) {
     const bool opening = pass.Opens(place);
     size_t own = 0;
-    for (size_t i = 0; i < ids.size(); ++i) {
-      const bool has_own = own < own_texts.indices.size() && own_texts.indices[own] == i;
-      Blanks blanks = has_own ? BlanksOf(own_texts.texts[own++]) : blanks_[ids[i]];
-      const bool is_first = opening || (spans[i].start == 0 && !continues);
-      if (pass.spares_first_space && is_first && blanks.leading == 1) blanks.leading = 0;
-      spans[i] = TrimSpan(text, continues, spans[i], blanks.leading, blanks.trailing);
-    }
+    ForEachPart(ids.size(), [&](size_t first, size_t end) {
+      for (size_t i = first; i < end; ++i) {
+        const bool has_own = own < own_texts.indices.size() && own_texts.indices[own] == i;
+        if (has_own) Checkpoint();
+        Blanks blanks = has_own ? BlanksOf(own_texts.texts[own++]) : blanks_[ids[i]];
+        const bool is_first = opening || (spans[i].start == 0 && !continues);
+        if (pass.spares_first_space && is_first && blanks.leading == 1) blanks.leading = 0;
+        spans[i] = TrimSpan(text, continues, spans[i], blanks.leading, blanks.trailing);
+      }
+    });
   }
 }
 

@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 
 #include "core/base/status.h"
+#include "core/text/byte_finder.h"
 #include "core/text/utf8.h"
 
 namespace tokenfeed {
@@ -147,8 +148,10 @@ size_t NextSeam(std::string_view text, size_t from) {
   const auto two_letters = [&](size_t at) {
     return absl::ascii_islower(text[at]) && absl::ascii_islower(text[at + 1]);
   };
-  for (size_t at = text.find(' ', std::max<size_t>(from, 2));
-       at != std::string_view::npos && at + 2 < text.size(); at = text.find(' ', at + 1)) {
+  static constexpr ByteSet kSpace(" ");
+  ByteFinder spaces(text, kSpace);
+  for (size_t at = spaces.Next(std::max<size_t>(from, 2)); at + 2 < text.size();
+       at = spaces.Next(at + 1)) {
     if (two_letters(at - 2) && two_letters(at + 1)) return at;
   }
   return text.size();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 #include "core/text/utf8.h"
 #include "core/tokenizer/models/fallbacks.h"
@@ -18,11 +19,12 @@ Span WholeCharacters(std::string_view text, Span span) {
 // Turns the pieces' spans of the spelled word into whole characters of the word itself.
 void MapBack(std::span<Piece> pieces, SpelledModel::Scratch& scratch) {
   scratch.spans.clear();
-  for (const Piece& piece : pieces) {
+  PacedForEach(pieces, [&](const Piece& piece) {
     scratch.spans.push_back(WholeCharacters(scratch.spelled.text(), piece.span));
-  }
+  });
   scratch.spelled.MapBack(scratch.spans);
-  for (size_t i = 0; i < pieces.size(); ++i) pieces[i].span = scratch.spans[i];
+  const Span* span = scratch.spans.data();
+  PacedForEach(pieces, [&](Piece& piece) { piece.span = *span++; });
 }
 
 }  // namespace
@@ -40,6 +42,7 @@ absl::Status SpelledModel::Split(std::string_view word, const Care& care, Scratc
   TF_RETURN_IF_ERROR(
       SplitSpelled(care.forbidden, {0, static_cast<uint32_t>(spelled.size())}, scratch, pieces));
   for (size_t i = 0; care.texts != nullptr && i < pieces.size(); ++i) {
+    Checkpoint();
     if (pieces[i].id != model_->unknown_id()) continue;
     care.texts->Add(care.first_index + i, pieces[i].span.In(spelled));
   }
@@ -88,6 +91,7 @@ absl::Status SpelledModel::SplitSpelled(const Lexicon* forbidden, Span range, Sc
   Span merged{0, static_cast<uint32_t>(usual.size())};
   Finish(usual, {&merged, 1}, scratch);
   for (const Piece& piece : std::span(usual).first(merged.end)) {
+    Checkpoint();
     const Span span =
         WholeCharacters(text, {range.start + piece.span.start, range.start + piece.span.end});
     if (forbidden == nullptr || !forbidden->IsSpecial(piece.id) ||

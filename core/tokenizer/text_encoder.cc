@@ -5,29 +5,28 @@
 
 #include "absl/cleanup/cleanup.h"
 
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 #include "core/text/utf8.h"
 
 namespace tokenfeed {
 namespace {
 
-// Working memory for a longer text is not kept.
-constexpr size_t kMaxKeptBytes = size_t{1} << 20;
-
 void MapBack(LayeredText& text, uint32_t start, std::span<Span> spans) {
   text.MapBack(spans);
   if (start == 0) return;
-  for (Span& span : spans) span = {span.start + start, span.end + start};
+  PacedForEach(spans, [start](Span& span) { span = {span.start + start, span.end + start}; });
 }
 
 }  // namespace
 
-TextEncoder::TextEncoder(const Pipeline& pipeline, size_t cache_bytes)
-    : pipeline_(pipeline), word_encoder_(pipeline.model, cache_bytes) {}
+TextEncoder::TextEncoder(const Pipeline& pipeline)
+    : pipeline_(pipeline), word_encoder_(pipeline.model) {}
 
 absl::StatusOr<uint32_t> TextEncoder::Encode(const Passage& passage, bool split_special_tokens,
                                              const TokenSink& sink, OwnTexts* own_texts) {
   TF_RETURN_IF_ERROR(CheckTextSize(passage.text));
+  longest_passage_ = std::max(longest_passage_, passage.text.size());
   job_ = {passage, split_special_tokens, sink, own_texts, sink.ids->size()};
   pipeline_.raw_tokens.Find(
       passage.text, split_special_tokens, [&](Span span) { return IsUntrusted(span); },
@@ -36,12 +35,12 @@ absl::StatusOr<uint32_t> TextEncoder::Encode(const Passage& passage, bool split_
       EncodeAround(passage.text, scratch_.raw_matches, [&](Span part) { return EncodeRaw(part); });
   if (status.ok()) status = Flush();
   scratch_.queue.clear();
-  if (passage.text.size() > kMaxKeptBytes) {
-    scratch_ = {};
-    word_encoder_.ReleaseScratch();
-  }
   if (!status.ok()) return status;
   return job_.word_count;
+}
+
+size_t TextEncoder::longest_text() const {
+  return std::max({longest_passage_, scratch_.normalized.longest(), scratch_.respelled.longest()});
 }
 
 void TextEncoder::WarmUp() {
@@ -70,6 +69,7 @@ absl::Status TextEncoder::EncodeAround(std::string_view text, std::span<const Pi
                                        Between between) {
   uint32_t done = 0;
   for (const auto [id, span] : matches) {
+    Checkpoint();
     if (done < span.start) TF_RETURN_IF_ERROR(between(Span{done, span.start}));
     if (job_.own_texts != nullptr) {
       TF_RETURN_IF_ERROR(Flush());
@@ -153,6 +153,7 @@ absl::Status TextEncoder::Split(const Splitter& splitter) {
   const std::string_view text = scratch_.respelled.text();
   scratch_.next_words.clear();
   for (size_t i = 0; i < scratch_.words.size(); ++i) {
+    Checkpoint();
     const Span word = scratch_.words[i];
     TF_RETURN_IF_ERROR(
         splitter.Split(word.In(text), word.start, scratch_.split, scratch_.next_words));
@@ -167,6 +168,7 @@ void TextEncoder::Respell(const Respelling& respelling) {
   WordList& words = scratch_.words;
   Rewriter rewriter = scratch_.respelled.Begin();
   for (size_t i = 0; i < words.size(); ++i) {
+    CheckpointAt(i);
     const Span word = words[i];
     if (only_first && applies) applies = OriginOfWord(word).start == 0;
     words.starts[i] = rewriter.OutputPosition(word.start);
@@ -209,7 +211,8 @@ bool TextEncoder::NeedsCare(std::span<const TokenId> ids) const {
   const Model& model = pipeline_.model.model();
   const bool wants_texts = job_.own_texts != nullptr && model.unknown_shows_source();
   if (!guarded && !wants_texts) return false;
-  return std::ranges::any_of(ids, [&, unknown = model.unknown_id()](TokenId id) {
+  return std::ranges::any_of(ids, [&, unknown = model.unknown_id()](const TokenId& id) {
+    CheckpointNear(&id - ids.data());
     return id == unknown ? wants_texts : guarded && pipeline_.lexicon.IsSpecial(id);
   });
 }
@@ -220,6 +223,7 @@ absl::Status TextEncoder::RedoWithCare(size_t first_token) {
   SpelledModel::Care care;
   if (pipeline_.model.model().unknown_shows_source()) care.texts = job_.own_texts;
   for (size_t i = 0; i < words.size(); ++i) {
+    Checkpoint();
     const bool untrusted = !job_.passage.untrusted.empty() && IsUntrusted(OriginOfWord(words[i]));
     care.forbidden = untrusted ? &pipeline_.lexicon : nullptr;
     care.first_index = job_.sink.ids->size() - job_.first_token;

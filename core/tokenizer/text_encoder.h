@@ -24,11 +24,12 @@ struct Passage {
   bool is_second = false;
 };
 
-// Runs a pipeline over one passage at a time. Not thread-safe.
+// Runs a pipeline over one passage at a time. Not thread-safe, and fit only to be destroyed once it
+// has thrown.
 class TextEncoder {
  public:
-  // `pipeline` must outlive the encoder.
-  TextEncoder(const Pipeline& pipeline, size_t cache_bytes);
+  // `pipeline` must outlive the encoder. Its word encoder must be given caches before any use.
+  explicit TextEncoder(const Pipeline& pipeline);
 
   // Appends the passage's tokens, with untrimmed spans in bytes and words numbered from 0, and
   // returns the number of words. If `own_texts` is set, its indices count from the passage's first
@@ -38,6 +39,10 @@ class TextEncoder {
 
   // Fills the cache with the vocabulary's words.
   void WarmUp();
+
+  // The size of the longest text that any stage has seen. The working memory, which the encoder
+  // keeps until it is destroyed, is in proportion to it.
+  size_t longest_text() const;
 
   WordEncoder& word_encoder() { return word_encoder_; }
   const WordEncoder& word_encoder() const { return word_encoder_; }
@@ -98,6 +103,7 @@ class TextEncoder {
   WordEncoder word_encoder_;
   Scratch scratch_;
   Job job_;
+  size_t longest_passage_ = 0;
 };
 
 }  // namespace tokenfeed

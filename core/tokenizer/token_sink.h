@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/base/buffer.h"
+#include "core/base/pacing.h"
 #include "core/tokenizer/models/piece.h"
 
 namespace tokenfeed {
@@ -21,6 +22,7 @@ struct TokenSink {
   // Adds the pieces of word number `word`, which starts at `start`.
   void Append(std::span<const Piece> pieces, uint32_t start, int32_t word) const {
     for (const auto [id, span] : pieces) {
+      CheckpointNear(ids->size());
       ids->push_back(id);
       if (!detailed()) continue;
       spans->push_back({start + span.start, start + span.end});

@@ -1,5 +1,5 @@
 // The two caches of words' tokens. Each has a fixed size, forgets as it must, and belongs to one
-// thread at a time.
+// thread at a time. No change to one allocates or passes a checkpoint, so none is left half made.
 
 #pragma once
 
@@ -79,7 +79,7 @@ class ShortWordCache {
   };
   Index index() const { return index_; }
 
-  // The word must be absent, and within the limits.
+  // The word must be within the limits. One that is already there takes a second entry.
   void Insert(Key key, std::span<const Piece> pieces);
 
   // Takes the content of a cache of the same size.
@@ -140,6 +140,15 @@ class LongWordCache {
   // A record is its word's size and token count in one element, then the ids, word and spans.
   std::span<uint32_t> log_;
   size_t log_size_ = 1;  // Empty slots point at a record of size 0.
+};
+
+// What a thread needs to encode words.
+struct WordCaches {
+  // Together they take at most `bytes`, or a few kilobytes if that is more.
+  explicit WordCaches(size_t bytes) : short_words(bytes / 2), long_words(bytes / 2) {}
+
+  ShortWordCache short_words;
+  LongWordCache long_words;
 };
 
 }  // namespace tokenfeed

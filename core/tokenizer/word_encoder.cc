@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 
 namespace tokenfeed {
@@ -15,8 +17,13 @@ void Store(Lanes lanes, void* out) { std::memcpy(out, &lanes, sizeof lanes); }
 
 }  // namespace
 
-WordEncoder::WordEncoder(const SpelledModel& model, size_t cache_bytes)
-    : model_(model), short_words_(cache_bytes / 2), long_words_(cache_bytes / 2) {}
+void WordEncoder::UseCaches(WordCaches& caches) {
+  if (std::exchange(caches_, &caches) == &caches) return;
+  const ShortWordCache::Index index = caches.short_words.index();
+  for (auto& block : probes_) {
+    for (Probe& probe : block) probe.entries = index.BucketOf(probe.key).data();
+  }
+}
 
 absl::Status WordEncoder::Encode(std::string_view text, const WordQueue& queue,
                                  const TokenSink& sink) {
@@ -29,6 +36,7 @@ absl::Status WordEncoder::Encode(std::string_view text, const WordQueue& queue,
     __builtin_prefetch(probe.entries);
   }
   for (size_t first = 0; first < size; first += kBlock) {
+    Checkpoint();
     const size_t count = std::min(kBlock, size - first);
     if (first + count < size) Prepare(text, queue.words, first + count);
     // An added token's text may be cached as something else, so it is made to miss.
@@ -40,7 +48,7 @@ absl::Status WordEncoder::Encode(std::string_view text, const WordQueue& queue,
     } else {
       CopyHits<false>(queue, first, count, sink);
     }
-    if (gap_count_ >= (first + count == size ? 1 : kMinGaps)) {
+    if (gap_count_ > 0 && (first + count == size || GapsAreDue(sink))) {
       LookUpGaps(text, queue);
       TF_RETURN_IF_ERROR(SplitMisses(text, queue));
       FillGaps(queue, sink);
@@ -53,7 +61,7 @@ absl::Status WordEncoder::Encode(std::string_view text, const WordQueue& queue,
 void WordEncoder::Prepare(std::string_view text, const WordList& words, size_t first) {
   const size_t count = std::min(kBlock, words.size() - first);
   Probe* probes = ProbesAt(first);
-  const ShortWordCache::Index index = short_words_.index();
+  const ShortWordCache::Index index = caches_->short_words.index();
   const uint32_t* starts = words.starts.data() + first;
   const uint32_t* ends = words.ends.data() + first;
   const auto prepare = [&](size_t i, Key key) { probes[i] = {key, index.BucketOf(key).data()}; };
@@ -112,14 +120,19 @@ void WordEncoder::CopyHits(const WordQueue& queue, size_t first, size_t count,
   }
 }
 
+bool WordEncoder::GapsAreDue(const TokenSink& sink) const {
+  return gap_count_ >= kMinGaps || sink.ids->size() - gaps_[0].position > kMaxTokensAfterGap;
+}
+
 // Finds the fillings of added tokens and of words in the long-word cache.
 void WordEncoder::LookUpGaps(std::string_view text, const WordQueue& queue) {
   const auto word_at = [&](size_t gap) { return queue.words[gaps_[gap].word].In(text); };
   for (size_t i = 0; i < gap_count_; ++i) {
-    fillings_[i].hash = LongWordCache::HashOf(word_at(i));
-    long_words_.PrefetchSlot(fillings_[i].hash);
+    // No longer word is cached, and hashing the whole of a huge one would take long.
+    fillings_[i].hash = LongWordCache::HashOf(word_at(i).substr(0, LongWordCache::kMaxBytes));
+    caches_->long_words.PrefetchSlot(fillings_[i].hash);
   }
-  for (size_t i = 0; i < gap_count_; ++i) long_words_.PrefetchRecord(fillings_[i].hash);
+  for (size_t i = 0; i < gap_count_; ++i) caches_->long_words.PrefetchRecord(fillings_[i].hash);
   pieces_.clear();
   for (size_t i = 0; i < gap_count_; ++i) {
     const std::string_view word = word_at(i);
@@ -128,7 +141,7 @@ void WordEncoder::LookUpGaps(std::string_view text, const WordQueue& queue) {
     if (next_known_ < queue.known.size() && queue.known[next_known_].index == gaps_[i].word) {
       pieces_.push_back({queue.known[next_known_++].id, {0, static_cast<uint32_t>(word.size())}});
     } else {
-      long_words_.Find(word, filling.hash, pieces_);
+      caches_->long_words.Find(word, filling.hash, pieces_);
     }
     filling.range.end = pieces_.size();
     filling.split = kNotSplit;
@@ -145,6 +158,7 @@ absl::Status WordEncoder::SplitMisses(std::string_view text, const WordQueue& qu
   for (size_t i = 0; i < gap_count_; ++i) {
     Filling& filling = fillings_[i];
     if (!filling.range.empty()) continue;
+    Checkpoint();
     uint8_t& latest = split_by_hash[filling.hash % split_by_hash.size()];
     if (latest >= count || fillings_[gap_of_split[latest]].hash != filling.hash ||
         word_at(gap_of_split[latest]) != word_at(i)) {
@@ -170,9 +184,9 @@ absl::Status WordEncoder::SplitMisses(std::string_view text, const WordQueue& qu
 
 void WordEncoder::Remember(std::string_view word, uint64_t hash, std::span<const Piece> pieces) {
   if (word.size() <= ShortWordCache::kMaxBytes && pieces.size() <= ShortWordCache::kMaxTokens) {
-    short_words_.Insert(ShortWordCache::KeyOf(word), pieces);
+    caches_->short_words.Insert(ShortWordCache::KeyOf(word), pieces);
   } else {
-    long_words_.Insert(word, hash, pieces);
+    caches_->long_words.Insert(word, hash, pieces);
   }
 }
 
@@ -191,8 +205,10 @@ void WordEncoder::FillGaps(const WordQueue& queue, const TokenSink& sink) {
       std::memmove(out, unmoved_end, moving * sizeof *out);
       const Span range = fillings_[i].range;
       const uint32_t word = gaps_[i].word;
-      for (size_t piece = range.end; piece-- > range.start;)
+      for (size_t piece = range.end; piece-- > range.start;) {
+        CheckpointNear(piece);
         *--out = value_of(word, pieces_[piece]);
+      }
     }
   };
   fill(*sink.ids, [](uint32_t, const Piece& piece) { return piece.id; });
@@ -204,11 +220,6 @@ void WordEncoder::FillGaps(const WordQueue& queue, const TokenSink& sink) {
     fill(*sink.words, [&](uint32_t word, const Piece&) { return queue.numbers[word]; });
   }
   gap_count_ = 0;
-}
-
-void WordEncoder::ReleaseScratch() {
-  scratch_ = {};
-  pieces_ = {};
 }
 
 }  // namespace tokenfeed

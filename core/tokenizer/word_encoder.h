@@ -19,17 +19,15 @@ namespace tokenfeed {
 // and leaves gaps for the others, which it then resolves together and fills in. Not thread-safe.
 class WordEncoder {
  public:
-  // `model` must outlive the encoder.
-  WordEncoder(const SpelledModel& model, size_t cache_bytes);
+  // `model` must outlive the encoder. UseCaches must come before Encode.
+  explicit WordEncoder(const SpelledModel& model) : model_(model) {}
+
+  // `caches` hold words of this model alone, and are the encoder's until the next call. That may
+  // come while Encode is paused at a checkpoint.
+  void UseCaches(WordCaches& caches);
 
   // Appends the tokens of the queued words of `text`, with spans of `text`.
   absl::Status Encode(std::string_view text, const WordQueue& queue, const TokenSink& sink);
-
-  // Takes the short words of an encoder of the same model and cache size.
-  void CopyCacheFrom(const WordEncoder& other) { short_words_.CopyFrom(other.short_words_); }
-
-  // Frees the memory that an unusually long word needed.
-  void ReleaseScratch();
 
   uint64_t lookups() const { return lookups_; }
   uint64_t misses() const { return misses_; }
@@ -38,6 +36,8 @@ class WordEncoder {
   static constexpr size_t kBlock = 128;   // Words that are looked up together.
   static constexpr size_t kMinGaps = 96;  // Gaps that are worth filling before the end.
   static constexpr size_t kMaxGaps = kMinGaps + kBlock;
+  // Filling a gap moves all the tokens after it, so it waits for no more than about this many.
+  static constexpr size_t kMaxTokensAfterGap = 1 << 16;
 
   struct Probe {
     ShortWordCache::Key key;
@@ -61,14 +61,15 @@ class WordEncoder {
   void Prepare(std::string_view text, const WordList& words, size_t first);
   template <bool kDetailed>
   void CopyHits(const WordQueue& queue, size_t first, size_t count, const TokenSink& sink);
+  bool GapsAreDue(const TokenSink& sink) const;
   void LookUpGaps(std::string_view text, const WordQueue& queue);
   absl::Status SplitMisses(std::string_view text, const WordQueue& queue);
   void Remember(std::string_view word, uint64_t hash, std::span<const Piece> pieces);
   void FillGaps(const WordQueue& queue, const TokenSink& sink);
 
   const SpelledModel& model_;
-  ShortWordCache short_words_;
-  LongWordCache long_words_;
+  // Any checkpoint may replace these. Nothing but the probes may point into them across one.
+  WordCaches* caches_ = nullptr;
 
   std::array<std::array<Probe, kBlock>, 2> probes_{};  // For this block and the next.
   std::array<Gap, kMaxGaps + 1> gaps_;

@@ -16,6 +16,7 @@
 #include "core/tokenizer/encoder.h"
 #include "core/tokenizer/pre_tokenizers/scalar_splitters.h"
 #include "core/tokenizer/pre_tokenizers/scanners/families.h"
+#include "tests/core/solo_encoder.h"
 #include "tests/fuzz/fuzzer.h"
 #include "tests/fuzz/properties.h"
 
@@ -71,7 +72,7 @@ TokenColumns Encode(int64_t target, const Tokenizer& tokenizer, std::string_view
   EncodeOptions options = kAllColumns;
   options.offset_unit = OffsetUnit::kCodePoints;
   TokenColumns columns;
-  Encoder(tokenizer, kSmallCacheBytes).Encode(text, options, columns).IgnoreError();
+  SoloEncoder(tokenizer, kSmallCacheBytes).Encode(text, options, columns).IgnoreError();
   return columns;
 }
 

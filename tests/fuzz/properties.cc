@@ -13,6 +13,7 @@
 #include "core/text/utf8.h"
 #include "core/tokenizer/decoders/decoder.h"
 #include "core/tokenizer/encoder.h"
+#include "tests/core/solo_encoder.h"
 #include "tests/fuzz/fuzzer.h"
 #include "tests/support/files.h"
 
@@ -85,7 +86,7 @@ bool operator==(const TokenColumns& a, const TokenColumns& b) {
 }
 
 void CheckTokenizer(const Tokenizer& tokenizer, std::string_view text) {
-  Encoder encoder(tokenizer, kSmallCacheBytes);
+  SoloEncoder encoder(tokenizer, kSmallCacheBytes);
   const std::optional<TokenColumns> cold = Encode(encoder, text, kAllColumns);
   if (!cold) return;
   CheckColumns(tokenizer, text, *cold);

@@ -10,6 +10,7 @@
 #include <string>
 #include <utility>
 
+#include "core/base/pacing.h"
 #include "core/text/byte_finder.h"
 #include "core/text/code_point_map.h"
 #include "core/text/patterns/regex.h"
@@ -43,6 +44,7 @@ class ClassRun final : public Pattern {
       size_t end = start;
       uint32_t count = 0;
       for (; end < text.size() && count < repeat_.max; ++count) {
+        CheckpointNear(count);
         const utf8::Char c = utf8::CharAt(text, end);
         if (members_[c.code] == 0) break;
         end += c.size;
@@ -60,6 +62,7 @@ class ClassRun final : public Pattern {
   // ` {2,}` a stop at every word.
   size_t NextOpening(std::string_view text, size_t from) const {
     for (; from < text.size(); from += kBlockSize - 1) {
+      Checkpoint();
       std::array<uint64_t, 2> masks{};
       MatchBytes(text.substr(from, kBlockSize), openings_, masks.data());
       const uint64_t pairs = masks[0] & masks[1] >> 1;

@@ -6,11 +6,15 @@
 #include <array>
 #include <chrono>
 #include <ctime>
+#include <mutex>
+#include <new>
 #include <optional>
 #include <string>
 #include <utility>
 
+#include "core/base/allocation.h"
 #include "core/base/status.h"
+#include "core/base/work_context.h"
 #include "core/text/patterns/regex_encoding.h"
 #include "core/text/unicode_classes.h"
 #include "core/text/utf8.h"
@@ -24,8 +28,12 @@ using namespace std::chrono_literals;  // NOLINT(google-build-using-namespace)
 constexpr unsigned kMaxParseDepth = 128;
 constexpr int kMaxCalls = 16;
 
-// Points to backtrack to, of about 32 bytes each. A greedy repeat leaves one for each character.
-constexpr unsigned kMaxBacktrackPoints = 1 << 25;
+// Points to backtrack to. A greedy repeat leaves one for each character.
+constexpr size_t kBytesPerPoint = 32;
+constexpr unsigned kMaxPoints = 1 << 25;
+// A match within these limits takes about a millisecond and a megabyte at most.
+constexpr unsigned kMaxQuickPoints = 1 << 15;
+constexpr unsigned kMaxQuickRetries = 1 << 17;
 
 // Put before a pattern, this calls us whenever a match is tried at a new position.
 constexpr const char* kCallout = "(?{try})";
@@ -71,41 +79,94 @@ class TimeLimit {
   std::optional<std::chrono::nanoseconds> deadline_;
 };
 
-MatchParam LimitsFor(size_t text_size, TimeLimit& time) {
-  MatchParam param(onig_new_match_param());
-  onig_set_match_stack_limit_size_of_match_param(param.get(), kMaxBacktrackPoints);
-  // The time is checked only between positions, so this bounds the work at one.
-  onig_set_retry_limit_in_match_of_match_param(param.get(), 10'000'000 + 16 * text_size);
-  onig_set_callout_user_data_of_match_param(param.get(), &time);
-  onig_set_progress_callout_of_match_param(param.get(), [](OnigCalloutArgs*, void* limit) -> int {
-    if (static_cast<TimeLimit*>(limit)->IsSpent()) return ONIGERR_RETRY_LIMIT_IN_SEARCH_OVER;
+// One pattern, compiled twice.
+struct Programs {
+  Program quick;
+  Program pausing;
+};
+
+// The searches of one text. They start with the quick program and low limits. A match that needs
+// more is tried again with the pausing program, and with a stack that is reserved beforehand.
+class Search {
+ public:
+  Search(const Programs& programs, std::string_view text)
+      : programs_(programs), text_(text), time_(text.size()) {
+    if (!limits_ || !region_) throw std::bad_alloc();
+    onig_set_callout_user_data_of_match_param(limits_.get(), &time_);
+    onig_set_progress_callout_of_match_param(limits_.get(), BeforeEachPosition);
+    SetLimits(kMaxQuickRetries);
+  }
+
+  // Returns Oniguruma's result.
+  int From(size_t from) {
+    const OnigUChar* const end = Bytes(text_) + text_.size();
+    while (true) {
+      const Program& program = is_quick() ? programs_.quick : programs_.pausing;
+      const int result =
+          onig_search_with_param(program.get(), Bytes(text_), end, Bytes(text_) + from, end,
+                                 region_.get(), ONIG_OPTION_NONE, limits_.get());
+      if (result == ONIG_ABORT) throw Interrupted();
+      if (result == ONIGERR_MEMORY) throw std::bad_alloc();
+      Checkpoint();
+      const bool needs_more = (result == ONIGERR_MATCH_STACK_LIMIT_OVER && points_ < kMaxPoints) ||
+                              (result == ONIGERR_RETRY_LIMIT_IN_MATCH_OVER && is_quick());
+      if (!needs_more) return result;
+      points_ = std::min(4 * points_, kMaxPoints);
+      stack_.Resize(points_ * kBytesPerPoint);
+      // The time is checked only between positions, so this bounds the work at one.
+      SetLimits(10'000'000 + 16 * text_.size());
+    }
+  }
+
+  // Of the last search, if it found one.
+  Span match() const { return Span(region_->beg[0], region_->end[0]); }
+
+ private:
+  // An exception must not pass through Oniguruma, which would leak its stack.
+  static int BeforeEachPosition(OnigCalloutArgs* /*arguments*/, void* time) {
+    try {
+      Checkpoint();
+    } catch (const Interrupted&) {
+      return ONIG_ABORT;
+    }
+    if (static_cast<TimeLimit*>(time)->IsSpent()) return ONIGERR_RETRY_LIMIT_IN_SEARCH_OVER;
     return ONIG_CALLOUT_SUCCESS;
-  });
-  return param;
-}
+  }
+
+  bool is_quick() const { return points_ == kMaxQuickPoints; }
+
+  void SetLimits(uint64_t retries) {
+    onig_set_match_stack_limit_size_of_match_param(limits_.get(), points_);
+    onig_set_retry_limit_in_match_of_match_param(limits_.get(), retries);
+  }
+
+  const Programs& programs_;
+  std::string_view text_;
+  TimeLimit time_;
+  MatchParam limits_{onig_new_match_param()};
+  Region region_{onig_region_new()};
+  unsigned points_ = kMaxQuickPoints;
+  Reservation stack_;
+};
 
 class Regex final : public Pattern {
  public:
-  Regex(std::string_view source, Program program) : source_(source), program_(std::move(program)) {}
+  Regex(std::string_view source, Programs programs)
+      : source_(source), programs_(std::move(programs)) {}
 
   absl::Status ForEachMatch(std::string_view text,
                             absl::FunctionRef<void(Span)> on_match) const override {
     if (text.empty()) return absl::OkStatus();
-    TimeLimit time(text.size());
-    const MatchParam limits = LimitsFor(text.size(), time);
-    const Region region(onig_region_new());
-    const OnigUChar* const end = Bytes(text) + text.size();
+    Search search(programs_, text);
     std::optional<uint32_t> last_end;
     for (size_t from = 0; from <= text.size();) {
-      const int result =
-          onig_search_with_param(program_.get(), Bytes(text), end, Bytes(text) + from, end,
-                                 region.get(), ONIG_OPTION_NONE, limits.get());
+      const int result = search.From(from);
       if (result == ONIG_MISMATCH) break;
       if (result < 0) {
         return InvalidArgument("the pattern %s needs too much time or memory on this text",
                                Quoted(source_));
       }
-      const Span match(region->beg[0], region->end[0]);
+      const Span match = search.match();
       if (match.end == last_end) {
         from = utf8::Ceil(text, from + 1);
         continue;
@@ -119,14 +180,13 @@ class Regex final : public Pattern {
 
  private:
   std::string source_;
-  Program program_;
+  Programs programs_;
 };
 
-OnigEncoding InitializeLibrary() {
+void InitializeLibrary() {
   OnigEncoding utf8 = ONIG_ENCODING_UTF8;
   onig_initialize(&utf8, 1);
   onig_set_parse_depth_limit(kMaxParseDepth);
-  return Unicode16Encoding();
 }
 
 // Or more, as it does not tell calls from text that looks like them.
@@ -136,8 +196,7 @@ int CountCalls(std::string_view source) {
   return count;
 }
 
-absl::StatusOr<Program> CompileProgram(std::string_view source) {
-  static OnigEncodingType* const encoding = InitializeLibrary();
+absl::StatusOr<Program> CompileProgram(std::string_view source, OnigEncoding encoding) {
   if (CountCalls(source) > kMaxCalls) return InvalidArgument("it has over %d \\g calls", kMaxCalls);
   OnigRegex program = nullptr;
   OnigErrorInfo details{};
@@ -167,17 +226,29 @@ std::string RespellWordClass(std::string_view source) {
   return result;
 }
 
+absl::StatusOr<Programs> CompilePrograms(std::string_view source) {
+  // Oniguruma calls back into code that allocates and passes checkpoints, which must not throw.
+  const WorkContext::Scope outside(nullptr);
+  static std::once_flag once;
+  std::call_once(once, InitializeLibrary);
+  // The source is tried alone first, so that the callout cannot lend sense to one like "*".
+  TF_RETURN_IF_ERROR(CompileProgram(source, Unicode16Encoding()).status());
+  const std::string whole = kCallout + RespellWordClass(source);
+  Programs programs;
+  TF_ASSIGN_OR_RETURN(programs.quick, CompileProgram(whole, Unicode16Encoding()));
+  TF_ASSIGN_OR_RETURN(programs.pausing, CompileProgram(whole, PausingUnicode16Encoding()));
+  return programs;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<const Pattern>> CompileRegex(std::string_view source) {
-  // The source is tried alone first, so that the callout cannot lend sense to one like "*".
-  absl::StatusOr<Program> program = CompileProgram(source);
-  if (program.ok()) program = CompileProgram(kCallout + RespellWordClass(source));
-  if (!program.ok()) {
+  absl::StatusOr<Programs> programs = CompilePrograms(source);
+  if (!programs.ok()) {
     return InvalidArgument("the pattern %s does not compile: %s", Quoted(source),
-                           program.status().message());
+                           programs.status().message());
   }
-  return std::make_unique<Regex>(source, *std::move(program));
+  return std::make_unique<Regex>(source, *std::move(programs));
 }
 
 }  // namespace tokenfeed

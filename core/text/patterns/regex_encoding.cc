@@ -9,6 +9,7 @@
 
 #include "absl/container/flat_hash_map.h"
 
+#include "core/base/work_context.h"
 #include "core/text/code_point_map.h"
 #include "core/text/tables/normalizer_rules.h"
 #include "core/text/unicode_classes.h"
@@ -70,6 +71,8 @@ CodePointMap<uint16_t> BuildStandardCtypes() {
 // Searches ask this for \w and \b. Other classes are copied into a pattern as ranges.
 int HasCtype(OnigCodePoint code, OnigCtype ctype) {
   if (code > unicode::kLastCode) return 0;
+  // What follows may allocate. A search must not be refused memory here, below Oniguruma.
+  const WorkContext::Scope outside(nullptr);
   if (ctype >= kStandardCtypes.size()) {
     const auto holds = [code](unicode::CodeRange range) { return range.Contains(code); };
     return std::ranges::any_of(unicode::ClassRanges(ClassOf(ctype)), holds) ? 1 : 0;
@@ -139,6 +142,17 @@ int GetOtherCases(OnigCaseFoldType flags, const OnigUChar* at, const OnigUChar* 
   return 1;
 }
 
+int PauseAndMeasureChar(const OnigUChar* at) {
+  static constinit thread_local uint16_t steps = 0;
+  if (++steps == 0) {
+    try {
+      Checkpoint();
+    } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): the next one throws again.
+    }
+  }
+  return OnigEncodingUTF8.mbc_enc_len(at);
+}
+
 }  // namespace
 
 OnigEncoding Unicode16Encoding() {
@@ -150,6 +164,15 @@ OnigEncoding Unicode16Encoding() {
     copy.mbc_case_fold = FoldChar;
     copy.apply_all_case_fold = ForEachCasePair;
     copy.get_case_fold_codes_by_str = GetOtherCases;
+    return copy;
+  }();
+  return &encoding;
+}
+
+OnigEncoding PausingUnicode16Encoding() {
+  static OnigEncodingType encoding = [] {
+    OnigEncodingType copy = *Unicode16Encoding();
+    copy.mbc_enc_len = PauseAndMeasureChar;
     return copy;
   }();
   return &encoding;

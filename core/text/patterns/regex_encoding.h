@@ -8,4 +8,8 @@ namespace tokenfeed {
 // installed library's. The library must have been initialized.
 OnigEncoding Unicode16Encoding();
 
+// The same, but slower, as it passes checkpoints while a match steps through characters. Work that
+// is stopped at one cannot leave the match, and so throws at the first checkpoint after it.
+OnigEncoding PausingUnicode16Encoding();
+
 }  // namespace tokenfeed

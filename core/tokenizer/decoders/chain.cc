@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 #include "core/text/byte_alphabet.h"
 #include "core/text/pattern.h"
@@ -45,10 +46,12 @@ TokenMap PatternMap(std::shared_ptr<const Pattern> pattern, std::string content)
     std::string result;
     size_t done = 0;
     TF_RETURN_IF_ERROR(pattern->ForEachMatch(token, [&](Span match) {
-      result.append(token, done, match.start - done).append(content);
+      PacedAppend(result, std::string_view(token).substr(done, match.start - done));
+      PacedAppend(result, content);
       done = match.end;
     }));
-    token = std::move(result.append(token, done));
+    PacedAppend(result, std::string_view(token).substr(done));
+    token = std::move(result);
     return absl::OkStatus();
   };
 }

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 #include "core/text/utf8.h"
 #include "core/tokenizer/decoders/chain.h"
@@ -36,6 +37,7 @@ class Decoder::Impl {
 
   absl::StatusOr<std::string> Run(std::span<const TokenId> ids, bool skip_special_tokens, bool last,
                                   DecodeState& state) const {
+    Checkpoint();
     StringList tokens;
     TF_RETURN_IF_ERROR(Gather(ids, skip_special_tokens ? kOrdinary : kSpecial, state, tokens));
     state.steps.resize(chain_.steps.size());
@@ -45,7 +47,9 @@ class Decoder::Impl {
       TF_RETURN_IF_ERROR(chain_.steps[i]->Run(tokens, last, state.steps[i], next));
       std::swap(tokens, next);
     }
-    return std::string(tokens.joined());
+    std::string text;
+    PacedAppend(text, tokens.joined());
+    return text;
   }
 
  private:
@@ -69,20 +73,21 @@ class Decoder::Impl {
       return id < entries_.size() && entries_[id].kind <= most;
     };
     if (!state.started) {
-      const auto first = std::ranges::find_if(ids, is_kept);
+      auto first = ids.begin();
+      while (first != ids.end() && !is_kept(*first)) CheckpointNear(++first - ids.begin());
       if (first == ids.end()) return absl::OkStatus();
       TF_ASSIGN_OR_RETURN(const std::string text, Map(*first, true));
       tokens.push_back(text);
       state.started = true;
       ids = {first + 1, ids.end()};
     }
-    for (const TokenId id : ids) {
+    PacedForEach<4096>(ids, [&](TokenId id) {
       if (is_kept(id)) {
         tokens.PushPadded({&bytes_[entries_[id].start], entries_[id].size});
       } else if (chain_.shows_gaps && lexicon_.IsSpecial(id)) {
         tokens.push_back("");
       }
-    }
+    });
     return absl::OkStatus();
   }
 

@@ -38,7 +38,7 @@ class Decoder {
 };
 
 // Decodes one sequence as it grows. The pieces, joined, equal Decode of all the ids if those spell
-// valid UTF-8. Not thread-safe.
+// valid UTF-8. Not thread-safe, and fit only to be destroyed once it has thrown.
 class DecodeStream {
  public:
   // `decoder` must outlive the stream.

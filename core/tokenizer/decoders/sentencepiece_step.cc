@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "core/base/pacing.h"
 #include "core/text/utf8.h"
 #include "core/tokenizer/decoders/step.h"
 #include "core/tokenizer/models/fallbacks.h"
@@ -19,8 +20,9 @@ class SentencePiece final : public DecodeStep {
                    StringList& out) const override {
     out.push_back("");
     for (size_t i = 0; i < in.size(); ++i) {
+      CheckpointNear(i);
       if (const auto byte = spec_.byte_fallback ? ByteTokens::Parse(in[i]) : std::nullopt) {
-        state.held.push_back(*byte);
+        state.Hold(*byte);
         state.started = true;
       } else {
         FlushBytes(state.held.size(), state, out);
@@ -36,6 +38,7 @@ class SentencePiece final : public DecodeStep {
   static void FlushBytes(size_t size, StepState& state, StringList& out) {
     if (size == 0) return;
     for (std::string_view rest(state.held.data(), size); !rest.empty();) {
+      Checkpoint();
       const size_t valid = utf8::ValidPrefix(rest);
       out.ExtendBack(valid > 0 ? rest.substr(0, valid) : utf8::kReplacementCharacter);
       rest.remove_prefix(valid > 0 ? valid : 1);

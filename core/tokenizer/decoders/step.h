@@ -14,6 +14,7 @@
 
 #include "absl/status/status.h"
 
+#include "core/base/pacing.h"
 #include "core/base/string_list.h"
 #include "core/tokenizer/spec.h"
 
@@ -24,6 +25,14 @@ struct StepState {
   std::string held;
   uint64_t count = 0;
   bool started = false;
+
+  void Hold(char byte) {
+    if (held.size() < held.capacity()) {
+      held.push_back(byte);
+    } else {
+      PacedAppend(held, {&byte, 1});
+    }
+  }
 };
 
 // Immutable and thread-safe.

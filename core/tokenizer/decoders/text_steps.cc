@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/pacing.h"
 #include "core/text/utf8.h"
 #include "core/tokenizer/decoders/step.h"
 
@@ -12,7 +13,10 @@ class TextStep : public DecodeStep {
  public:
   absl::Status Run(const StringList& in, bool last, StepState& state, StringList& out) const final {
     std::string_view text = in.joined();
-    if (!state.held.empty()) text = state.held.append(text);
+    if (!state.held.empty()) {
+      PacedAppend(state.held, text);
+      text = state.held;
+    }
     out.push_back({});
     state.held = std::string(Consume(text, last, state, out));
     return absl::OkStatus();
@@ -73,7 +77,8 @@ class ReplaceText final : public TextStep {
  private:
   std::string_view Consume(std::string_view text, bool last, StepState& /*state*/,
                            StringList& out) const override {
-    for (size_t at = text.find(pattern_); at != std::string_view::npos; at = text.find(pattern_)) {
+    for (size_t at = 0; (at = PacedFind(text, pattern_)) != std::string_view::npos;) {
+      Checkpoint();
       out.ExtendBack(text.substr(0, at));
       out.ExtendBack(content_);
       text.remove_prefix(at + pattern_.size());
@@ -94,7 +99,7 @@ class WholeText final : public DecodeStep {
 
   absl::Status Run(const StringList& in, bool last, StepState& state,
                    StringList& out) const override {
-    state.held += in.joined();
+    PacedAppend(state.held, in.joined());
     if (!last) return absl::OkStatus();
     StringList whole;
     whole.push_back(state.held);

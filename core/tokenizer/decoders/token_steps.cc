@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 #include "core/text/utf8.h"
 #include "core/tokenizer/decoders/step.h"
@@ -16,7 +17,9 @@ class Map final : public DecodeStep {
                    StringList& out) const override {
     std::string token;
     for (size_t i = 0; i < in.size(); ++i) {
-      token = in[i];
+      CheckpointNear(i);
+      token.clear();
+      PacedAppend(token, in[i]);
       TF_RETURN_IF_ERROR(map_(!std::exchange(state.started, true), token));
       out.push_back(token);
     }
@@ -37,9 +40,10 @@ class ByteFallback final : public DecodeStep {
                    StringList& out) const override {
     std::string& run = state.held;
     for (size_t i = 0; i < in.size(); ++i) {
+      CheckpointNear(i);
       const std::string_view token = in[i];
       if (const auto byte = token.size() == 6 ? ByteTokens::Parse(token) : std::nullopt) {
-        run.push_back(*byte);
+        state.Hold(*byte);
         continue;
       }
       if (!run.empty()) Flush(run.size(), run, out);
@@ -53,7 +57,10 @@ class ByteFallback final : public DecodeStep {
   static void Flush(size_t size, std::string& run, StringList& out) {
     const std::string_view bytes(run.data(), size);
     if (utf8::ValidPrefix(bytes) < size) {
-      for (size_t i = 0; i < size; ++i) out.push_back(utf8::kReplacementCharacter);
+      for (size_t i = 0; i < size; ++i) {
+        CheckpointNear(i);
+        out.push_back(utf8::kReplacementCharacter);
+      }
     } else if (size > 0) {
       out.push_back(bytes);
     }
@@ -76,6 +83,7 @@ class Suffix final : public DecodeStep {
       out.push_back(state.held);
     };
     for (size_t i = 0; i < in.size(); ++i) {
+      CheckpointNear(i);
       flush(" ");
       state.held = in[i];
       state.started = true;
@@ -100,6 +108,7 @@ class DropRepeats final : public DecodeStep {
   absl::Status Run(const StringList& in, bool /*last*/, StepState& state,
                    StringList& out) const override {
     for (size_t i = 0; i < in.size(); ++i) {
+      CheckpointNear(i);
       if (std::exchange(state.started, true) && state.held == in[i]) continue;
       state.held = in[i];
       out.push_back(in[i]);
@@ -113,6 +122,7 @@ class DropEmpty final : public DecodeStep {
   absl::Status Run(const StringList& in, bool /*last*/, StepState& /*state*/,
                    StringList& out) const override {
     for (size_t i = 0; i < in.size(); ++i) {
+      CheckpointNear(i);
       if (!in[i].empty()) out.push_back(in[i]);
     }
     return absl::OkStatus();
@@ -140,18 +150,21 @@ std::unique_ptr<const DecodeStep> DropRepeatsStep() {
 std::unique_ptr<const DecodeStep> DropEmptyStep() { return std::make_unique<const DropEmpty>(); }
 
 void ReplaceAll(std::string_view pattern, std::string_view content, std::string& text) {
-  if (text.find(pattern) == std::string::npos) return;
+  if (PacedFind(text, pattern) == std::string::npos) return;
   std::string result;
   std::string_view rest = text;
-  for (size_t at = rest.find(pattern); at != std::string_view::npos; at = rest.find(pattern)) {
-    result.append(rest.substr(0, at)).append(content);
+  for (size_t at = 0; (at = PacedFind(rest, pattern)) != std::string_view::npos;) {
+    Checkpoint();
+    PacedAppend(result, rest.substr(0, at));
+    PacedAppend(result, content);
     rest.remove_prefix(at + pattern.size());
     if (!pattern.empty()) continue;
     if (rest.empty()) break;
     result.append(rest.substr(0, utf8::SizeOf(rest[0])));
     rest.remove_prefix(utf8::SizeOf(rest[0]));
   }
-  text = std::move(result.append(rest));
+  PacedAppend(result, rest);
+  text = std::move(result);
 }
 
 }  // namespace tokenfeed

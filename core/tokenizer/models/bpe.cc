@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 #include "core/text/trie.h"
 #include "core/text/utf8.h"
@@ -27,6 +28,7 @@ class MarkerShortcut final : public Shortcut {
   bool Start(std::string_view word, Buffer<Piece>& pieces) const override {
     Piece* out = pieces.Room(word.size());
     for (uint32_t at = 0; at < word.size();) {
+      CheckpointNear(at);
       const utf8::Char next = utf8::CharAt(word, at);
       const Span span{at, at + next.size};
       if (next.code >= char_ids_.size()) return false;
@@ -155,8 +157,10 @@ class Bpe final : public Model {
         pieces.push_back({*unknown_id_, cover(std::exchange(unknown_bytes, 0))});
     };
     for (uint32_t at = 0; at < size;) {
+      CheckpointNear(at);
       if (const auto symbol = symbols_ ? symbols_->LongestPrefix(word.substr(at)) : Trie::Match();
           symbol.size > 0) {
+        Checkpoint();
         flush_unknown();
         pieces.push_back({symbol.value, cover(symbol.size)});
         at += symbol.size;

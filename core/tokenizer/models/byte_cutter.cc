@@ -1,5 +1,6 @@
 #include "core/tokenizer/models/byte_cutter.h"
 
+#include "core/base/pacing.h"
 #include "core/text/byte_finder.h"
 #include "core/text/utf8.h"
 
@@ -39,6 +40,7 @@ void ByteCutter::FindCuts(std::string_view text, Buffer<uint32_t>& cuts) const {
   for (size_t at = leads.Next(0); at < text.size(); at = leads.Next(at)) {
     utf8::Char left = utf8::CharAt(text, at);
     for (at += left.size; at < text.size() && !utf8::IsAscii(text[at]); at += left.size) {
+      CheckpointNear(at);
       const utf8::Char right = utf8::CharAt(text, at);
       const uint32_t last = SideOf(text[at - 1]);
       const uint32_t first = SideOf(text[at]);

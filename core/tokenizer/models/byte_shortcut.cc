@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 
+#include "core/base/pacing.h"
 #include "core/base/string_list.h"
 #include "core/text/byte_alphabet.h"
 #include "core/text/utf8.h"
@@ -69,6 +70,7 @@ class ByteShortcut final : public Shortcut {
       *out++ = {id, span};
     };
     for (uint32_t at = 0; at < size;) {
+      CheckpointNear(at);
       if (utf8::IsAscii(word[at])) {
         put_byte(at, {at, at + 1});
         ++at;

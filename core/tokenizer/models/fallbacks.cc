@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 #include "core/text/utf8.h"
 
@@ -23,7 +24,10 @@ ByteTokens::ByteTokens(const Vocabulary& vocabulary, bool enabled) {
 }
 
 bool ByteTokens::Cover(std::string_view bytes) const {
-  return std::ranges::all_of(bytes, [&](uint8_t byte) { return ids_[byte].has_value(); });
+  return std::ranges::all_of(bytes, [&](const char& byte) {
+    CheckpointNear(&byte - bytes.data());
+    return ids_[static_cast<uint8_t>(byte)].has_value();
+  });
 }
 
 bool ByteTokens::complete() const {

@@ -4,6 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "core/base/pacing.h"
+
 namespace tokenfeed {
 namespace {
 
@@ -61,18 +63,20 @@ void Merger::MergeInParts(const MergeTable& table, std::span<Piece> pieces, Span
       const size_t kept = tokens.size() - std::min(redone, tokens.size());
       part.clear();
       for (uint32_t i = kept > 0 ? tokens[kept].span.start : word.start; i < end; ++i) {
+        CheckpointNear(i);
         part.push_back({pieces[i].id, {i, i + 1}});
       }
       Span merged{0, static_cast<uint32_t>(part.size())};
       MergeInStep(table, part, {&merged, 1});
       if (kept > 0 && part[0] != tokens[kept]) continue;
       tokens.resize(kept);
-      tokens.Append(std::span(part).first(merged.end));
+      PacedAppend(tokens, std::span(part).first(merged.end));
       break;
     }
   }
   word.end = word.start;
   for (const auto [id, range] : tokens) {
+    CheckpointNear(word.end);
     pieces[word.end++] = {id, {pieces[range.start].span.start, pieces[range.end - 1].span.end}};
   }
 }
@@ -90,7 +94,7 @@ void Merger::MergeInStep(const MergeTable& table, std::span<Piece> pieces, std::
       count += word.leaves == leaves ? 1 : 0;
     }
   }
-  while (count > 0) count = Step(table, {active.data(), count});
+  for (; count > 0; count = Step(table, {active.data(), count})) Checkpoint();
 
   for (size_t i = 0; i < ranges.size(); ++i) {
     const Node* nodes = words_[i].nodes;

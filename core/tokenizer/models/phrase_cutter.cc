@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/pacing.h"
 #include "core/text/utf8.h"
 
 namespace tokenfeed {
@@ -30,16 +31,18 @@ void PhraseCutter::Join(std::string_view left, std::string_view right) {
 void PhraseCutter::FindCuts(std::string_view text, Buffer<uint32_t>& cuts) const {
   uint32_t* out = cuts.Room(text.size());
   const Verdict* by_bytes = by_bytes_.data();
+  ForEachPart(text.size(), [&](size_t first, size_t end) {
 #pragma GCC unroll 4
-  for (size_t at = 1; at < text.size(); ++at) {
-    const char* pair = &text[at - 1];
-    size_t verdict = by_bytes[IndexOf(pair[0], pair[1])];
-    if (verdict == kAsk) [[unlikely]] {
-      verdict = kCut - joined_.Has(utf8::CharBefore(text, at).code, utf8::CharAt(text, at).code);
+    for (size_t at = std::max<size_t>(first, 1); at < end; ++at) {
+      const char* pair = &text[at - 1];
+      size_t verdict = by_bytes[IndexOf(pair[0], pair[1])];
+      if (verdict == kAsk) [[unlikely]] {
+        verdict = kCut - joined_.Has(utf8::CharBefore(text, at).code, utf8::CharAt(text, at).code);
+      }
+      *out = at;
+      out += verdict;
     }
-    *out = at;
-    out += verdict;
-  }
+  });
   cuts.SetEnd(out);
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 #include "core/text/trie.h"
 #include "core/text/utf8.h"
@@ -38,18 +39,21 @@ class Unigram final : public Model {
     const Buffer<TokenId>& last = scratch.last_pieces;
     const size_t first = pieces.size();
     for (uint32_t end = word.size(); end > 0;) {
+      CheckpointNear(pieces.size());
       Span span{StartOf(last[end], end, word), end};
       if (IsUnknown(last[end])) {
         while (span.start > 0 && IsUnknown(last[span.start])) {
+          Checkpoint();
           span.start = StartOf(last[span.start], span.start, word);
         }
+        Checkpoint();
         TF_RETURN_IF_ERROR(AppendUnknownBackwards(word, span, pieces));
       } else {
         pieces.push_back({last[end], span});
       }
       end = span.start;
     }
-    std::reverse(pieces.begin() + first, pieces.end());
+    PacedReverse(std::span(pieces).subspan(first));
     return absl::OkStatus();
   }
 
@@ -85,10 +89,11 @@ class Unigram final : public Model {
     scratch.sums.clear();
     scratch.sums.Append(ring, 0);
     scratch.last_pieces.clear();
-    scratch.last_pieces.Append(word.size() + 1, kUnreached);
+    PacedAppend(scratch.last_pieces, word.size() + 1, kUnreached);
     double* sums = scratch.sums.data();
     TokenId* last_pieces = scratch.last_pieces.data();
     for (uint32_t at = 0; at < word.size();) {
+      CheckpointNear(at);
       if constexpr (kIsSentencePiece) Rebase(sums[at & (ring - 1)], scratch.sums);
       const auto so_far = static_cast<Score>(sums[at & (ring - 1)]);
       // Of equal sums the first stays, which is the one with the longest last piece.
@@ -116,7 +121,10 @@ class Unigram final : public Model {
     if (const std::optional<TokenId> id = vocabulary_.Find(text); id && !kIsSentencePiece) {
       pieces.push_back({*id, run});
     } else if (bytes_.Cover(text)) {
-      for (size_t i = text.size(); i-- > 0;) pieces.push_back({bytes_.IdOf(text[i]), run});
+      for (size_t i = text.size(); i-- > 0;) {
+        CheckpointNear(i);
+        pieces.push_back({bytes_.IdOf(text[i]), run});
+      }
     } else {
       return AppendUnknown(unknown_id_, run, pieces);
     }

@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 #include "core/text/trie.h"
 #include "core/text/utf8.h"
@@ -23,7 +24,9 @@ class WordPiece final : public Model {
   absl::Status Split(std::string_view word, ModelScratch& /*scratch*/,
                      Buffer<Piece>& pieces) const override {
     const size_t before = pieces.size();
-    const bool too_long = word.size() > max_chars_ && utf8::CountChars(word) > max_chars_;
+    // A character has from one to four bytes, so only some sizes need counting.
+    const bool too_long = word.size() > max_chars_ &&
+                          (word.size() / 4 > max_chars_ || utf8::CountChars(word) > max_chars_);
     if (!too_long && Cover(word, pieces)) return absl::OkStatus();
     pieces.resize(before);
     return AppendUnknown(unknown_id_, {0, static_cast<uint32_t>(word.size())}, pieces);
@@ -34,6 +37,7 @@ class WordPiece final : public Model {
  private:
   bool Cover(std::string_view word, Buffer<Piece>& pieces) const {
     for (uint32_t at = 0; at < word.size(); at = pieces.back().span.end) {
+      CheckpointNear(pieces.size());
       Piece longest{0, {at, at}};
       (at == 0 ? first_ : later_).ForEachPrefix(word.substr(at), [&](uint32_t size, TokenId id) {
         longest = {id, {at, at + size}};

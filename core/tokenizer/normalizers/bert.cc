@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "core/base/pacing.h"
 #include "core/text/char_finder.h"
 #include "core/text/tables/normalizer_rules.h"
 #include "core/text/unicode_classes.h"
@@ -105,10 +106,12 @@ class BertNormalizer final : public Normalizer {
     size_t at = start;
     const bool is_mark = ContinuesMarks(utf8::CharAt(input, start).code);
     while (is_mark && at > 0 && ContinuesMarks(utf8::CharBefore(input, at).code)) {
+      CheckpointNear(at);
       at = utf8::Floor(input, at - 1);
     }
     marks.Clear();
     for (; at < input.size(); at += utf8::SizeOf(input[at])) {
+      CheckpointNear(at);
       const char32_t code = utf8::CharAt(input, at).code;
       if (at > start && !ContinuesMarks(code)) break;
       if (!IsCleaned(code)) marks.Add(code, at);

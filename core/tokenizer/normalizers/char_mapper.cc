@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "core/base/pacing.h"
 #include "core/text/byte_alphabet.h"
 #include "core/text/byte_finder.h"
 #include "core/text/char_finder.h"
@@ -40,10 +41,13 @@ class AsciiLowercase final : public Normalizer {
     const size_t size = text.input().size();
     const size_t first = ByteFinder(text.input(), kCapitals).Next(0);
     if (first == size) return absl::OkStatus();
-    std::span<char> rest(text.Overwrite(first, size), size - first);
-    // A loop of fixed length becomes vector code even at -O2.
-    for (; rest.size() >= kStride; rest = rest.subspan(kStride)) Lower(rest.first<kStride>());
-    Lower(rest);
+    char* const copy = text.Overwrite(first, size);
+    ForEachPart(size - first, [&](size_t start, size_t end) {
+      std::span<char> rest(copy + start, copy + end);
+      // A loop of fixed length becomes vector code even at -O2.
+      for (; rest.size() >= kStride; rest = rest.subspan(kStride)) Lower(rest.first<kStride>());
+      Lower(rest);
+    });
     return absl::OkStatus();
   }
 

@@ -4,9 +4,12 @@
 #include <optional>
 #include <utility>
 
+#include "core/base/pacing.h"
+
 namespace tokenfeed {
 
 void CombiningRun::Add(char32_t code, size_t position) {
+  CheckpointNear(positions_.size());
   positions_.push_back(position);
   decomposition_.clear();
   unicode::Decompose(code, kind_, decomposition_);
@@ -21,8 +24,10 @@ void CombiningRun::Add(char32_t code, size_t position) {
 void CombiningRun::Reorder() {
   const auto rank = [](const Part& part) { return std::pair(part.combining_class, part.index); };
   for (Part* first = parts_.begin(); first != parts_.end();) {
-    Part* const last = std::ranges::find(first, parts_.end(), 0, &Part::combining_class);
-    if (last - first > 1) std::ranges::sort(first, last, {}, rank);
+    CheckpointNear(first->index);
+    Part* last = first;
+    for (; last != parts_.end() && last->combining_class != 0; ++last) CheckpointNear(last->index);
+    if (last - first > 1) PacedSort(std::span(first, last), rank);
     first = last == parts_.end() ? last : last + 1;
   }
 }
@@ -31,6 +36,7 @@ void CombiningRun::Compose() {
   Part* starter = nullptr;
   Part* end = parts_.begin();
   for (const Part part : parts_) {
+    Checkpoint();
     // Marks are in order, so only the last one left can stand between this part and the starter.
     const bool reaches_starter =
         starter != nullptr &&

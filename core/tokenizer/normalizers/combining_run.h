@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/base/buffer.h"
+#include "core/base/pacing.h"
 #include "core/text/normal_forms.h"
 
 namespace tokenfeed {
@@ -37,6 +38,7 @@ class CombiningRun {
   void ForEach(Visit visit) const {
     size_t used = 0;
     for (const Part& part : parts_) {
+      CheckpointNear(&part - parts_.data());
       visit(part.code, positions_[part.uses > 0 || used == 0 ? used : used - 1]);
       used += part.uses;
     }

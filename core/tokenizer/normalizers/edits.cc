@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 #include "core/text/unicode.h"
 #include "core/text/utf8.h"
@@ -43,9 +44,11 @@ class Strip final : public Normalizer {
     size_t start = 0;
     size_t end = input.size();
     while (sides_.left && !continues && start < end && is_space(utf8::CharAt(input, start))) {
+      CheckpointNear(start);
       start += utf8::SizeOf(input[start]);
     }
     while (sides_.right && start < end && is_space(utf8::CharBefore(input, end))) {
+      CheckpointNear(end);
       end = utf8::Floor(input, end - 1);
     }
     if (start > 0) text.Erase(0, start);

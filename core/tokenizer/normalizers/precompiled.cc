@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/base/status.h"
+#include "core/base/work_context.h"
 #include "core/text/char_finder.h"
 #include "core/text/graphemes.h"
 #include "core/text/utf8.h"
@@ -114,6 +115,7 @@ class Precompiled final : public Normalizer {
     const std::string_view input = text.input();
     uint32_t source = 0;
     for (size_t at = 0; at < input.size();) {
+      Checkpoint();
       const Span character(at, at + utf8::SizeOf(input[at]));
       const Edit edit = EditAt(input, at).value_or(Edit{character, character.In(input)});
       if (source == 0 && edit.replacement.empty()) {

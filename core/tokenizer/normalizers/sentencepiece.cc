@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 #include "core/text/trie.h"
 #include "core/text/utf8.h"
@@ -25,7 +26,10 @@ class Rules final : public Normalizer {
   absl::Status Apply(Rewriter& text, bool /*continues*/) const override {
     const std::string_view input = text.input();
     uint32_t at = 0;
-    const auto next = [&] { return RuleAt(input.substr(at)); };
+    const auto next = [&] {
+      Checkpoint();
+      return RuleAt(input.substr(at));
+    };
     while (squeezes_ && at < input.size() && next().replacement == " ") at += next().size;
     if (at > 0) text.Erase(0, at);
     if (at == input.size()) return absl::OkStatus();
@@ -73,6 +77,7 @@ class Trim final : public Normalizer {
     const size_t end = text.input().size() - spared_;
     std::string_view kept = text.input().substr(0, end);
     while (kept.ends_with(' ') || kept.ends_with(kSentencePieceSpace)) {
+      CheckpointNear(kept.size());
       kept.remove_suffix(utf8::CharBefore(kept, kept.size()).size);
     }
     if (kept.size() < end) text.Erase(kept.size(), end);

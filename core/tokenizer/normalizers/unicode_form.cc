@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "core/base/pacing.h"
 #include "core/text/char_finder.h"
 #include "core/text/utf8.h"
 #include "core/tokenizer/normalizers/combining_run.h"
@@ -49,7 +50,10 @@ class UnicodeForm final : public Normalizer {
   }
 
   size_t SegmentStart(std::string_view input, size_t at) const {
-    while (at > 0 && !StartsSegment(utf8::CharAt(input, at).code)) at = utf8::Floor(input, at - 1);
+    while (at > 0 && !StartsSegment(utf8::CharAt(input, at).code)) {
+      CheckpointNear(at);
+      at = utf8::Floor(input, at - 1);
+    }
     return at;
   }
 

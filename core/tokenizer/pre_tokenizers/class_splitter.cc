@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "core/base/pacing.h"
 #include "core/text/kernels.h"
 #include "core/text/utf8.h"
 
@@ -75,14 +76,16 @@ absl::Status ClassSplitter::Split(std::string_view text, uint32_t base, SplitScr
   scratch.marks.resize(2 * blocks);
   const std::span starts(scratch.marks.data(), blocks);
   const std::span ends(scratch.marks.data() + blocks, blocks);
-  for (size_t i = 0; i < blocks; ++i) {
-    const ClassBlock block = scratch.classes.block(i);
-    const uint64_t cuts =
-        ((block.Is(kCutBefore) | block.Follows(kCutAfter)) & ~block.continuations()) |
-        (block.Is(kInRun) ^ block.Follows(kInRun)) | (block.Is(kKept) ^ block.Follows(kKept));
-    starts[i] = cuts & block.Is(kKept);
-    ends[i] = cuts & block.Follows(kKept);
-  }
+  ForEachPart<kBlocksInPart>(blocks, [&](size_t first, size_t end) {
+    for (size_t i = first; i < end; ++i) {
+      const ClassBlock block = scratch.classes.block(i);
+      const uint64_t cuts =
+          ((block.Is(kCutBefore) | block.Follows(kCutAfter)) & ~block.continuations()) |
+          (block.Is(kInRun) ^ block.Follows(kInRun)) | (block.Is(kKept) ^ block.Follows(kKept));
+      starts[i] = cuts & block.Is(kKept);
+      ends[i] = cuts & block.Follows(kKept);
+    }
+  });
   AppendSetBits(starts, base, words.starts);
   AppendSetBits(ends, base, words.ends);
   return absl::OkStatus();

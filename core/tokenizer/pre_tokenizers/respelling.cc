@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_replace.h"
 
+#include "core/base/pacing.h"
 #include "core/text/byte_alphabet.h"
 #include "core/text/utf8.h"
 
@@ -18,11 +19,13 @@ void Respelling::Apply(Span word, Rewriter& text) const {
       break;
     case Kind::kMarkSpaces:
       for (uint32_t at = word.start; at < word.end; ++at) {
+        CheckpointNear(at);
         if (input[at] == ' ') text.Replace(at, at + 1, marker, at);
       }
       break;
     case Kind::kBytes:
       for (uint32_t at = word.start; at < word.end; ++at) {
+        CheckpointNear(at);
         const char32_t code = byte_alphabet::CharOf(input[at]);
         if (code >= 0x80) text.Replace(at, at + 1, utf8::Encode(code), at);
       }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 #include "core/text/pattern.h"
 #include "core/text/unicode.h"
@@ -87,6 +88,7 @@ class FixedLengthSplitter final : public Splitter {
                      WordList& words) const override {
     uint64_t count = 0;
     for (uint32_t at = 0; at < text.size(); at += utf8::SizeOf(text[at])) {
+      CheckpointNear(at);
       if (count++ % length_ == 0) words.starts.push_back(base + at);
     }
     words.EndAt(base + text.size());
@@ -103,6 +105,7 @@ class ScriptSplitter final : public Splitter {
                      WordList& words) const override {
     uint8_t current = unicode::kAnyScript;
     for (uint32_t at = 0; at < text.size(); at += utf8::SizeOf(text[at])) {
+      CheckpointNear(at);
       const uint8_t script = unicode::ScriptOf(utf8::CharAt(text, at).code);
       if (script == unicode::kAnyScript || script == current) continue;
       words.starts.push_back(base + at);

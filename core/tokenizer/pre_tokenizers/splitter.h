@@ -7,6 +7,7 @@
 #include "absl/status/status.h"
 
 #include "core/base/buffer.h"
+#include "core/base/pacing.h"
 #include "core/text/char_classes.h"
 #include "core/text/span.h"
 
@@ -27,7 +28,7 @@ struct WordList {
 
   // Ends each word that has only a start where the next one starts, and the last at `end`.
   void EndAt(uint32_t end) {
-    ends.Append({starts.data() + ends.size() + 1, starts.end()});
+    PacedAppend(ends, {starts.data() + ends.size() + 1, starts.end()});
     ends.push_back(end);
   }
 

@@ -8,6 +8,7 @@
 #include "core/tokenizer/decoders/decoder.h"
 #include "core/tokenizer/encoder.h"
 #include "tests/core/formats/reading.h"
+#include "tests/core/solo_encoder.h"
 
 namespace tokenfeed {
 namespace {
@@ -57,7 +58,7 @@ class Loaded {
   // The pieces, with spaces between them.
   std::string Split(std::string_view text) const {
     TokenColumns columns;
-    EXPECT_OK(Encoder(*tokenizer_, 1 << 16).Encode(text, {.offsets = true}, columns));
+    EXPECT_OK(SoloEncoder(*tokenizer_, 1 << 16).Encode(text, {.offsets = true}, columns));
     std::string pieces;
     for (const TokenId id : columns.ids)
       pieces.append(pieces.empty() ? "" : " ").append(*tokenizer_->TokenOf(id));

@@ -45,5 +45,14 @@ TEST(Utf8Test, EachMaximalInvalidSequenceBecomesOneReplacement) {
   EXPECT_EQ(Lossy("\x80\xED\xA0"), "\uFFFD\uFFFD\uFFFD");
 }
 
+TEST(Utf8Test, ALongTextIsJudgedInPartsAsAWhole) {
+  for (size_t start = (256 << 10) - 6; start < (256 << 10) + 2; ++start) {
+    const std::string before(start, 'a');
+    EXPECT_TRUE(utf8::IsValid(before + "🙂🙂a"));
+    EXPECT_FALSE(utf8::IsValid(before + "🙂\x80\x80\x80\x80"));
+    EXPECT_FALSE(utf8::IsValid(before + "\xF0\x9F\x99 and more"));
+  }
+}
+
 }  // namespace
 }  // namespace tokenfeed::utf8

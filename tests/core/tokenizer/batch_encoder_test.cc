@@ -1,9 +1,12 @@
 #include "core/tokenizer/batch_encoder.h"
 
 #include <array>
+#include <optional>
 #include <random>
 #include <thread>
 
+#include "tests/core/scripted_work.h"
+#include "tests/core/solo_encoder.h"
 #include "tests/core/tokenizer/specs.h"
 #include "tests/support/random_text.h"
 
@@ -59,7 +62,7 @@ size_t ExpectSameAsInOnePiece(TokenizerSpec spec) {
   const auto tokenizer = Compile(std::move(spec));
   const std::string text = LongText();
   TokenColumns wanted;
-  EXPECT_OK(Encoder(*tokenizer, 0).Encode(text, kEverything, wanted));
+  EXPECT_OK(SoloEncoder(*tokenizer, 0).Encode(text, kEverything, wanted));
 
   ThreadPerSlice executor;
   const auto results = Must(
@@ -100,6 +103,99 @@ TEST(BatchEncoderTest, TheVocabularysWordsAreCachedFromTheStart) {
   ASSERT_OK(encoder.Encode(std::vector<Input>{" a bab", " bab"}, {}, executor));
   EXPECT_EQ(encoder.counters().words, 3);
   EXPECT_EQ(encoder.counters().cache_misses, 1);
+}
+
+// Every column of every input, in a form that can be compared.
+std::string Describe(BatchEncoder& encoder, std::span<const Input> inputs) {
+  InlineExecutor executor;
+  std::string text;
+  for (const auto& result : Must(encoder.Encode(inputs, kEverything, executor))) {
+    const TokenColumns& columns = *result.value().columns;
+    for (uint32_t i = result->first.start; i < std::max(result->first.end, result->second.end);
+         ++i) {
+      absl::StrAppendFormat(&text, "%d %s %d-%d %d %d, ", columns.ids[i], columns.tokens[i],
+                            columns.offsets[i].start, columns.offsets[i].end, columns.word_ids[i],
+                            columns.loss_mask[i]);
+    }
+  }
+  return text;
+}
+
+std::vector<Input> InputsOfEveryKind() {
+  return {"ab <s> baab éa", TextPair{"abababababababababab a", "b<s>"}, Words{{"a", "bbbbbb"}},
+          Segments{{{"ba ", true}, {"a<s>b", false, true}}}, TokenIds{{1, 2}}};
+}
+
+TEST(BatchEncoderTest, AnExceptionAtAnyPointLeavesNoTrace) {
+  for (const auto make_spec : {SentencePieceStyle, ByteLevelStyle}) {
+    const auto tokenizer = Compile(make_spec());
+    const std::vector<Input> inputs = InputsOfEveryKind();
+    BatchEncoder untouched(tokenizer, 1, 0);
+    const std::string wanted = Describe(untouched, inputs);
+
+    TestAccount account;
+    std::optional<BatchEncoder> encoder(std::in_place, tokenizer, 1, 0);
+    const auto work = [&] {
+      {
+        // A new one has to allocate all its working memory.
+        const WorkContext::Scope outside(nullptr);
+        encoder.emplace(tokenizer, 1, 0);
+      }
+      Describe(*encoder, inputs);
+    };
+    EXPECT_GT(
+        FailAtEveryPoint(account, work, [&] { EXPECT_EQ(Describe(*encoder, inputs), wanted); }),
+        50);
+    encoder.reset();
+    EXPECT_EQ(account.held, 0);
+  }
+}
+
+TEST(BatchEncoderTest, PausedSlicesLendOutTheOnlyCache) {
+  BatchEncoder encoder(Compile(ByteLevelStyle()), 1, 0);
+  const std::vector<Input> inputs = InputsOfEveryKind();
+  const std::vector<Input> other = {"bb aaa b ba"};
+  const std::string wanted = Describe(encoder, inputs);
+  const std::string other_wanted = Describe(encoder, other);
+
+  const ScriptedWork outer([&](size_t /*checkpoint*/) {
+    const ScriptedWork inner(
+        [&](size_t /*checkpoint*/) { return Describe(encoder, other) == other_wanted; });
+    return Describe(encoder, other) == other_wanted;
+  });
+  EXPECT_EQ(Describe(encoder, inputs), wanted);
+  EXPECT_GT(outer.checkpoints(), 20);
+}
+
+// The thread sanitizer would see any use of a cache that another slice has taken meanwhile.
+TEST(BatchEncoderTest, SlicesOnManyThreadsSwapCachesAtCheckpoints) {
+  BatchEncoder encoder(Compile(ByteLevelStyle()), 2, 0);
+  const std::string text = LongText().substr(0, 2000);
+  const std::vector<Input> inputs = {std::string_view(text).substr(0, text.rfind(' '))};
+  const std::string wanted = Describe(encoder, inputs);
+  std::vector<std::jthread> threads(4);
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      const ScriptedWork work(
+          [](size_t /*checkpoint*/) { return std::this_thread::yield(), true; });
+      EXPECT_EQ(Describe(encoder, inputs), wanted);
+    });
+  }
+}
+
+TEST(BatchEncoderTest, KeepsNoMemoryForATextThatGrewLarge) {
+  TokenizerSpec spec = ByteLevelStyle();
+  spec.normalizers = {normalizer_spec::Replace{{"a"}, std::string(200, ' ')}};
+  TestAccount account;
+  BatchEncoder encoder(Compile(std::move(spec)), 1, 0);
+  const auto held_after = [&](const std::string& text) {
+    const ScriptedWork work(ScriptedWork::GoOn, &account);
+    InlineExecutor executor;
+    EXPECT_OK(encoder.Encode(std::vector<Input>{text}, {}, executor));
+    return account.held.load();
+  };
+  EXPECT_GT(held_after(std::string(100, 'a')), 0);
+  EXPECT_EQ(held_after(std::string(3000, 'a')), 0);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "core/tokenizer/encoder.h"
 
+#include "tests/core/solo_encoder.h"
 #include "tests/core/tokenizer/specs.h"
 
 namespace tokenfeed {
@@ -18,7 +19,7 @@ class EncoderTest : public testing::Test {
   }
 
   std::shared_ptr<const Tokenizer> tokenizer_ = Compile(Spec());
-  Encoder encoder_{*tokenizer_, 0};
+  SoloEncoder encoder_{*tokenizer_, 0};
   TokenColumns columns_;
 };
 

@@ -1,5 +1,6 @@
 #include "core/tokenizer/offset_trimmer.h"
 
+#include "tests/core/solo_encoder.h"
 #include "tests/core/tokenizer/specs.h"
 
 namespace tokenfeed {
@@ -25,7 +26,7 @@ TEST(OffsetTrimmerTest, TrimsSpacesButNotNewlines) {
 TEST(OffsetTrimmerTest, WithAPrefixSpaceAWindowsFirstTokenKeepsIt) {
   const auto tokenizer = Trimming(true);
   TokenColumns columns;
-  ASSERT_OK(Encoder(*tokenizer, 0).Encode(" a a", {.offsets = true}, columns));
+  ASSERT_OK(SoloEncoder(*tokenizer, 0).Encode(" a a", {.offsets = true}, columns));
   EXPECT_THAT(columns.offsets, ElementsAre(Span{0, 2}, Span{3, 4}));
   EXPECT_THAT(columns.opening_offsets, ElementsAre(Span{0, 2}, Span{2, 4}));
 }
@@ -33,7 +34,7 @@ TEST(OffsetTrimmerTest, WithAPrefixSpaceAWindowsFirstTokenKeepsIt) {
 TEST(OffsetTrimmerTest, ATokenAfterBertsClsIsNotTheFirst) {
   const auto tokenizer = Trimming(true, {post_processor_spec::Bert{}});
   TokenColumns columns;
-  ASSERT_OK(Encoder(*tokenizer, 0).Encode(TextPair{"a a", "a a"}, {.offsets = true}, columns));
+  ASSERT_OK(SoloEncoder(*tokenizer, 0).Encode(TextPair{"a a", "a a"}, {.offsets = true}, columns));
   EXPECT_THAT(columns.opening_offsets, ElementsAre(Span{0, 1}, Span{2, 3}, Span{0, 1}, Span{1, 3}));
 }
 

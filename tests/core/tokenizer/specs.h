@@ -12,6 +12,7 @@
 #include "core/tokenizer/encoder.h"
 #include "core/tokenizer/spec.h"
 #include "core/tokenizer/tokenizer.h"
+#include "tests/core/solo_encoder.h"
 #include "tests/support/status.h"
 
 namespace tokenfeed {
@@ -53,7 +54,7 @@ inline absl::StatusOr<Strings> TryTokens(const Tokenizer& tokenizer, const Input
                                          EncodeOptions options = {}) {
   options.tokens = options.offsets = true;
   TokenColumns columns;
-  TF_RETURN_IF_ERROR(Encoder(tokenizer, 0).Encode(input, options, columns).status());
+  TF_RETURN_IF_ERROR(SoloEncoder(tokenizer, 0).Encode(input, options, columns).status());
   Strings tokens;
   for (size_t i = 0; i < columns.ids.size(); ++i) {
     const Span span = columns.offsets[i];

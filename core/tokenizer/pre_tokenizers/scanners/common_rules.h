@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "core/base/pacing.h"
 #include "core/text/char_classes.h"
 #include "core/text/unicode.h"
 #include "core/text/utf8.h"
@@ -57,7 +58,10 @@ class Cursor {
 
   // Up to `limit` characters of the classes `any_of`.
   size_t Skip(size_t at, uint32_t any_of, size_t limit = SIZE_MAX) const {
-    for (; limit > 0 && Has(at, any_of); --limit) at = Next(at);
+    for (; limit > 0 && Has(at, any_of); --limit) {
+      CheckpointNear(at);
+      at = Next(at);
+    }
     return at;
   }
 
@@ -94,9 +98,11 @@ class Cursor {
   size_t SymbolsOrWhitespace(size_t at, uint32_t tail) const {
     const size_t symbols = text_[at] == ' ' ? at + 1 : at;
     if (Has(symbols, Bit(kOther))) return Skip(Skip(symbols, Bit(kOther)), tail);
-    const std::string_view run = text_.substr(at, Skip(at, Bit(kWhite)) - at);
-    const size_t newline = run.find_last_of("\r\n");
-    return newline == std::string_view::npos ? Whitespace(at) : at + newline + 1;
+    for (size_t end = Skip(at, Bit(kWhite)); end > at; --end) {
+      CheckpointNear(end);
+      if (text_[end - 1] == '\r' || text_[end - 1] == '\n') return end;
+    }
+    return Whitespace(at);
   }
 
  private:

@@ -1,5 +1,6 @@
 #include "absl/strings/str_cat.h"
 
+#include "core/base/pacing.h"
 #include "core/tokenizer/pre_tokenizers/scanners/common_rules.h"
 #include "core/tokenizer/pre_tokenizers/scanners/families.h"
 
@@ -23,6 +24,7 @@ uint32_t O200kClassesOf(char32_t code) {
 size_t EndingInLower(const Cursor& cursor, size_t at) {
   size_t end = at;
   for (; cursor.Has(at, Bit(kUpper)); at = cursor.Next(at)) {
+    CheckpointNear(at);
     if (cursor.Has(at, Bit(kLower))) end = cursor.Next(at);
   }
   return cursor.Has(at, Bit(kLower)) ? cursor.Skip(at, Bit(kLower)) : end;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/base/pacing.h"
+
 namespace tokenfeed {
 namespace {
 
@@ -35,11 +37,13 @@ void SettleHardCases(size_t size, std::span<const uint64_t> anchors, std::span<c
                      absl::FunctionRef<size_t(size_t)> word_end, std::span<uint64_t> starts) {
   size_t settled = 0;
   for (size_t block = 0; block < hard.size(); ++block) {
+    CheckpointNear(block);
     for (uint64_t bits = hard[block]; bits != 0; bits &= bits - 1) {
       const size_t position = block * kBlockSize + std::countr_zero(bits);
       if (position < settled) continue;
       settled = LastSetBit(anchors, position, settled);
       while (settled < size && (settled <= position || !IsSet(anchors, settled))) {
+        Checkpoint();
         const size_t end = word_end(settled);
         MarkWord(settled, end, starts);
         settled = end;

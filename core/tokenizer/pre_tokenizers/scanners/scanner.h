@@ -13,6 +13,7 @@
 
 #include "absl/functional/function_ref.h"
 
+#include "core/base/pacing.h"
 #include "core/text/char_classes.h"
 #include "core/text/kernels.h"
 #include "core/tokenizer/pre_tokenizers/splitter.h"
@@ -66,12 +67,14 @@ class ScannerOf final : public Scanner {
     const std::span starts(scratch.marks.data(), blocks);
     const std::span anchors(scratch.marks.data() + blocks, blocks);
     const std::span hard(scratch.marks.data() + 2 * blocks, blocks);
-    for (size_t i = 0; i < blocks; ++i) {
-      const Marks marks = rules_.Mark(scratch.classes.block(i));
-      starts[i] = marks.starts | marks.anchors;
-      anchors[i] = marks.anchors;
-      hard[i] = marks.hard;
-    }
+    ForEachPart<kBlocksInPart>(blocks, [&](size_t first, size_t end) {
+      for (size_t i = first; i < end; ++i) {
+        const Marks marks = rules_.Mark(scratch.classes.block(i));
+        starts[i] = marks.starts | marks.anchors;
+        anchors[i] = marks.anchors;
+        hard[i] = marks.hard;
+      }
+    });
     starts[0] |= 1;
     SettleHardCases(
         text.size(), anchors, hard, [&](size_t at) { return rules_.WordEnd(text, at); }, starts);

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_format.h"
 
+#include "tests/core/scripted_work.h"
 #include "tests/core/text/patterns/matches.h"
 #include "tests/support/status.h"
 
@@ -84,6 +85,31 @@ TEST(RegexTest, RefusesWhatCouldOverflowTheStack) {
 TEST(RegexTest, BacktracksOverTwelveMillionSpaces) {
   const std::string spaces(12'000'000, ' ');
   EXPECT_TRUE(Mark(R"(\s*[\r\n]+|\s+(?!\S)|\s+)", spaces + " x") == "<" + spaces + ">< >x");
+}
+
+TEST(RegexTest, ReservesTheStackForALongMatch) {
+  const auto regex = Must(CompileRegex(R"(\p{L}+|x)"));
+  const std::string letters(1'000'000, 'a');
+  TestAccount account;
+  const ScriptedWork work(ScriptedWork::GoOn, &account);
+  EXPECT_OK(MarkMatches(*regex, "short"));
+  EXPECT_EQ(account.peak, 0);
+  EXPECT_OK(MarkMatches(*regex, letters));
+  EXPECT_GE(account.peak, 32 * letters.size());
+  EXPECT_EQ(account.held, 0);
+  account.limit = letters.size();
+  EXPECT_THROW(MarkMatches(*regex, letters).IgnoreError(), std::bad_alloc);
+}
+
+TEST(RegexTest, CanBePausedAndStoppedInsideOneSearch) {
+  const auto regex = Must(CompileRegex(R"(\p{L}+|x)"));
+  for (const char repeated : {'a', '.'}) {
+    const std::string text(1'500'000, repeated);
+    const auto search = [&] { MarkMatches(*regex, text).IgnoreError(); };
+    EXPECT_GT(CountCheckpoints(search), 20);
+    const ScriptedWork work(ScriptedWork::StopAt(15));
+    EXPECT_THROW(search(), Interrupted);
+  }
 }
 
 TEST(RegexTest, GivesUpOnExponentialAndQuadraticSearches) {
