@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/base/allocation.h"
+#include "core/base/work_context.h"
 
 namespace tokenfeed {
 
@@ -17,6 +18,8 @@ namespace tokenfeed {
 //   uint32_t* out = ids.Room(at_most);
 //   while (...) *out++ = id;
 //   ids.SetEnd(out);
+//
+// Growing one that holds more than kBytesCopiedAtOnce may pass checkpoints.
 template <typename T>
   requires std::is_trivially_copyable_v<T>
 class Buffer {
@@ -24,6 +27,8 @@ class Buffer {
   using value_type = T;
   using iterator = T*;
   using const_iterator = const T*;
+
+  static constexpr size_t kBytesCopiedAtOnce = size_t{1} << 20;
 
   Buffer() = default;
   Buffer(Buffer&& other) noexcept { swap(other); }
@@ -89,8 +94,26 @@ class Buffer {
     constexpr size_t kLarge = (size_t{32} << 20) / sizeof(T);
     const size_t capacity =
         std::max(needed, capacity_ + (capacity_ < kLarge ? capacity_ : capacity_ / 4));
+    // Between these sizes realloc may copy the block, which would take too long to do at once.
+    const size_t bytes = capacity_ * sizeof(T);
+    if (bytes > (size_t{4} << 20) && bytes < (size_t{64} << 20) &&
+        WorkContext::current() != nullptr) {
+      MoveInParts(capacity);
+      return;
+    }
     data_ = static_cast<T*>(Reallocate(data_, capacity * sizeof(T)));
     capacity_ = capacity;
+  }
+
+  void MoveInParts(size_t capacity) {
+    constexpr size_t kPart = kBytesCopiedAtOnce / sizeof(T);
+    Buffer larger;
+    larger.Room(capacity);
+    for (size_t first = 0; first < size_; first += kPart) {
+      if (first > 0) Checkpoint();
+      larger.Append({data_ + first, std::min(kPart, size_ - first)});
+    }
+    swap(larger);
   }
 
   T* data_ = nullptr;

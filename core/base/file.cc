@@ -52,7 +52,7 @@ absl::Status WriteFileAtomically(const std::filesystem::path& path, std::string_
   if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path(), error);
   if (error) return SystemError(path.parent_path(), error.value());
 
-  const std::string draft = absl::StrFormat("%s.%08x.tmp", path.string(), std::random_device()());
+  const std::string draft = SafeFormat("%s.%08x.tmp", path.string(), std::random_device()());
   const int file = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (file < 0) return SystemError(path);
   const absl::Cleanup discard_draft = [&] {

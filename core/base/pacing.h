@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <span>
 #include <string>
@@ -92,14 +93,19 @@ void PacedMakeRoom(std::vector<T>& elements) {
   elements = std::move(larger);
 }
 
-// As elements.resize(size), for a vector that is to grow.
+// As elements.resize(size, value...), for a vector that is to grow.
 template <typename T>
-void PacedResize(std::vector<T>& elements, size_t size, const std::type_identity_t<T>& value = {}) {
+void PacedResize(std::vector<T>& elements, size_t size, const auto&... value) {
   elements.reserve(size);
   while (elements.size() < size) {
     Checkpoint();
-    elements.resize(std::min(size, elements.size() + 4096), value);
+    elements.resize(std::min(size, elements.size() + 4096), value...);
   }
+}
+
+// Writes `first`, `first` + 1, ... to all of `out`.
+inline void PacedIota(std::span<uint32_t> out, uint32_t first) {
+  PacedForEach(out, [&](uint32_t& number) { number = first++; });
 }
 
 template <typename T>

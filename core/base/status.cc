@@ -15,8 +15,8 @@ std::string Quoted(std::string_view text) {
   constexpr size_t kMaxBytes = 80;
   size_t size = std::min(text.size(), kMaxBytes);
   while (size > 0 && size < text.size() && (text[size] & 0xC0) == 0x80) --size;
-  return absl::StrFormat("\"%s\"%s", absl::Utf8SafeCHexEscape(std::string(text.substr(0, size))),
-                         size < text.size() ? "..." : "");
+  return SafeFormat("\"%s\"%s", absl::Utf8SafeCHexEscape(std::string(text.substr(0, size))),
+                    size < text.size() ? "..." : "");
 }
 
 }  // namespace tokenfeed

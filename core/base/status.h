@@ -10,12 +10,26 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_format.h"
 
+#include "core/base/work_context.h"
+
 namespace tokenfeed {
+
+// As absl::StrFormat, but safe where memory may be refused. Abseil grows the string in a
+// destructor, where std::bad_alloc would end the process, so only a copy is charged to the work.
+template <typename... Args>
+std::string SafeFormat(const absl::FormatSpec<Args...>& format, const Args&... args) {
+  std::string text;
+  {
+    const WorkContext::Scope outside(nullptr);
+    text = absl::StrFormat(format, args...);
+  }
+  return {text.data(), text.size()};
+}
 
 template <typename... Args>
 absl::Status Error(absl::StatusCode code, const absl::FormatSpec<Args...>& format,
                    const Args&... args) {
-  return absl::Status(code, absl::StrFormat(format, args...));
+  return absl::Status(code, SafeFormat(format, args...));
 }
 
 template <typename... Args>

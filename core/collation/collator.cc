@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 #include "core/collation/slicing.h"
 
@@ -11,8 +12,10 @@ std::vector<Excerpt> WindowPlan::Cut() const {
   std::vector<Excerpt> rows;
   rows.reserve(extent.rows);
   for (size_t i = 0; i < inputs.size(); ++i) {
-    for (uint32_t w = 0; w < windows[i].size(); ++w)
+    for (uint32_t w = 0; w < windows[i].size(); ++w) {
+      CheckpointNear(rows.size());
       rows.push_back(windows[i].Cut(inputs[i], i, w));
+    }
   }
   return rows;
 }
@@ -41,6 +44,7 @@ absl::StatusOr<WindowPlan> Collator::Plan(std::vector<EncodedInput> inputs) cons
   WindowPlan plan{.inputs = std::move(inputs)};
   plan.windows.reserve(plan.inputs.size());
   for (const EncodedInput& input : plan.inputs) {
+    Checkpoint();
     const absl::StatusOr<Windows> windows = Windows::Plan(input, options_.truncation);
     if (!windows.ok()) return AtInput(plan.windows.size(), windows.status());
     plan.extent += windows->extent();
@@ -108,8 +112,12 @@ absl::StatusOr<CollatedBatch> Collator::Collate(std::vector<Excerpt> rows,
   const bool padded = options_.padding != Padding::kNone;
   CollatedBatch batch;
   Extent extent;
-  if (!padded) batch.row_offsets.push_back(0);
+  if (!padded) {
+    batch.row_offsets.reserve(rows.size() + 1);
+    batch.row_offsets.push_back(0);
+  }
   for (const Excerpt& row : rows) {
+    CheckpointNear(extent.rows);
     extent += Extent::OfRow(row.length());
     if (!padded) batch.row_offsets.push_back(extent.tokens);
   }
@@ -127,6 +135,7 @@ absl::StatusOr<CollatedBatch> Collator::Collate(std::vector<Excerpt> rows,
     for (Tensor& tensor : batch.tensors) {
       TensorCursor out = tensor.At(start_of(edges[slice]));
       for (size_t row = edges[slice]; row < edges[slice + 1]; ++row) {
+        Checkpoint();
         WriteRow(tensor.field, rows[row], batch.seq_len, out);
       }
     }

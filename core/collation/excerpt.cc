@@ -3,6 +3,7 @@
 #include <memory>
 #include <utility>
 
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 
 namespace tokenfeed {
@@ -71,7 +72,7 @@ void WriteText(Field field, const EncodedInput& input, const TokenRun& run, Tens
 Span CopyRun(const TokenRun& run, const TokenColumns& from, TokenColumns& to) {
   const auto start = static_cast<uint32_t>(to.ids.size());
   const auto copy = [&](const auto& column, auto& target) {
-    if (!column.empty()) target.Append(run.In(column));
+    if (!column.empty()) PacedAppend(target, run.In(column));
   };
   copy(from.ids, to.ids);
   copy(from.offsets, to.offsets);
@@ -79,8 +80,10 @@ Span CopyRun(const TokenRun& run, const TokenColumns& from, TokenColumns& to) {
   copy(from.word_ids, to.word_ids);
   copy(from.loss_mask, to.loss_mask);
   if (!from.tokens.empty()) {
-    for (uint32_t i = run.tokens.start; i < run.tokens.end; ++i)
+    for (uint32_t i = run.tokens.start; i < run.tokens.end; ++i) {
+      CheckpointNear(i);
       to.tokens.push_back(from.tokens[i]);
+    }
   }
   return {start, start + run.tokens.size()};
 }
@@ -88,7 +91,7 @@ Span CopyRun(const TokenRun& run, const TokenColumns& from, TokenColumns& to) {
 }  // namespace
 
 absl::Status AtInput(uint64_t index, const absl::Status& status) {
-  return WithContext(absl::StrFormat("input %d", index), status);
+  return WithContext(SafeFormat("input %d", index), status);
 }
 
 void WriteField(Field field, const EncodedInput& input, Span range, TensorCursor& out) {
@@ -121,6 +124,7 @@ void Relocate(Excerpt& excerpt, std::shared_ptr<const TokenColumns> columns,
 void Detach(std::span<Excerpt* const> excerpts) {
   const auto columns = std::make_shared<TokenColumns>();
   for (Excerpt* excerpt : excerpts) {
+    Checkpoint();
     const std::shared_ptr<const TokenColumns> old = excerpt->source.columns;
     Relocate(*excerpt, columns, [&](const TokenRun& run) { return CopyRun(run, *old, *columns); });
   }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/base/pacing.h"
 #include "core/collation/extent.h"
 
 namespace tokenfeed {
@@ -17,6 +18,7 @@ std::vector<size_t> SliceByPositions(size_t count, Positions positions) {
   std::vector<size_t> edges = {0};
   uint64_t cost = 0;
   for (size_t i = 0; i < count; ++i) {
+    CheckpointNear(i);
     cost = SaturatingAdd(cost + kItemCost, positions(i));
     if (cost >= kSlicePositions || i + 1 == count) {
       edges.push_back(i + 1);

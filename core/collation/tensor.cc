@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 #include "core/collation/extent.h"
 
@@ -29,11 +30,12 @@ size_t BytesPerToken(Field field, DataType type) {
 
 }  // namespace
 
+// Calls `writer(out, first, end)` to write each part of out[0] to out[count - 1].
 template <typename Writer>
 void TensorCursor::Write(size_t count, Writer writer) {
   const auto write_as = [&](auto element) {
     auto* out = static_cast<decltype(element)*>(next_);
-    writer(out);
+    ForEachPart(count, [&](size_t first, size_t end) { writer(out, first, end); });
     next_ = out + count;
   };
   switch (type_) {
@@ -50,26 +52,34 @@ void TensorCursor::Write(size_t count, Writer writer) {
 }
 
 void TensorCursor::Fill(size_t count, int64_t value) {
-  Write(count, [=]<typename T>(T* out) { std::fill_n(out, count, static_cast<T>(value)); });
+  Write(count, [=]<typename T>(T* out, size_t first, size_t end) {
+    std::fill(out + first, out + end, static_cast<T>(value));
+  });
 }
 
 void TensorCursor::Count(size_t count, uint32_t first) {
-  Write(count, [=](auto* out) {
-    for (size_t i = 0; i < count; ++i) out[i] = first + static_cast<uint32_t>(i);
+  Write(count, [=](auto* out, size_t start, size_t end) {
+    for (size_t i = start; i < end; ++i) out[i] = first + static_cast<uint32_t>(i);
   });
 }
 
 void TensorCursor::Copy(std::span<const uint32_t> values) {
-  Write(values.size(), [=](auto* out) { std::copy_n(values.data(), values.size(), out); });
+  Write(values.size(), [=](auto* out, size_t first, size_t end) {
+    std::copy_n(values.data() + first, end - first, out + first);
+  });
 }
 
 void TensorCursor::Copy(std::span<const int32_t> values) {
-  Write(values.size(), [=](auto* out) { std::copy_n(values.data(), values.size(), out); });
+  Write(values.size(), [=](auto* out, size_t first, size_t end) {
+    std::copy_n(values.data() + first, end - first, out + first);
+  });
 }
 
 void TensorCursor::Copy(std::span<const Span> spans) {
-  Write(2 * spans.size(), [=](auto* out) {
-    for (const Span span : spans) {
+  Write(2 * spans.size(), [=](auto* out, size_t first, size_t end) {
+    static_assert(kPartSize % 2 == 0);
+    out += first;
+    for (const Span span : spans.subspan(first / 2, (end - first) / 2)) {
       *out++ = span.start;
       *out++ = span.end;
     }
@@ -77,8 +87,8 @@ void TensorCursor::Copy(std::span<const Span> spans) {
 }
 
 void TensorCursor::CopyLabels(std::span<const uint32_t> ids, const uint8_t* mask) {
-  Write(ids.size(), [=](auto* out) {
-    for (size_t i = 0; i < ids.size(); ++i) {
+  Write(ids.size(), [=](auto* out, size_t first, size_t end) {
+    for (size_t i = first; i < end; ++i) {
       const auto id = static_cast<int32_t>(ids[i]);
       out[i] = mask[i] != 0 ? id : kNoLabel;
     }

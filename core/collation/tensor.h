@@ -19,7 +19,7 @@ enum class DataType { kBool, kUint16, kInt32, kInt64 };
 
 using Shape = absl::InlinedVector<uint32_t, 3>;
 
-// Writes consecutive elements of a type that is chosen at run time.
+// Writes consecutive elements of a type that is chosen at run time. Long writes pass checkpoints.
 class TensorCursor {
  public:
   // `data` is aligned for `type`, and has room for all that will be written.

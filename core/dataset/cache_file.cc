@@ -7,7 +7,9 @@
 #include <cstdio>
 #include <tuple>
 
+#include "core/base/work_context.h"
 #include "core/collation/extent.h"
+#include "core/dataset/waiting.h"
 
 namespace tokenfeed {
 namespace {
@@ -40,8 +42,11 @@ bool ReadVerified(const Descriptor& file, uint64_t salt, uint64_t position,
   while (!out.empty()) {
     const size_t count =
         std::min(DivideRoundingUp(skip + out.size(), kPayloadBytes), blocks.size());
-    const ssize_t got =
-        TEMP_FAILURE_RETRY(pread(file.get(), blocks.data(), count * kBlockBytes, OffsetOf(number)));
+    const ssize_t got = Blocking([&] {
+      return TEMP_FAILURE_RETRY(
+          pread(file.get(), blocks.data(), count * kBlockBytes, OffsetOf(number)));
+    });
+    Checkpoint();
     if (std::cmp_less(got, kBlockBytes)) return false;
     for (const Block& block : std::span(blocks).first(got / kBlockBytes)) {
       if (block.checksum != Crc(block.payload, salt + number++)) return false;
@@ -54,6 +59,7 @@ bool ReadVerified(const Descriptor& file, uint64_t salt, uint64_t position,
 }
 
 absl::Status WriteAll(const Descriptor& file, std::span<const std::byte> bytes, off_t offset) {
+  const BlockingCall waiting;
   while (!bytes.empty()) {
     const ssize_t count =
         TEMP_FAILURE_RETRY(pwrite(file.get(), bytes.data(), bytes.size(), offset));
@@ -69,7 +75,7 @@ absl::Status WriteAll(const Descriptor& file, std::span<const std::byte> bytes, 
 std::optional<CacheFile> CacheFile::Open(const CacheFolder& folder, const std::string& name) {
   absl::StatusOr<HeldFile> file = folder.Hold(name);
   if (!file.ok()) return std::nullopt;
-  const off_t size = lseek(file->descriptor.get(), 0, SEEK_END);
+  const off_t size = Blocking([&] { return lseek(file->descriptor.get(), 0, SEEK_END); });
   Trailer trailer;
   if (std::cmp_less(size, kBlockBytes) ||
       !ReadVerified(file->descriptor, SaltOf(name), (size / kBlockBytes - 1) * kPayloadBytes,
@@ -87,12 +93,13 @@ absl::Status CacheFile::Read(uint64_t position, std::span<std::byte> out) const 
 }
 
 absl::StatusOr<std::unique_ptr<CacheDraft>> CacheDraft::Create(const CacheFolder& folder) {
-  TF_ASSIGN_OR_RETURN(HeldFile file, folder.NewDraft());
-  return std::make_unique<CacheDraft>(folder, std::move(file));
+  // The object comes first, so that no exception can leave the file without one to remove it.
+  std::unique_ptr<CacheDraft> draft(new CacheDraft(folder));
+  TF_ASSIGN_OR_RETURN(draft->file_, folder.NewDraft());
+  Checkpoint();
+  draft->trailer_.salt = SaltOf(draft->file_.path.filename());
+  return draft;
 }
-
-CacheDraft::CacheDraft(const CacheFolder& folder, HeldFile file)
-    : folder_(folder), file_(std::move(file)), trailer_{.salt = SaltOf(file_.path.filename())} {}
 
 absl::StatusOr<uint64_t> CacheDraft::Append(std::span<const std::byte> bytes) {
   return Write(bytes, trailer_.salt);
@@ -100,9 +107,10 @@ absl::StatusOr<uint64_t> CacheDraft::Append(std::span<const std::byte> bytes) {
 
 // Returns the first of them.
 absl::StatusOr<uint64_t> CacheDraft::Reserve(uint64_t blocks) {
-  const absl::MutexLock lock(&mutex_);
+  const BlockingLock lock(mutex_);
   const uint64_t needed = (blocks_ + blocks) * kBlockBytes;
   if (needed > claimed_bytes_) {
+    const BlockingCall waiting;
     // Each claim lists the folder, so it is for more than is needed now.
     constexpr uint64_t kMaxSpareBytes = 64 << 20;
     const uint64_t wanted = needed + std::min(needed, kMaxSpareBytes);
@@ -130,6 +138,7 @@ absl::StatusOr<uint64_t> CacheDraft::Write(std::span<const std::byte> bytes, uin
       bytes = bytes.subspan(size);
     }
     TF_RETURN_IF_ERROR(WriteAll(file_.descriptor, std::as_bytes(blocks), offset));
+    Checkpoint();
   }
   return first * kPayloadBytes;
 }
@@ -138,6 +147,7 @@ absl::StatusOr<CacheFile> CacheDraft::Commit(const std::string& name) {
   TF_ASSIGN_OR_RETURN(const uint64_t position,
                       Write(std::as_bytes(std::span(&trailer_, 1)), SaltOf(name)));
   std::filesystem::path path = file_.path.parent_path() / name;
+  const BlockingCall waiting;
   if (ftruncate(file_.descriptor.get(), OffsetOf(position / kPayloadBytes + 1)) != 0 ||
       std::rename(file_.path.c_str(), path.c_str()) != 0) {
     return CacheFolder::SystemError(errno);

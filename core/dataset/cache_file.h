@@ -22,6 +22,7 @@
 #include "absl/synchronization/mutex.h"
 
 #include "core/base/buffer.h"
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 #include "core/dataset/cache_folder.h"
 
@@ -34,7 +35,7 @@ struct Stored {
   uint64_t size = 0;  // In elements.
 };
 
-// Immutable.
+// Immutable. Reading passes checkpoints.
 class CacheFile {
  public:
   static constexpr size_t kBlockBytes = 1024;
@@ -84,12 +85,12 @@ class CacheFile {
   Trailer trailer_;
 };
 
-// A file that is being written. Nobody sees it before Commit, and without that it is removed.
+// A file that is being written. Nobody sees it before Commit, and without that it is removed. After
+// an error or an exception it may have a hole, and must not be committed.
 class CacheDraft {
  public:
   // `folder` must outlive the draft.
   static absl::StatusOr<std::unique_ptr<CacheDraft>> Create(const CacheFolder& folder);
-  CacheDraft(const CacheFolder& folder, HeldFile file);
   ~CacheDraft() { file_.Remove(); }
 
   // Returns the position of `bytes`. Thread-safe.
@@ -103,7 +104,7 @@ class CacheDraft {
     Buffer<T> part;
     for (uint64_t done = 0; done < size; done += part.size()) {
       part.resize(std::min(kAtOnce, size - done));
-      for (T& element : part) element = next();
+      PacedForEach<1024>(part, [&](T& element) { element = next(); });
       TF_ASSIGN_OR_RETURN(const uint64_t position, Append(std::as_bytes(std::span(part))));
       if (done == 0) array.position = position;
     }
@@ -120,6 +121,8 @@ class CacheDraft {
   }
 
  private:
+  explicit CacheDraft(const CacheFolder& folder) : folder_(folder) {}
+
   absl::StatusOr<CacheFile> Commit(const std::string& name);
   absl::StatusOr<uint64_t> Write(std::span<const std::byte> bytes, uint64_t salt);
   absl::StatusOr<uint64_t> Reserve(uint64_t blocks);

@@ -14,6 +14,8 @@
 
 #include "core/base/sha256.h"
 #include "core/base/status.h"
+#include "core/base/work_context.h"
+#include "core/dataset/waiting.h"
 
 namespace tokenfeed {
 namespace {
@@ -53,6 +55,7 @@ std::vector<Entry> ListEntries(const fs::path& folder) {
 }
 
 bool HasItsName(const HeldFile& file) {
+  const BlockingCall waiting;
   struct stat held{};
   struct stat named{};
   return fstat(file.descriptor.get(), &held) == 0 && stat(file.path.c_str(), &named) == 0 &&
@@ -62,10 +65,12 @@ bool HasItsName(const HeldFile& file) {
 }  // namespace
 
 void HeldFile::Remove() const {
+  const BlockingCall waiting;
   if (HasItsName(*this)) unlink(path.c_str());
 }
 
 void BuildLock::Publish(Progress progress) const {
+  const BlockingCall waiting;
   std::ignore = pwrite(file_.descriptor.get(), &progress, sizeof(progress), 0);
 }
 
@@ -79,7 +84,7 @@ absl::StatusOr<CacheFolder> CacheFolder::Open(const fs::path& path, uint64_t max
 }
 
 std::string CacheFolder::NameFor(std::string_view key, std::string_view ending) {
-  return Sha256Of(absl::StrFormat("%d %s %s", kFormat, TOKENFEED_VERSION, key)).append(ending);
+  return Sha256Of(SafeFormat("%d %s %s", kFormat, TOKENFEED_VERSION, key)).append(ending);
 }
 
 absl::Status CacheFolder::SystemError(int number) {
@@ -89,6 +94,7 @@ absl::Status CacheFolder::SystemError(int number) {
 // With `lock` as for flock, or 0 for none.
 absl::StatusOr<HeldFile> CacheFolder::OpenLocked(const std::string& name, int flags,
                                                  int lock) const {
+  const BlockingCall waiting;
   std::error_code error;
   if (flags & O_CREAT) fs::create_directories(path_, error);  // It may be deleted at any time.
   if (error) return SystemError(error.value());
@@ -101,15 +107,17 @@ absl::StatusOr<HeldFile> CacheFolder::OpenLocked(const std::string& name, int fl
 }
 
 absl::StatusOr<HeldFile> CacheFolder::Hold(const std::string& name) const {
+  const BlockingCall waiting;
   TF_ASSIGN_OR_RETURN(HeldFile file, OpenLocked(name, O_RDONLY, LOCK_SH));
   futimens(file.descriptor.get(), nullptr);
   return file;
 }
 
 absl::StatusOr<HeldFile> CacheFolder::NewDraft() const {
+  const UninterruptedCall uninterrupted;
   TF_ASSIGN_OR_RETURN(const HeldFile guard, OpenLocked(kFolderLock, O_RDWR | O_CREAT, LOCK_EX));
   std::random_device random;
-  const std::string name = NameFor(absl::StrFormat("%x %x", random(), random()), kDraft);
+  const std::string name = NameFor(SafeFormat("%x %x", random(), random()), kDraft);
   return OpenLocked(name, O_RDWR | O_CREAT | O_EXCL, LOCK_SH);
 }
 
@@ -139,6 +147,7 @@ absl::StatusOr<uint64_t> CacheFolder::Grow(const HeldFile& draft, uint64_t neede
         others + needed, max_bytes_);
   };
   if (needed > max_bytes_) return full(0);
+  const UninterruptedCall uninterrupted;
   TF_ASSIGN_OR_RETURN(const HeldFile guard, OpenLocked(kFolderLock, O_RDWR | O_CREAT, LOCK_EX));
   const uint64_t others = EvictDownTo(max_bytes_ - needed, draft);
   if (needed > 0 && others > max_bytes_ - needed) return full(others);
@@ -152,14 +161,16 @@ absl::StatusOr<BuildLock> CacheFolder::Lock(std::string_view key, Supervisor& su
   constexpr absl::Duration kPause = absl::Milliseconds(20);
   while (true) {
     TF_ASSIGN_OR_RETURN(HeldFile file, OpenLocked(NameFor(key, kLock), O_RDWR | O_CREAT, 0));
-    while (flock(file.descriptor.get(), LOCK_EX | LOCK_NB) != 0) {
+    const int number = file.descriptor.get();
+    while (Blocking([&] { return flock(number, LOCK_EX | LOCK_NB); }) != 0) {
       if (errno != EWOULDBLOCK) return SystemError(errno);
       Progress progress;
-      if (pread(file.descriptor.get(), &progress, sizeof(progress), 0) == sizeof(progress)) {
+      if (Blocking([&] { return pread(number, &progress, sizeof(progress), 0); }) ==
+          sizeof(progress)) {
         supervisor.Report(progress);
       }
-      TF_RETURN_IF_ERROR(supervisor.CheckWanted());
-      absl::SleepFor(kPause);
+      Blocking([&] { absl::SleepFor(kPause); });
+      Checkpoint();
     }
     // Its last holder removes it.
     if (HasItsName(file)) return BuildLock(std::move(file));

@@ -63,7 +63,8 @@ class CacheFolder {
   // files that were used longest ago, and is RESOURCE_EXHAUSTED if those are not enough.
   absl::StatusOr<uint64_t> Grow(const HeldFile& draft, uint64_t needed, uint64_t wanted) const;
 
-  // Waits until nobody else builds `key`, and meanwhile reports their progress.
+  // Waits until nobody else builds `key`, and meanwhile reports their progress and passes
+  // checkpoints. No other function here passes any.
   absl::StatusOr<BuildLock> Lock(std::string_view key, Supervisor& supervisor) const;
 
   // For a system call that failed on one of the files.

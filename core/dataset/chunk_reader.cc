@@ -5,16 +5,20 @@
 #include <cstring>
 #include <utility>
 
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 
 namespace tokenfeed {
 namespace {
 
 constexpr size_t kPackedBytes = 64 << 10;
+// What the slowest decompressor gives in a millisecond or two.
+constexpr size_t kUnpackedBytesAtOnce = 64 << 10;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // 0 at the end of the file.
 absl::StatusOr<size_t> ReadSome(const Descriptor& file, std::span<char> out) {
+  const BlockingCall waiting;
   while (true) {
     const ssize_t count = read(file.get(), out.data(), out.size());
     if (count >= 0) return count;
@@ -32,6 +36,14 @@ size_t WholeLines(std::string_view text) {
 // Where the next line starts, after one that ends at `end`.
 size_t AfterLineEnd(std::string_view text, size_t end) {
   return std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size());
+}
+
+bool IsBlank(std::string_view line) {
+  for (size_t at = 0; at < line.size(); ++at) {
+    CheckpointNear(at);
+    if (line[at] != ' ' && line[at] != '\t') return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -59,6 +71,7 @@ absl::Status ChunkReader::Fill(std::span<char>& out, uint64_t& bytes_on_disk) {
   while (!out.empty()) {
     if (!decompressor_) {
       TF_ASSIGN_OR_RETURN(const size_t count, ReadSome(file_, out));
+      Checkpoint();
       if (count == 0) break;
       bytes_on_disk += count;
       out = out.subspan(count);
@@ -70,9 +83,12 @@ absl::Status ChunkReader::Fill(std::span<char>& out, uint64_t& bytes_on_disk) {
       unread_ = {packed_.data(), count};
     }
     const bool at_end = unread_.empty();
-    const size_t room = out.size();
-    TF_RETURN_IF_ERROR(decompressor_->Step(unread_, out));
-    if (!at_end || out.size() < room) continue;
+    Checkpoint();
+    const size_t room = std::min(out.size(), kUnpackedBytesAtOnce);
+    std::span<char> unfilled = out.first(room);
+    TF_RETURN_IF_ERROR(decompressor_->Step(unread_, unfilled));
+    out = out.subspan(room - unfilled.size());
+    if (!at_end || unfilled.size() < room) continue;
     if (decompressor_->complete()) break;
     return InvalidArgument("the archive is cut off");
   }
@@ -105,12 +121,13 @@ void ChunkReader::TakeLines(Chunk& chunk) {
 uint32_t ForEachRecordLine(std::string_view lines,
                            absl::FunctionRef<void(uint32_t, std::string_view)> visit) {
   const auto find = [&](char end, size_t from) {
-    return std::min(lines.find(end, from), lines.size());
+    return std::min(PacedFind(lines, {&end, 1}, from), lines.size());
   };
   uint32_t number = 0;
   size_t feed = find('\n', 0);
   size_t carriage = find('\r', 0);
   for (size_t start = 0; start < lines.size();) {
+    Checkpoint();
     if (feed < start) feed = find('\n', start);
     if (carriage < start) carriage = find('\r', start);
     const size_t end = std::min(feed, carriage);
@@ -119,9 +136,7 @@ uint32_t ForEachRecordLine(std::string_view lines,
     ++number;
     // Files that were joined have marks in the middle.
     if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
-    if (line.size() > kMaxLineBytes || line.find_first_not_of(" \t") != std::string_view::npos) {
-      visit(number, line);
-    }
+    if (line.size() > kMaxLineBytes || !IsBlank(line)) visit(number, line);
   }
   return number;
 }

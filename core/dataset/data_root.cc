@@ -13,7 +13,10 @@
 #include <map>
 #include <memory>
 
+#include "core/base/allocation.h"
 #include "core/base/status.h"
+#include "core/base/work_context.h"
+#include "core/dataset/waiting.h"
 
 namespace tokenfeed {
 namespace {
@@ -51,6 +54,7 @@ std::string Join(const std::string& folder, const std::string& name) {
 absl::StatusOr<struct stat> FactsOf(absl::StatusOr<Descriptor> file) {
   if (!file.ok()) return file.status();
   struct stat facts{};
+  const BlockingCall waiting;
   if (fstat(file->get(), &facts) != 0) return absl::ErrnoToStatus(errno, "fstat");
   return facts;
 }
@@ -64,8 +68,16 @@ FileStamp StampOf(const struct stat& facts) {
 }
 
 bool IsRealFolder(DIR* parent, const char* name) {
+  const BlockingCall waiting;
   struct stat facts{};
   return fstatat(dirfd(parent), name, &facts, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(facts.st_mode);
+}
+
+// Removes and returns the first element of a set or map, at a checkpoint. A million of them would
+// take too long to destroy at once.
+auto TakeFirst(auto& tree) {
+  Checkpoint();
+  return tree.extract(tree.begin());
 }
 
 }  // namespace
@@ -80,6 +92,7 @@ absl::StatusOr<DataRoot> DataRoot::Open(const fs::path& folder) {
 }
 
 absl::StatusOr<Descriptor> DataRoot::Resolve(const std::string& path, int flags) const {
+  const BlockingCall waiting;
   // The root is opened each time, so that it may be replaced or mounted anew.
   const Descriptor root(open(real_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
   int file = root.is_open() ? OpenBeneath(root, path, flags) : -1;
@@ -105,11 +118,17 @@ absl::Status DataRoot::Match(const std::string& folder, const std::string& part,
   if (descends && !matches.insert(folder).second) return absl::OkStatus();
   absl::StatusOr<Descriptor> opened = Resolve(folder, O_RDONLY | O_DIRECTORY);
   if (!opened.ok()) return absl::IsNotFound(opened.status()) ? absl::OkStatus() : opened.status();
-  const std::unique_ptr<DIR, int (*)(DIR*)> entries(fdopendir(opened->Release()), closedir);
+  // The C library has a buffer for each open folder, and ** holds one open at every depth.
+  Reservation buffer;
+  buffer.Resize(32 << 10);
+  const std::unique_ptr<DIR, int (*)(DIR*)> entries(
+      Blocking([&] { return fdopendir(opened->get()); }), closedir);
   if (!entries) return absl::ErrnoToStatus(errno, Quoted(folder));
+  opened->Release();
   while (matches.size() <= kMaxFiles) {
+    Checkpoint();
     errno = 0;
-    const dirent* entry = readdir(entries.get());
+    const dirent* entry = Blocking([&] { return readdir(entries.get()); });
     if (entry == nullptr) return absl::ErrnoToStatus(errno, Quoted(folder));
     const std::string name = entry->d_name;
     if (name == "." || name == "..") continue;
@@ -138,7 +157,8 @@ absl::StatusOr<DataRoot::Paths> DataRoot::Expand(const std::string& pattern) con
 
   Paths paths = {"."};
   for (const fs::path& part : relative) {
-    for (const std::string& folder : std::exchange(paths, {})) {
+    for (Paths folders = std::exchange(paths, {}); !folders.empty();) {
+      const std::string folder = std::move(TakeFirst(folders).value());
       if (HasWildcard(part)) {
         TF_RETURN_IF_ERROR(Match(folder, part, paths));
       } else {
@@ -153,10 +173,11 @@ absl::StatusOr<std::vector<DataFile>> DataRoot::List(std::span<const std::string
   if (patterns.empty()) return InvalidArgument("the data set has no files");
   std::map<std::string, FileStamp> stamps;
   for (const std::string& pattern : patterns) {
-    TF_ASSIGN_OR_RETURN(const Paths paths, Expand(pattern));
+    TF_ASSIGN_OR_RETURN(Paths paths, Expand(pattern));
     bool found_file = false;
     bool found_folder = false;
-    for (const std::string& path : paths) {
+    while (!paths.empty()) {
+      const std::string path = std::move(TakeFirst(paths).value());
       const absl::StatusOr<struct stat> facts = FactsOf(Resolve(path, O_PATH));
       // A link to nothing may stand for data that is missing.
       if (absl::IsNotFound(facts.status()) && !Resolve(path, O_PATH | O_NOFOLLOW).ok()) continue;
@@ -177,7 +198,10 @@ absl::StatusOr<std::vector<DataFile>> DataRoot::List(std::span<const std::string
   }
   std::vector<DataFile> files;
   files.reserve(stamps.size());
-  for (const auto& [path, stamp] : stamps) files.push_back({path, stamp});
+  while (!stamps.empty()) {
+    const auto file = TakeFirst(stamps);
+    files.push_back({std::move(file.key()), file.mapped()});
+  }
   return files;
 }
 
@@ -189,6 +213,7 @@ absl::StatusOr<Descriptor> DataRoot::OpenFile(const DataFile& file) const {
 absl::Status DataRoot::CheckUnchanged(std::span<const DataFile> files) const {
   for (const DataFile& file : files) {
     const absl::StatusOr<struct stat> facts = FactsOf(Resolve(file.path, O_PATH));
+    Checkpoint();
     if (!facts.ok() || StampOf(*facts) != file.stamp) {
       return Error(absl::StatusCode::kAborted, "%s changed while it was being read", file.path);
     }

@@ -3,10 +3,12 @@
 #include <lzma.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <cstdint>
 #include <new>
 
+#include "core/base/allocation.h"
 #include "core/base/status.h"
 
 namespace tokenfeed {
@@ -47,6 +49,7 @@ class Gzip final : public Decompressor {
       inflateReset(&stream_);
     }
     const int result = RunOn(stream_, in, out, [&] { return inflate(&stream_, Z_NO_FLUSH); });
+    if (result == Z_MEM_ERROR) throw std::bad_alloc();
     set_complete(result == Z_STREAM_END);
     if (complete() || result == Z_OK || result == Z_BUF_ERROR) return absl::OkStatus();
     return Unreadable("gzip", stream_.msg != nullptr ? stream_.msg : zError(result));
@@ -68,7 +71,9 @@ class Zstd final : public Decompressor {
     ZSTD_inBuffer source = {in.data(), in.size(), 0};
     ZSTD_outBuffer target = {out.data(), out.size(), 0};
     const size_t result = ZSTD_decompressStream(context_, &target, &source);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) throw std::bad_alloc();
     if (ZSTD_isError(result)) return Unreadable("zstd", ZSTD_getErrorName(result));
+    memory_.Resize(ZSTD_sizeof_DCtx(context_));
     in = in.subspan(source.pos);
     out = out.subspan(target.pos);
     set_complete(result == 0);
@@ -77,6 +82,7 @@ class Zstd final : public Decompressor {
 
  private:
   ZSTD_DCtx* context_ = ZSTD_createDCtx();
+  Reservation memory_;
 };
 
 class Xz final : public Decompressor {
@@ -91,6 +97,9 @@ class Xz final : public Decompressor {
   absl::Status Step(std::span<char>& in, std::span<char>& out) override {
     const lzma_action action = in.empty() ? LZMA_FINISH : LZMA_RUN;
     const lzma_ret result = RunOn(stream_, in, out, [&] { return lzma_code(&stream_, action); });
+    if (result == LZMA_MEM_ERROR) throw std::bad_alloc();
+    // Past the limit, the library tells what it would need rather than what it has.
+    if (result != LZMA_MEMLIMIT_ERROR) memory_.Resize(lzma_memusage(&stream_));
     set_complete(result == LZMA_STREAM_END);
     if (complete() || result == LZMA_OK || result == LZMA_BUF_ERROR) return absl::OkStatus();
     return Unreadable(
@@ -99,6 +108,7 @@ class Xz final : public Decompressor {
 
  private:
   lzma_stream stream_{};
+  Reservation memory_;
 };
 
 }  // namespace

@@ -10,7 +10,8 @@
 namespace tokenfeed {
 
 // Unpacks any number of gzip members, zstd frames or xz streams that follow one another, and
-// verifies their checksums.
+// verifies their checksums. The window or dictionary that an archive asks for is charged to the
+// work after the step that allocates it, which is before more than a block of it has been touched.
 class Decompressor {
  public:
   // Null for Compression::kNone.
@@ -22,7 +23,8 @@ class Decompressor {
   virtual ~Decompressor() = default;
 
   // Takes from the front of `in` and fills the front of `out`, and shortens both by as much. `in`
-  // is empty only at the end of the file. Damage is INVALID_ARGUMENT.
+  // is empty only at the end of the file. Damage is INVALID_ARGUMENT, and a lack of memory
+  // std::bad_alloc.
   virtual absl::Status Step(std::span<char>& in, std::span<char>& out) = 0;
 
   // Whether the file may end here.

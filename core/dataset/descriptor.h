@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "core/base/work_context.h"
+
 namespace tokenfeed {
 
 // Owns a file descriptor, or the -1 of a call that failed.
@@ -17,7 +19,9 @@ class Descriptor {
     return *this;
   }
   ~Descriptor() {
-    if (is_open()) close(number_);
+    if (!is_open()) return;
+    const BlockingCall waiting;  // Closing a file that was removed frees its blocks.
+    close(number_);
   }
 
   bool is_open() const { return number_ >= 0; }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "core/base/pacing.h"
 #include "core/base/sha256.h"
+#include "core/base/status.h"
 #include "core/dataset/cache_file.h"
 
 namespace tokenfeed {
@@ -22,7 +24,8 @@ DigestMemo::DigestMemo(const CacheFolder& folder, std::span<const DataFile> file
     : folder_(folder), files_(files), listed_(listed) {
   Sha256 key;
   for (const DataFile& file : files) {
-    key.Add(absl::StrFormat("%d %d %s\n", file.stamp.size, file.path.size(), file.path));
+    Checkpoint();
+    key.Add(SafeFormat("%d %d %s\n", file.stamp.size, file.path.size(), file.path));
   }
   key_ = std::move(key).Finish();
 }
@@ -30,12 +33,14 @@ DigestMemo::DigestMemo(const CacheFolder& folder, std::span<const DataFile> file
 std::vector<std::string> DigestMemo::Load() {
   const auto file = CacheFile::Open(folder_, CacheFolder::NameFor(key_, CacheFolder::kDigests));
   if (!file) return {};
-  std::vector<std::string> digests(files_.size());
+  std::vector<std::string> digests;
+  PacedResize(digests, files_.size());
   const auto stored = file->header<Stored<Entry>>();
   Buffer<Entry> entries;
   if (!file->Append(stored, 0, stored.size, entries).ok()) return digests;
   others_.clear();
   for (const Entry& entry : entries) {
+    Checkpoint();
     if (entry.stamp == files_[entry.file].stamp) {
       digests[entry.file].assign(entry.digest.begin(), entry.digest.end());
     } else {
@@ -49,11 +54,12 @@ absl::Status DigestMemo::Save(std::span<const std::string> digests) {
   constexpr size_t kOthersPerFile = 3;
   Buffer<Entry> entries;
   for (size_t i = 0; i < files_.size(); ++i) {
+    CheckpointNear(i);
     if (!IsSettled(files_[i].stamp, listed_)) continue;
     entries.push_back({i, files_[i].stamp});
     std::ranges::copy(digests[i], entries.back().digest.begin());
   }
-  entries.Append({others_.data(), std::min(others_.size(), kOthersPerFile * files_.size())});
+  PacedAppend(entries, {others_.data(), std::min(others_.size(), kOthersPerFile * files_.size())});
   TF_ASSIGN_OR_RETURN(const auto draft, CacheDraft::Create(folder_));
   TF_ASSIGN_OR_RETURN(const uint64_t position, draft->Append(std::as_bytes(std::span(entries))));
   return draft

@@ -4,6 +4,7 @@
 #include <memory>
 #include <utility>
 
+#include "core/base/status.h"
 #include "core/dataset/record_cutter.h"
 #include "core/text/utf8.h"
 
@@ -33,6 +34,7 @@ absl::StatusOr<Rows> Epoch::Read(const StoredBatch& batch) const {
   columns->ids.Room(batch.extent.tokens);
   Rows rows;
   rows.excerpts.reserve(excerpts.size());
+  rows.ends.reserve(batch.extent.rows);
   for (const StoredExcerpt& stored : excerpts) {
     TF_ASSIGN_OR_RETURN(const StoredRecord record, tokens_.At(stored.record));
     TF_ASSIGN_OR_RETURN(rows.excerpts.emplace_back(), Cut(stored, record));
@@ -63,7 +65,7 @@ absl::StatusOr<SkippedInput> Epoch::Skipped(uint64_t number) const {
   TF_ASSIGN_OR_RETURN(const std::string place, tokens_.PlaceOf(index));
   // A file's name need not be UTF-8, as a reply's strings must be.
   SkippedInput skipped{.index = index};
-  utf8::AppendLossy(absl::StrFormat("%s: %s", place, verdict.reason), skipped.reason);
+  utf8::AppendLossy(SafeFormat("%s: %s", place, verdict.reason), skipped.reason);
   return skipped;
 }
 

@@ -3,9 +3,9 @@
 #include <initializer_list>
 #include <utility>
 
-#include "absl/strings/str_format.h"
-
+#include "core/base/pacing.h"
 #include "core/base/sha256.h"
+#include "core/base/status.h"
 
 namespace tokenfeed {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 class Description {
  public:
   void Add(std::string_view name, std::string_view value) {
-    digest_.Add(absl::StrFormat("%s %d:%s\n", name, value.size(), value));
+    digest_.Add(SafeFormat("%s %d:%s\n", name, value.size(), value));
   }
   void Add(std::string_view name, uint64_t value) { Add(name, std::to_string(value)); }
   void Add(std::string_view name, std::optional<TokenId> id) {
@@ -116,7 +116,7 @@ std::string Recipe::Key() const {
 
 std::string EpochSpec::Key() const {
   Description out;
-  for (const std::string& pattern : files) out.Add("files", pattern);
+  PacedForEach<64>(files, [&](const std::string& pattern) { out.Add("files", pattern); });
   out.Add("recipe", recipe.Key());
   out.Add("plan", Fingerprint(*this, ""));
   out.Add("expected_fingerprint", expected_fingerprint);
@@ -126,6 +126,7 @@ std::string EpochSpec::Key() const {
 std::string ContentDigest(std::span<const Syntax> syntaxes, std::span<const std::string> digests) {
   Description out;
   for (size_t i = 0; i < digests.size(); ++i) {
+    Checkpoint();
     out.Add(syntaxes[i] == Syntax::kText ? "text" : "json_lines", digests[i]);
   }
   return std::move(out).Finish();
@@ -141,7 +142,7 @@ std::string Fingerprint(const EpochSpec& spec, std::string_view content_digest) 
   out.Add("group_by_length", spec.plan.group_by_length ? 1 : 0);
   out.Add("skip_bad_inputs", spec.plan.skip_bad_inputs ? 1 : 0);
   DescribeShuffle(spec, out);
-  return absl::StrFormat("%s-%s", kPlannerVersion, std::move(out).Finish());
+  return SafeFormat("%s-%s", kPlannerVersion, std::move(out).Finish());
 }
 
 std::optional<uint64_t> SeedFor(const EpochSpec& spec, std::string_view purpose) {

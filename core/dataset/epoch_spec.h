@@ -35,7 +35,7 @@ struct EpochSpec {
   uint32_t epoch = 0;
   std::string expected_fingerprint;  // Empty: any.
 
-  // The same for two specs only if one Epoch can serve both.
+  // The same for two specs only if one Epoch can serve both. Many files make it pass checkpoints.
   std::string Key() const;
 };
 

@@ -8,6 +8,8 @@
 
 #include "absl/time/clock.h"
 
+#include "core/base/pacing.h"
+#include "core/base/status.h"
 #include "core/dataset/digest_memo.h"
 #include "core/dataset/scan.h"
 
@@ -15,7 +17,7 @@ namespace tokenfeed {
 namespace {
 
 absl::Status CheckPlanner(const std::string& expected) {
-  if (expected.empty() || expected.starts_with(absl::StrFormat("%s-", kPlannerVersion))) {
+  if (expected.empty() || expected.starts_with(SafeFormat("%s-", kPlannerVersion))) {
     return absl::OkStatus();
   }
   return Error(absl::StatusCode::kFailedPrecondition,
@@ -27,6 +29,7 @@ absl::StatusOr<std::vector<Syntax>> SyntaxesOf(std::span<const DataFile> files,
                                                const Columns& columns) {
   std::vector<Syntax> syntaxes;
   for (const DataFile& file : files) {
+    Checkpoint();
     TF_ASSIGN_OR_RETURN(const FileFormat format, FileFormat::Of(file.path));
     if (format.syntax == Syntax::kText && columns.count() > 1) {
       return InvalidArgument("%s: a text file has one column, and two were asked for", file.path);
@@ -80,14 +83,17 @@ class Loader {
   absl::Status HashUnknown(DigestMemo& memo, std::vector<std::string>& digests) {
     std::vector<DataFile> unknown;
     for (size_t i = 0; i < files_.size(); ++i) {
-      if (digests[i].empty()) unknown.push_back(files_[i]);
+      CheckpointNear(i);
+      if (!digests[i].empty()) continue;
+      PacedMakeRoom(unknown);
+      unknown.push_back(files_[i]);
     }
     if (unknown.empty()) return absl::OkStatus();
-    TF_ASSIGN_OR_RETURN(const auto found, Scan(root_, unknown, supervisor_));
+    TF_ASSIGN_OR_RETURN(auto found, Scan(root_, unknown, supervisor_));
     auto next = found.begin();
-    for (std::string& digest : digests) {
-      if (digest.empty()) digest = *next++;
-    }
+    PacedForEach(digests, [&](std::string& digest) {
+      if (digest.empty()) digest = std::move(*next++);
+    });
     return memo.Save(digests);
   }
 
@@ -129,7 +135,7 @@ class Loader {
     TF_ASSIGN_OR_RETURN(const BuildLock lock, cache_.Lock(fingerprint_, supervisor_));
     if (auto file = CacheFile::Open(cache_, name)) return *std::move(file);
     TF_ASSIGN_OR_RETURN(const auto draft, CacheDraft::Create(cache_));
-    TF_ASSIGN_OR_RETURN(const PlanHeader header, WritePlan(spec_, tokens, *draft, supervisor_));
+    TF_ASSIGN_OR_RETURN(const PlanHeader header, WritePlan(spec_, tokens, *draft));
     return draft->Commit(name, header);
   }
 

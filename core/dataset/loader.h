@@ -20,7 +20,8 @@ struct DatasetFolders {
 
 // Finds an epoch's tokens and plan in the cache, and builds what is missing or damaged, or waits
 // for whoever is building it. So it may block for as long as it takes to read the files.
-// FAILED_PRECONDITION if the fingerprint is not the one expected.
+// FAILED_PRECONDITION if the fingerprint is not the one expected. It may throw Interrupted or
+// std::bad_alloc, and then holds no lock and leaves no unfinished file in the cache.
 absl::StatusOr<std::shared_ptr<const Epoch>> LoadEpoch(const EpochSpec& spec,
                                                        const EncodeFunction& encode,
                                                        const DatasetFolders& folders,

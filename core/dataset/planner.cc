@@ -1,10 +1,10 @@
 #include "core/dataset/planner.h"
 
 #include <algorithm>
-#include <numeric>
 #include <optional>
 #include <utility>
 
+#include "core/base/pacing.h"
 #include "core/dataset/record_cutter.h"
 #include "core/packing/ordering.h"
 #include "core/packing/strategy.h"
@@ -21,14 +21,14 @@ constexpr uint64_t kBatchesInGroup = 256;
 Buffer<uint32_t> Mix(const RowPlan& groups, size_t count, std::optional<uint64_t> seed) {
   if (seed) return ShuffledOrder(count, *seed);
   Buffer<uint32_t> order = InputOrder(count);
-  std::ranges::sort(order, {}, [&](uint32_t group) { return groups.Row(group).front(); });
+  PacedSort(order, [&](uint32_t group) { return groups.Row(group).front(); });
   return order;
 }
 
 RowPlan OneToARow(size_t count) {
   RowPlan rows{.sequences = InputOrder(count)};
   rows.row_ends.resize(count);
-  std::iota(rows.row_ends.begin(), rows.row_ends.end(), 1);
+  PacedIota(rows.row_ends, 1);
   return rows;
 }
 
@@ -36,11 +36,12 @@ Buffer<uint32_t> GroupByLength(std::span<const uint32_t> lengths, uint64_t group
   Buffer<uint32_t> order;
   order.Room(lengths.size());
   for (uint64_t first = 0; first < lengths.size(); first += group_size) {
+    Checkpoint();
     const auto group = lengths.subspan(first, std::min(group_size, lengths.size() - first));
     Buffer<uint32_t> sorted = OrderByLength(group).indices;
     // By turns up and down, so that a batch that spans two groups has rows of like length.
-    if (first / group_size % 2 == 1) std::ranges::reverse(sorted);
-    for (const uint32_t index : sorted) order.push_back(first + index);
+    if (first / group_size % 2 == 1) PacedReverse(std::span(sorted));
+    PacedForEach(sorted, [&](uint32_t index) { order.push_back(first + index); });
   }
   return order;
 }
@@ -128,7 +129,9 @@ class Planner {
 
   Extent ExtentOf(uint32_t row) const {
     Extent extent;
-    for (const uint32_t excerpt : rows_.Row(row)) extent += Extent::OfRow(cut_.lengths[excerpt]);
+    Checkpoint();
+    PacedForEach(rows_.Row(row),
+                 [&](uint32_t excerpt) { extent += Extent::OfRow(cut_.lengths[excerpt]); });
     extent.rows = 1;
     return extent;
   }
@@ -143,11 +146,9 @@ class Planner {
 }  // namespace
 
 absl::StatusOr<PlanHeader> WritePlan(const EpochSpec& spec, const TokenStore& tokens,
-                                     CacheDraft& draft, Supervisor& supervisor) {
-  TF_ASSIGN_OR_RETURN(CutRecords cut, CutAllRecords(spec, tokens, supervisor));
-  TF_RETURN_IF_ERROR(supervisor.CheckWanted());
+                                     CacheDraft& draft) {
+  TF_ASSIGN_OR_RETURN(CutRecords cut, CutAllRecords(spec, tokens));
   const Planner planner(spec, std::move(cut));
-  TF_RETURN_IF_ERROR(supervisor.CheckWanted());
   return planner.Write(draft);
 }
 

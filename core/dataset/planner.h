@@ -10,7 +10,6 @@
 #include "core/collation/extent.h"
 #include "core/dataset/cache_file.h"
 #include "core/dataset/epoch_spec.h"
-#include "core/dataset/supervisor.h"
 #include "core/dataset/token_store.h"
 #include "core/packing/stats.h"
 
@@ -38,6 +37,6 @@ struct PlanHeader {
 
 // Fails as CutAllRecords does, and as the draft does.
 absl::StatusOr<PlanHeader> WritePlan(const EpochSpec& spec, const TokenStore& tokens,
-                                     CacheDraft& draft, Supervisor& supervisor);
+                                     CacheDraft& draft);
 
 }  // namespace tokenfeed

@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "core/base/pacing.h"
 #include "core/packing/ordering.h"
 
 namespace tokenfeed {
@@ -28,11 +29,10 @@ class RecordCutter {
         form_(*tokens.Outline({}).form),
         cut_{.tally = PackingTally(packer_ ? packer_->options().limits() : RowLimits{})} {}
 
-  absl::StatusOr<CutRecords> Run(Supervisor& supervisor) && {
+  absl::StatusOr<CutRecords> Run() && {
     lengths_.Room(tokens_.size());
     Buffer<StoredRecord> records;
     for (uint64_t first = 0; first < tokens_.size(); first += kRecordsAtOnce) {
-      TF_RETURN_IF_ERROR(supervisor.CheckWanted());
       records.clear();
       TF_RETURN_IF_ERROR(
           tokens_.Append(first, std::min(kRecordsAtOnce, tokens_.size() - first), records));
@@ -54,6 +54,7 @@ class RecordCutter {
 
  private:
   absl::Status Measure(const StoredRecord& record) {
+    Checkpoint();
     const auto index = static_cast<uint32_t>(lengths_.size());
     TF_ASSIGN_OR_RETURN(const Verdict verdict, JudgeRecord(record, tokens_, spec_.plan));
     if (verdict.rejected && !spec_.plan.skip_bad_inputs) {
@@ -95,6 +96,7 @@ class RecordCutter {
   void CutSequences(std::span<const uint32_t> order) {
     SequenceCutter cutter(packer_->options());
     for (const uint32_t record : order) {
+      Checkpoint();
       const uint32_t kept = lengths_[record].first;
       for (uint32_t done = 0; done < kept; done += cut_.lengths.back()) {
         Add(record, done, cutter.Next(kept - done));
@@ -105,6 +107,7 @@ class RecordCutter {
 
   void CutWindows(std::span<const uint32_t> order) {
     for (const uint32_t record : order) {
+      Checkpoint();
       if (lengths_[record].second == Lengths::kSkipped) continue;
       const Windows windows = WindowsOf(lengths_[record]);
       for (uint32_t i = 0; i < windows.size(); ++i) {
@@ -115,6 +118,7 @@ class RecordCutter {
   }
 
   void Add(uint32_t record, uint32_t place, uint32_t length) {
+    CheckpointNear(cut_.records.size());
     cut_.records.push_back(record);
     cut_.places.push_back(place);
     cut_.lengths.push_back(length);
@@ -147,9 +151,8 @@ absl::StatusOr<Verdict> JudgeRecord(const StoredRecord& record, const TokenStore
   return Verdict{.rejected = true, .reason = std::string(windows.status().message())};
 }
 
-absl::StatusOr<CutRecords> CutAllRecords(const EpochSpec& spec, const TokenStore& tokens,
-                                         Supervisor& supervisor) {
-  return RecordCutter(spec, tokens).Run(supervisor);
+absl::StatusOr<CutRecords> CutAllRecords(const EpochSpec& spec, const TokenStore& tokens) {
+  return RecordCutter(spec, tokens).Run();
 }
 
 }  // namespace tokenfeed

@@ -8,7 +8,6 @@
 
 #include "core/base/buffer.h"
 #include "core/dataset/epoch_spec.h"
-#include "core/dataset/supervisor.h"
 #include "core/dataset/token_store.h"
 #include "core/packing/sequence_cutter.h"
 #include "core/packing/stats.h"
@@ -32,7 +31,6 @@ struct CutRecords {
 
 // A bad record that the plan does not skip is INVALID_ARGUMENT, with its "file:line". So are
 // options that would cut the records into far more excerpts than any training needs.
-absl::StatusOr<CutRecords> CutAllRecords(const EpochSpec& spec, const TokenStore& tokens,
-                                         Supervisor& supervisor);
+absl::StatusOr<CutRecords> CutAllRecords(const EpochSpec& spec, const TokenStore& tokens);
 
 }  // namespace tokenfeed

@@ -2,10 +2,12 @@
 
 #include <simdjson.h>
 
+#include <algorithm>
 #include <array>
 #include <optional>
 
 #include "core/base/status.h"
+#include "core/base/work_context.h"
 #include "core/dataset/chunk_reader.h"
 
 namespace tokenfeed {
@@ -14,6 +16,9 @@ namespace {
 namespace ondemand = simdjson::ondemand;
 
 static_assert(RecordParser::kPadding >= simdjson::SIMDJSON_PADDING);
+
+// The parser takes about a millisecond for a line of this size.
+constexpr size_t kLongLineBytes = 512 << 10;
 
 absl::Status Check(simdjson::error_code error) {
   switch (error) {
@@ -67,16 +72,26 @@ class RecordParser::Json {
   // The strings that `visit` reads last until the next line.
   template <typename Visit>
   absl::Status ForEachMember(std::string_view line, Visit visit) {
-    // The parser allocates anew for each line that is longer than all before.
+    // The parser cannot be paused within a member, so it works on a long line without a worker.
+    std::optional<BlockingCall> long_call;
+    if (line.size() > kLongLineBytes) long_call.emplace();
+    // It allocates anew for each line that is longer than all before, at six bytes for each byte.
     if (line.size() > parser_.capacity()) {
-      TF_RETURN_IF_ERROR(Check(parser_.allocate(2 * line.size())));
+      TF_RETURN_IF_ERROR(
+          Check(parser_.allocate(line.size() + std::min(line.size(), kLongLineBytes))));
     }
     ondemand::document document;
     ondemand::object object;
     TF_RETURN_IF_ERROR(
         Check(parser_.iterate(line.data(), line.size(), line.size() + kPadding).get(document)));
     TF_RETURN_IF_ERROR(Check(document.get_object().get(object)));
+    size_t members = 0;
     for (auto member : object) {
+      if (long_call && ++members % 4096 == 0) {
+        long_call.reset();
+        Checkpoint();
+        long_call.emplace();
+      }
       ondemand::field field;
       std::string_view key;
       TF_RETURN_IF_ERROR(Check(std::move(member).get(field)));

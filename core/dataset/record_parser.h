@@ -23,7 +23,7 @@ struct Columns {
   size_t count() const { return kind == Kind::kText ? 1 : 2; }
 };
 
-// Finds the texts in lines. Not thread-safe.
+// Finds the texts in lines. Not thread-safe, and fit only to be destroyed once it has thrown.
 class RecordParser {
  public:
   // This many bytes after a line must be readable.

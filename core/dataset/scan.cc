@@ -6,11 +6,14 @@
 #include <utility>
 
 #include "absl/base/thread_annotations.h"
+#include "absl/cleanup/cleanup.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
 
+#include "core/base/pacing.h"
 #include "core/base/sha256.h"
 #include "core/base/status.h"
+#include "core/dataset/waiting.h"
 
 namespace tokenfeed {
 namespace {
@@ -44,17 +47,19 @@ class Scanner {
  public:
   Scanner(const DataRoot& root, std::span<const DataFile> files,
           absl::FunctionRef<ChunkWorker()> new_worker)
-      : root_(root),
-        files_(files),
-        new_worker_(new_worker),
-        end_file_(files.size()),
-        digests_(files.size()) {}
+      : root_(root), files_(files), new_worker_(new_worker), end_file_(files.size()) {
+    PacedResize(digests_, files.size());
+  }
 
   absl::StatusOr<std::vector<std::string>> Run(Executor& executor) {
     constexpr size_t kStepsAtOnce = 1024;
     while (true) {
-      TF_RETURN_IF_ERROR(executor.ForEach(kStepsAtOnce, [&](size_t /*step*/) { Step(); }));
-      const absl::MutexLock lock(&mutex_);
+      TF_RETURN_IF_ERROR(executor.ForEach(kStepsAtOnce, [&](size_t /*step*/) {
+        absl::Cleanup if_it_throws = [this] { GiveUp(); };
+        Step();
+        std::move(if_it_throws).Cancel();
+      }));
+      const BlockingLock lock(mutex_);
       if (HasWork()) continue;
       TF_RETURN_IF_ERROR(error_);
       return std::move(digests_);
@@ -68,9 +73,19 @@ class Scanner {
   bool HasWork() const ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
     return HasIdleSource() || next_file_ < end_file_;
   }
-  bool NeedNotWait() const ABSL_SHARED_LOCKS_REQUIRED(mutex_) { return HasWork() || reading_ == 0; }
+  bool NeedNotWait() const ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
+    return HasWork() || reading_ == 0 || end_file_ == 0;
+  }
+
+  // A chunk was lost, so no file can be finished. A status with no message allocates nothing.
+  void GiveUp() {
+    const BlockingLock lock(mutex_);
+    end_file_ = 0;
+    error_ = absl::CancelledError();
+  }
 
   void Step() {
+    Checkpoint();
     Desk desk;
     const std::shared_ptr<Source> source = Claim(desk);
     if (!source) return;
@@ -78,6 +93,7 @@ class Scanner {
     const absl::Status status = Read(*source, desk.chunk);
     Outcome outcome{.last = !status.ok() || desk.chunk.is_last()};
     PassOn(source, outcome.last);
+    Checkpoint();
 
     if (status.ok()) {
       outcome.digest = Sha256Of({desk.chunk.block.data(), desk.chunk.block.size()});
@@ -85,17 +101,22 @@ class Scanner {
     } else {
       outcome.rest = [status] { return absl::Status(status); };
     }
-    const absl::MutexLock lock(&mutex_);
-    // A desk that has grown for a very long line is given back.
-    if (desk.chunk.lines.capacity() <= 32 * Chunk::kBlockBytes) desks_.push_back(std::move(desk));
+    // A desk that has grown for a very long line is freed, which takes the kernel a while.
+    const bool keeps_desk = desk.chunk.lines.capacity() <= 32 * Chunk::kBlockBytes;
+    if (!keeps_desk) Blocking([&] { desk = {}; });
+    const BlockingLock lock(mutex_);
+    if (keeps_desk) desks_.push_back(std::move(desk));
     source->early.emplace(number, std::move(outcome));
     Settle(*source);
   }
 
   // Null if no file can be had soon: the thread may have other calls to serve.
   std::shared_ptr<Source> Claim(Desk& desk) {
-    const absl::MutexLock lock(&mutex_);
-    mutex_.AwaitWithTimeout(absl::Condition(this, &Scanner::NeedNotWait), absl::Milliseconds(2));
+    const BlockingLock lock(mutex_);
+    if (!NeedNotWait()) {
+      const BlockingCall waiting;
+      mutex_.AwaitWithTimeout(absl::Condition(this, &Scanner::NeedNotWait), absl::Milliseconds(2));
+    }
     if (!HasWork()) return nullptr;
     if (desks_.empty()) desks_.push_back({.worker = new_worker_()});
     desk = std::move(desks_.back());
@@ -119,7 +140,7 @@ class Scanner {
 
   void PassOn(const std::shared_ptr<Source>& source, bool ended) {
     if (ended) source->reader.reset();
-    const absl::MutexLock lock(&mutex_);
+    const BlockingLock lock(mutex_);
     --reading_;
     if (!ended) idle_.emplace(source->file, source);
   }

@@ -2,8 +2,6 @@
 
 #include <cstdint>
 
-#include "absl/status/status.h"
-
 #include "core/base/executor.h"
 
 namespace tokenfeed {
@@ -16,11 +14,11 @@ struct Progress {
   friend bool operator==(Progress, Progress) = default;
 };
 
-// Lends threads to long work, hears of its progress, and may call it off. Thread-safe.
+// Lends threads to long work, and hears of its progress. The work is called off at its checkpoints,
+// or by an error from ForEach. Thread-safe.
 class Supervisor : public Executor {
  public:
-  // An error once the work should stop.
-  virtual absl::Status CheckWanted() = 0;
+  // May be called with a lock held, and so must pass no checkpoint.
   virtual void Report(Progress progress) = 0;
 };
 

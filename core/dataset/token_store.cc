@@ -4,6 +4,9 @@
 #include <array>
 #include <utility>
 
+#include "core/base/pacing.h"
+#include "core/base/status.h"
+
 namespace tokenfeed {
 namespace {
 
@@ -51,14 +54,16 @@ void TokenStore::Serialize(const EncodedInput& input, const Recipe& recipe,
   const std::span<const TokenId> ids = tokens(&TokenColumns::ids);
   if (HasNarrowIds(recipe)) {
     std::byte* narrow = out.Extend(count * sizeof(uint16_t));
-    for (size_t i = 0; i < count; ++i) {
-      const auto id = static_cast<uint16_t>(ids[i]);
-      std::memcpy(narrow + i * sizeof(id), &id, sizeof(id));
-    }
+    ForEachPart(count, [=](size_t first, size_t end) {
+      for (size_t i = first; i < end; ++i) {
+        const auto id = static_cast<uint16_t>(ids[i]);
+        std::memcpy(narrow + i * sizeof(id), &id, sizeof(id));
+      }
+    });
   } else {
-    out.Append(std::as_bytes(ids));
+    PacedAppend(out, std::as_bytes(ids));
   }
-  ForEachExtraColumn(recipe, [&](auto column) { out.Append(std::as_bytes(tokens(column))); });
+  ForEachExtraColumn(recipe, [&](auto column) { PacedAppend(out, std::as_bytes(tokens(column))); });
 }
 
 TokenStore::TokenStore(CacheFile file, Recipe recipe, std::vector<DataFile> files)
@@ -79,7 +84,7 @@ absl::StatusOr<std::string> TokenStore::PlaceOf(uint64_t index) const {
     }
   }
   TF_ASSIGN_OR_RETURN(const StoredRecord record, At(index));
-  return absl::StrFormat("%s:%d", files_[file].path, record.line);
+  return SafeFormat("%s:%d", files_[file].path, record.line);
 }
 
 absl::StatusOr<std::string> TokenStore::ReasonOf(const StoredRecord& bad) const {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/pacing.h"
+#include "core/base/status.h"
 #include "core/dataset/scan.h"
 #include "core/packing/sequence_cutter.h"
 
@@ -42,6 +44,7 @@ class ChunkTokenizer {
                         job_.encode(Inputs(), TokenStore::OptionsFor(job_.recipe), this_thread));
     auto result = results.begin();
     for (StoredRecord& record : chunk.records) {
+      Checkpoint();
       if (record.is_bad()) continue;
       if (result->ok()) {
         Store(**result, record);
@@ -60,6 +63,8 @@ class ChunkTokenizer {
     const Columns& columns = job_.recipe.columns;
     inputs_.clear();
     for (size_t i = 0; i < texts_.size(); i += columns.count()) {
+      CheckpointNear(i);
+      PacedMakeRoom(inputs_);
       if (columns.kind == Columns::Kind::kText) {
         inputs_.emplace_back(texts_[i]);
       } else if (columns.kind == Columns::Kind::kPair) {
@@ -101,15 +106,16 @@ class ChunkTokenizer {
 // them back in the data set's.
 class RecordTable {
  public:
-  explicit RecordTable(const TokenizeJob& job) : job_(job), files_(job.files.size()) {}
+  explicit RecordTable(const TokenizeJob& job) : job_(job) {
+    PacedResize(files_, job.files.size());
+  }
 
   // Takes a file's next chunk.
   absl::Status Add(size_t index, TokenizedChunk chunk) {
     File& file = files_[index];
     const std::string& path = job_.files[index].path;
     if (!chunk.fault.ok() && !job_.keep_bad_lines) {
-      return WithContext(absl::StrFormat("%s:%d", path, file.lines + chunk.fault_line),
-                         chunk.fault);
+      return WithContext(SafeFormat("%s:%d", path, file.lines + chunk.fault_line), chunk.fault);
     }
     for (StoredRecord& record : chunk.records) record.line += file.lines;
     file.lines += chunk.lines;
@@ -125,8 +131,9 @@ class RecordTable {
 
   absl::StatusOr<TokenStore::Header> Write(CacheDraft& draft) const {
     std::vector<std::span<const StoredRecord>> chunks;
-    for (const File& file : files_)
+    PacedForEach<4096>(files_, [&](const File& file) {
       chunks.insert(chunks.end(), file.chunks.begin(), file.chunks.end());
+    });
     const auto next_record = [chunk = chunks.begin()]() mutable {
       if (chunk->empty()) ++chunk;
       return std::exchange(*chunk, chunk->subspan(1)).front();

@@ -34,7 +34,7 @@ struct WrittenTokens {
   std::vector<std::string> digests;  // For each file, of the very bytes that were tokenized.
 };
 
-// Writes a TokenStore's content. `report` is called from one thread at a time.
+// Writes a TokenStore's content. `report` is called from one thread at a time, under a lock.
 absl::StatusOr<WrittenTokens> WriteTokens(const TokenizeJob& job, CacheDraft& draft,
                                           Executor& executor,
                                           absl::FunctionRef<void(Progress)> report);

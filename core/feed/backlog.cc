@@ -2,12 +2,15 @@
 
 #include <utility>
 
+#include "core/base/pacing.h"
+
 namespace tokenfeed {
 
 void Backlog::Hold(HeldExcerpt held) {
   if (waiting_.empty() || waiting_.back().excerpt.input_index != held.excerpt.input_index)
     ++inputs_;
   tokens_ += held.excerpt.length();
+  PacedMakeRoom(waiting_);
   waiting_.push_back(std::move(held));
 }
 
@@ -21,7 +24,8 @@ std::vector<HeldExcerpt> Backlog::Release() {
 
 Buffer<uint32_t> Backlog::WaitingLengths() const {
   Buffer<uint32_t> lengths;
-  for (const HeldExcerpt& held : waiting_) lengths.push_back(held.excerpt.length());
+  PacedForEach(waiting_,
+               [&](const HeldExcerpt& held) { lengths.push_back(held.excerpt.length()); });
   return lengths;
 }
 

@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/pacing.h"
+
 namespace tokenfeed {
 namespace {
 
@@ -19,6 +21,7 @@ std::unique_ptr<Arranger> ArrangerFor(const BatchPlan& plan) {
 Extent FirstRowOf(const std::deque<HeldExcerpt>& finished) {
   Extent row;
   for (const HeldExcerpt& held : finished) {
+    CheckpointNear(row.excerpts);
     row += Extent::OfRow(held.excerpt.length());
     if (held.ends_row) break;
   }
@@ -38,6 +41,7 @@ Batcher::Batcher(const BatchPlan& plan, uint32_t lookahead, uint64_t max_batch_b
 
 absl::StatusOr<std::optional<SkippedInput>> Batcher::Add(absl::StatusOr<EncodedInput> input,
                                                          absl::Time arrival) {
+  Checkpoint();
   const uint64_t index = inputs_++;
   last_arrival_ = arrival;
   if (input.ok()) {
@@ -55,6 +59,7 @@ absl::StatusOr<std::optional<SkippedInput>> Batcher::Add(absl::StatusOr<EncodedI
 
 std::optional<PlannedBatch> Batcher::Next() {
   do {
+    Checkpoint();
     if (FillBatch()) return TakeBatch();
   } while (FinishRows());
   if (std::exchange(flushing_, false) && batch_.extent.rows > 0) return TakeBatch();
@@ -78,7 +83,9 @@ bool Batcher::FillBatch() {
     const Extent row = FirstRowOf(finished);
     if (!plan_.HasRoom(batch_.extent, row)) return true;
     for (uint64_t i = 0; i < row.excerpts; ++i) {
+      Checkpoint();
       batch_arrival_ = std::min(batch_arrival_, finished.front().arrival);
+      PacedMakeRoom(batch_.rows.excerpts);
       batch_.rows.excerpts.push_back(std::move(finished.front().excerpt));
       finished.pop_front();
     }
@@ -120,13 +127,14 @@ void Batcher::Unpin() {
   if (pinned_tokens_ <= 4 * held + kSlackTokens) return;
   std::vector<Excerpt*> excerpts;
   excerpts.reserve(count);
-  for (HeldExcerpt& waiting : backlog_.waiting()) excerpts.push_back(&waiting.excerpt);
-  for (Excerpt& excerpt : batch_.rows.excerpts) excerpts.push_back(&excerpt);
+  PacedForEach(backlog_.waiting(),
+               [&](HeldExcerpt& waiting) { excerpts.push_back(&waiting.excerpt); });
+  PacedForEach(batch_.rows.excerpts, [&](Excerpt& excerpt) { excerpts.push_back(&excerpt); });
   Detach(excerpts);
   pinned_tokens_ = held;
   if (excerpts.empty()) return;
   const auto detached = Metered(excerpts.front()->source.columns);
-  for (Excerpt* excerpt : excerpts) excerpt->source.columns = detached;
+  PacedForEach(excerpts, [&](Excerpt* excerpt) { excerpt->source.columns = detached; });
 }
 
 // The same columns, which count towards HeldBytes while the result or a copy of it lives.

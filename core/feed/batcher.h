@@ -29,7 +29,7 @@ struct PlannedBatch {
 //     while (auto batch = batcher.Next()) ...
 //   }
 //
-// Not thread-safe.
+// Not thread-safe, and fit only to be destroyed once it has thrown.
 class Batcher {
  public:
   // Up to `lookahead` inputs, at least one, and about `max_waiting_tokens` wait for better rows. A

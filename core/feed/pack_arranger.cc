@@ -2,6 +2,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/pacing.h"
 #include "core/feed/arranger.h"
 #include "core/packing/strategy.h"
 
@@ -21,6 +22,7 @@ std::vector<bool> RowsToCarry(const RowPlan& plan, const Backlog& backlog,
     uint64_t tokens = 0;
     bool overdue = false;
     for (const uint32_t index : plan.Row(row)) {
+      Checkpoint();
       const HeldExcerpt& held = backlog.waiting()[index];
       filled.Add(held.excerpt.length());
       tokens += held.excerpt.length();
@@ -28,12 +30,13 @@ std::vector<bool> RowsToCarry(const RowPlan& plan, const Backlog& backlog,
     }
     if (filled.room() > 0 && !overdue) candidates.emplace_back(tokens, row);
   }
-  std::ranges::sort(candidates);
+  PacedSort(candidates);
 
   std::vector<bool> carry(plan.rows());
   size_t sequences = 0;
   uint64_t total = 0;
   for (const auto& [tokens, row] : candidates) {
+    Checkpoint();
     sequences += plan.Row(row).size();
     total += tokens;
     if (sequences > backlog.waiting_inputs() / 2 || total > backlog.waiting_tokens() / 2) break;
@@ -98,6 +101,7 @@ class PackArranger final : public Arranger {
     std::vector<uint32_t> carried;
     for (size_t row = 0; row < plan.rows(); ++row) {
       for (const uint32_t index : plan.Row(row)) {
+        Checkpoint();
         if (carry[row]) {
           carried.push_back(index);
         } else {
@@ -106,8 +110,9 @@ class PackArranger final : public Arranger {
       }
       if (!carry[row]) EndRow(backlog);
     }
-    std::ranges::sort(carried);
+    PacedSort(carried);
     for (const uint32_t index : carried) {
+      Checkpoint();
       ++sequences[index].carries;
       backlog.Hold(std::move(sequences[index]));
     }
@@ -127,7 +132,8 @@ class PackArranger final : public Arranger {
   }
 
   void FinishOpenRow(Backlog& backlog) {
-    for (HeldExcerpt& held : backlog.Release()) AddToRow(std::move(held), backlog);
+    PacedForEach<4096>(backlog.Release(),
+                       [&](HeldExcerpt& held) { AddToRow(std::move(held), backlog); });
     EndRow(backlog);
     open_row_.Clear();
     cutter_.EndRow();

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 #include "core/feed/arranger.h"
 #include "core/packing/ordering.h"
@@ -40,7 +41,8 @@ class WindowArranger final : public Arranger {
     // By turns up and down, so that rows left over from one turn join others of like length.
     if (std::exchange(descending_, !descending_)) std::ranges::reverse(order);
     std::vector<HeldExcerpt> rows = backlog.Release();
-    for (const uint32_t index : order) backlog.finished().push_back(std::move(rows[index]));
+    PacedForEach<4096>(
+        order, [&](uint32_t index) { backlog.finished().push_back(std::move(rows[index])); });
   }
 
  private:

@@ -4,13 +4,14 @@
 #include "core/packing/best_fit.h"
 
 #include <algorithm>
-#include <numeric>
 #include <ranges>
 #include <tuple>
 #include <utility>
 #include <vector>
 
 #include "absl/container/btree_set.h"
+
+#include "core/base/pacing.h"
 
 namespace tokenfeed {
 namespace {
@@ -34,6 +35,7 @@ class BlockPacker {
   // Places all the sequences of one length, which is below those placed before.
   void Place(LengthCount group) {
     while (group.count > 0) {
+      Checkpoint();
       const auto fullest = open_.lower_bound({.room = group.length});
       if (fullest == open_.end()) {
         const Block fresh = {.room = limits_.capacity, .first_row = rows_, .rows = group.count};
@@ -44,7 +46,7 @@ class BlockPacker {
         const uint32_t filled = Fill(block, group);
         block.first_row += filled;
         block.rows -= filled;
-        if (block.rows > 0) open_.insert(block);
+        if (block.rows > 0) Open(block);
       }
     }
   }
@@ -65,8 +67,15 @@ class BlockPacker {
 
     const uint32_t sequences = block.sequences + per_row;
     const uint32_t room = limits_.RoomAfter(block.room, per_row * pitch - limits_.gap, sequences);
-    if (room >= shortest_) open_.insert({room, block.first_row, rows, sequences});
+    if (room >= shortest_) Open({room, block.first_row, rows, sequences});
     return rows;
+  }
+
+  // Abseil's B-tree loses its nodes if it is refused memory while it splits one, so it is not
+  // charged. It is no larger than the placements, which are.
+  void Open(const Block& block) {
+    const WorkContext::Scope outside(nullptr);
+    open_.insert(block);
   }
 
   RowLimits limits_;
@@ -111,9 +120,11 @@ RowPlan Deal(const LengthOrder& order, const BestFitLayout& layout) {
   RowPlan plan;
   plan.row_ends.resize(layout.rows);
   for (const Placement& placed : layout.placements) {
-    std::fill_n(&plan.row_ends[placed.first_row], placed.rows, placed.slot + placed.per_row);
+    Checkpoint();
+    PacedFill(&plan.row_ends[placed.first_row], placed.rows, placed.slot + placed.per_row);
   }
-  std::partial_sum(plan.row_ends.begin(), plan.row_ends.end(), plan.row_ends.begin());
+  uint32_t total = 0;
+  PacedForEach(plan.row_ends, [&](uint32_t& end) { end = total += end; });
 
   plan.sequences.resize(order.indices.size());
   Dealer dealer(order);
@@ -121,7 +132,11 @@ RowPlan Deal(const LengthOrder& order, const BestFitLayout& layout) {
     const uint32_t* next = dealer.Take(placed.rows * placed.per_row);
     for (uint32_t row = placed.first_row; row < placed.first_row + placed.rows; ++row) {
       uint32_t* out = &plan.sequences[plan.RowStart(row) + placed.slot];
-      for (uint32_t i = 0; i < placed.per_row; ++i) out[i] = *next++;
+      Checkpoint();
+      for (uint32_t i = 0; i < placed.per_row; ++i) {
+        CheckpointNear(i);
+        out[i] = *next++;
+      }
     }
   }
   return plan;

@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/pacing.h"
+
 namespace tokenfeed {
 namespace {
 
@@ -35,9 +37,10 @@ class RoomTree {
 
   // Makes the tree the left half of a new one.
   void Grow() {
-    std::vector<uint32_t> grown(2 * nodes_.size(), capacity_);
+    std::vector<uint32_t> grown;
+    PacedResize(grown, 2 * nodes_.size(), capacity_);
     for (size_t level = 1; level < nodes_.size(); level *= 2) {
-      std::copy_n(&nodes_[level], level, &grown[2 * level]);
+      PacedCopy({&nodes_[level], level}, &grown[2 * level]);
     }
     nodes_ = std::move(grown);
   }
@@ -54,23 +57,27 @@ RowPlan FirstFit(std::span<const uint32_t> lengths, std::span<const uint32_t> or
   // its sequence's row.
   Buffer<uint32_t> entries;
   entries.resize(order.size());
-  std::ranges::transform(order, entries.begin(), [&](uint32_t index) { return lengths[index]; });
+  uint32_t* next = entries.data();
+  PacedForEach(order, [&](uint32_t index) { *next++ = lengths[index]; });
 
   RoomTree tree(limits.capacity);
   Buffer<uint32_t> counts;
-  for (uint32_t& entry : entries) {
+  PacedForEach<4096>(entries, [&](uint32_t& entry) {
     const size_t row = tree.FirstWith(entry);
     if (row == counts.size()) counts.push_back(0);
     tree.Set(row, limits.RoomAfter(tree.room(row), entry, ++counts[row]));
     entry = row;
-  }
+  });
 
   // Each row's entry moves from its start to its end as the row is filled.
   RowPlan plan{.row_ends = std::move(counts)};
   uint32_t start = 0;
-  for (uint32_t& end : plan.row_ends) start += std::exchange(end, start);
+  PacedForEach(plan.row_ends, [&](uint32_t& end) { start += std::exchange(end, start); });
   plan.sequences.resize(order.size());
-  for (size_t i = 0; i < order.size(); ++i) plan.sequences[plan.row_ends[entries[i]]++] = order[i];
+  for (size_t i = 0; i < order.size(); ++i) {
+    CheckpointNear(i);
+    plan.sequences[plan.row_ends[entries[i]]++] = order[i];
+  }
   return plan;
 }
 

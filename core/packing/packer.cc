@@ -1,5 +1,6 @@
 #include "core/packing/packer.h"
 
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 #include "core/packing/strategy.h"
 
@@ -9,10 +10,10 @@ namespace {
 // A lower bound: every sequence is as long as it can be, and every row is full.
 Extent LeastExtent(std::span<const Verdict> verdicts, uint32_t max_length) {
   Extent extent;
-  for (const Verdict& verdict : verdicts) {
+  PacedForEach(verdicts, [&](const Verdict& verdict) {
     extent.tokens += verdict.kept;
     extent.excerpts += DivideRoundingUp(verdict.kept, max_length);
-  }
+  });
   extent.rows = DivideRoundingUp(extent.tokens, max_length);
   return extent;
 }
@@ -24,6 +25,8 @@ std::vector<Excerpt> CutAll(std::span<const EncodedInput> inputs, std::span<cons
   SequenceCutter cutter(options);
   for (size_t i = 0; i < inputs.size(); ++i) {
     for (uint32_t done = 0; done < verdicts[i].kept; done += sequences.back().length()) {
+      Checkpoint();
+      PacedMakeRoom(sequences);
       sequences.push_back(cutter.Next(inputs[i], i, verdicts[i], done));
     }
   }
@@ -32,11 +35,14 @@ std::vector<Excerpt> CutAll(std::span<const EncodedInput> inputs, std::span<cons
 
 Rows Arrange(std::vector<Excerpt> sequences, const PackingOptions& options) {
   Buffer<uint32_t> lengths;
-  for (const Excerpt& sequence : sequences) lengths.push_back(sequence.length());
+  PacedForEach(sequences, [&](const Excerpt& sequence) { lengths.push_back(sequence.length()); });
   const RowPlan plan = PlanRows(lengths, options.limits(), options.strategy, options.seed);
-  Rows rows{.ends = {plan.row_ends.begin(), plan.row_ends.end()}};
+  Rows rows;
+  rows.ends.reserve(plan.rows());
+  PacedForEach(plan.row_ends, [&](uint32_t end) { rows.ends.push_back(end); });
   rows.excerpts.reserve(sequences.size());
-  for (const uint32_t index : plan.sequences) rows.excerpts.push_back(std::move(sequences[index]));
+  PacedForEach<4096>(plan.sequences,
+                     [&](uint32_t index) { rows.excerpts.push_back(std::move(sequences[index])); });
   return rows;
 }
 
@@ -73,15 +79,20 @@ absl::StatusOr<Packing> Packer::Plan(std::span<const EncodedInput> inputs,
   std::vector<Verdict> verdicts;
   verdicts.reserve(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
+    Checkpoint();
     Verdict& verdict = verdicts.emplace_back(Judge(inputs[i], options_));
     if (verdict.rejected) return AtInput(i, absl::InvalidArgumentError(verdict.reason));
-    if (verdict.kept == 0) packing.skipped.push_back({i, std::move(verdict.reason)});
+    if (verdict.kept == 0) {
+      PacedMakeRoom(packing.skipped);
+      packing.skipped.push_back({i, std::move(verdict.reason)});
+    }
     tally.AddInput(verdict);
   }
   TF_RETURN_IF_ERROR(admit(Bytes(LeastExtent(verdicts, options_.max_length))));
 
   packing.rows = Arrange(CutAll(inputs, verdicts, options_), options_);
   for (const Excerpt& sequence : packing.rows.excerpts) {
+    CheckpointNear(packing.extent.excerpts);
     tally.AddSequence(sequence.length());
     packing.extent += Extent::OfRow(sequence.length());
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/pacing.h"
 #include "core/base/status.h"
 #include "core/collation/slicing.h"
 
@@ -26,6 +27,7 @@ class FieldWriter {
   void WriteRow(const PackedBatch& batch, size_t row) {
     const Span sequences = batch.rows[row];
     for (uint32_t i = sequences.start; i < sequences.end; ++i) {
+      Checkpoint();
       const bool separated = options_.separator_id && i + 1 < sequences.end;
       WriteSequence(batch.rows.excerpts[i], i - sequences.start + 1, separated ? 1 : 0);
     }
@@ -86,10 +88,12 @@ class FieldWriter {
 
 void FindBoundaries(uint32_t gap, PackedBatch& batch) {
   batch.boundaries.reserve(batch.rows.excerpts.size());
+  batch.cu_seqlens.reserve(batch.rows.excerpts.size() + batch.rows.size() + 1);
   for (uint32_t row = 0; row < batch.rows.size(); ++row) {
     const uint32_t row_start = row * batch.seq_len;
     uint32_t start = 0;
     for (uint32_t i = batch.rows[row].start; i < batch.rows[row].end; ++i) {
+      CheckpointNear(i);
       batch.cu_seqlens.push_back(row_start + start);
       batch.boundaries.push_back({start, start + batch.rows.excerpts[i].length()});
       start = batch.boundaries.back().end + gap;
@@ -99,6 +103,7 @@ void FindBoundaries(uint32_t gap, PackedBatch& batch) {
   }
   batch.cu_seqlens.push_back(batch.rows.size() * batch.seq_len);
   for (size_t i = 1; i < batch.cu_seqlens.size(); ++i) {
+    CheckpointNear(i);
     batch.max_seqlen = std::max(batch.max_seqlen, batch.cu_seqlens[i] - batch.cu_seqlens[i - 1]);
   }
 }

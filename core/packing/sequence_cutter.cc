@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_format.h"
+#include "core/base/status.h"
 
 namespace tokenfeed {
 namespace {
@@ -13,9 +13,8 @@ Verdict JudgeOverlong(uint32_t length, bool cutting_spoils, const PackingOptions
   if (spoilt || policy == OverlongPolicy::kSkip || policy == OverlongPolicy::kReject) {
     return {.length = length,
             .rejected = policy == OverlongPolicy::kReject,
-            .reason =
-                absl::StrFormat("its %d tokens exceed the max_length of %d%s", length,
-                                options.max_length, spoilt ? ", and cutting would spoil it" : "")};
+            .reason = SafeFormat("its %d tokens exceed the max_length of %d%s", length,
+                                 options.max_length, spoilt ? ", and cutting would spoil it" : "")};
   }
   return {length, policy == OverlongPolicy::kTruncate ? options.max_length : length};
 }
@@ -26,8 +25,8 @@ Verdict Judge(uint32_t length, bool cutting_spoils, const PackingOptions& option
   if (length == 0) return {.reason = "it has no tokens"};
   if (length < options.min_sequence_length) {
     return {.length = length,
-            .reason = absl::StrFormat("its length of %d is below the min_sequence_length of %d",
-                                      length, options.min_sequence_length)};
+            .reason = SafeFormat("its length of %d is below the min_sequence_length of %d", length,
+                                 options.min_sequence_length)};
   }
   if (length <= options.max_length || options.strategy == PackingStrategy::kConcatenate) {
     return {length, length};

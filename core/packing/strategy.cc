@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/base/pacing.h"
 #include "core/packing/best_fit.h"
 #include "core/packing/densest/densest.h"
 #include "core/packing/first_fit.h"
@@ -16,6 +17,7 @@ RowPlan NextFit(std::span<const uint32_t> lengths, Buffer<uint32_t> order,
   RowPlan plan{.sequences = std::move(order)};
   OpenRow row(limits);
   for (size_t i = 0; i < lengths.size(); ++i) {
+    CheckpointNear(i);
     const uint32_t length = lengths[plan.sequences[i]];
     if (length > row.room()) {
       plan.row_ends.push_back(i);

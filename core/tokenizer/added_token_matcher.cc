@@ -88,6 +88,7 @@ void AddedTokenMatcher::Find(std::string_view text, bool skip_special,
   const size_t stride = bytes_.size();
   const size_t blocks = BlockCount(text.size());
   scratch.clear();
+  scratch.Room((blocks + 1) * stride);
   MatchBytes(text, bytes_, scratch.Extend(blocks * stride));
   scratch.Append(stride, 0);
 

@@ -105,7 +105,7 @@ absl::Status Encoder::EncodeWords(const Words& words, const EncodeOptions& optio
     Span range;
     if (const absl::Status status = EncodeText({words.items[i]}, options, columns, range);
         !status.ok()) {
-      return WithContext(absl::StrFormat("word %d", i), status);
+      return WithContext(SafeFormat("word %d", i), status);
     }
     if (options.word_ids)
       PacedFill(columns.word_ids.end() - range.size(), range.size(), static_cast<int32_t>(i));
@@ -121,7 +121,7 @@ absl::Status Encoder::EncodeSegments(const Segments& segments, const EncodeOptio
     Checkpoint();
     const Segment& part = segments.parts[i];
     if (const absl::Status status = CheckUtf8(part.text); !status.ok()) {
-      return WithContext(absl::StrFormat("part %d", i), status);
+      return WithContext(SafeFormat("part %d", i), status);
     }
     const uint32_t start = text.size();
     PacedAppend(text, part.text);

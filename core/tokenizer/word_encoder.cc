@@ -133,6 +133,9 @@ void WordEncoder::LookUpGaps(std::string_view text, const WordQueue& queue) {
     caches_->long_words.PrefetchSlot(fillings_[i].hash);
   }
   for (size_t i = 0; i < gap_count_; ++i) caches_->long_words.PrefetchRecord(fillings_[i].hash);
+  // Growing `pieces_` must pass no checkpoint while a record of the cache is being read.
+  static_assert(kMaxGaps * LongWordCache::kMaxBytes * sizeof(Piece) <=
+                Buffer<Piece>::kBytesCopiedAtOnce);
   pieces_.clear();
   for (size_t i = 0; i < gap_count_; ++i) {
     const std::string_view word = word_at(i);

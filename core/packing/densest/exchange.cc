@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "core/base/pacing.h"
 #include "core/packing/densest/pool.h"
 
 namespace tokenfeed {
@@ -34,6 +35,13 @@ struct Trade {
   // sequences.
   int64_t merit = 0;
 };
+
+Patterns CopyOf(const Patterns& patterns) {
+  Patterns copy;
+  copy.reserve(patterns.size());
+  PacedForEach<1024>(patterns, [&](const RowPattern& pattern) { copy.push_back(pattern); });
+  return copy;
+}
 
 class ExchangeSearch {
  public:
@@ -66,6 +74,7 @@ class ExchangeSearch {
     short_of_places_ = NextRandom(random_) % (slack + 1) < crowded_slack;
     const uint64_t step = slack / (2 + CountRows(patterns) / one_in) + 1;
     for (RowPattern& pattern : patterns) {
+      Checkpoint();
       const uint64_t own = uint64_t{pattern.Slack(limits_)} * pattern.rows;
       if (own == 0) continue;
       const auto rows = static_cast<uint32_t>(
@@ -123,6 +132,7 @@ class ExchangeSearch {
   void Apply(const Trade& trade, size_t index, Patterns& patterns) {
     budget_.Spend(kTradeWork + 2 * patterns[index].contents.size());
     if (trade.rows < patterns[index].rows) {
+      PacedMakeRoom(patterns);
       RowPattern rest = patterns[index];
       rest.rows -= trade.rows;
       patterns[index].rows = trade.rows;
@@ -155,7 +165,7 @@ class ExchangeSearch {
 void ImproveByExchange(Patterns& patterns, const RowLimits& limits, uint32_t least_rows,
                        WorkBudget& budget) {
   uint32_t best_rows = CountRows(patterns);
-  Patterns current = patterns;
+  Patterns current = CopyOf(patterns);
   ExchangeSearch search(limits, budget);
   int idle = 0;
   for (size_t round = 0; idle < kPatience && best_rows > least_rows; ++round) {
@@ -165,7 +175,7 @@ void ImproveByExchange(Patterns& patterns, const RowLimits& limits, uint32_t lea
     ++idle;
     if (const uint32_t rows = CountRows(current); rows < best_rows) {
       best_rows = rows;
-      patterns = current;
+      patterns = CopyOf(current);
       idle = 0;
     }
   }

@@ -8,6 +8,7 @@
 #include <limits>
 #include <vector>
 
+#include "core/base/pacing.h"
 #include "core/packing/densest/knapsack.h"
 
 namespace tokenfeed {
@@ -34,7 +35,8 @@ class Simplex {
  public:
   // Starts with rows of one length each.
   Simplex(std::span<const LengthCount> histogram, const RowLimits& limits)
-      : histogram_(histogram), size_(histogram.size()), basis_(size_), inverse_(size_ * size_) {
+      : histogram_(histogram), size_(histogram.size()), basis_(size_) {
+    PacedResize(inverse_, size_ * size_);
     for (size_t i = 0; i < size_; ++i) {
       const auto [length, count] = histogram[i];
       const auto fitting =
@@ -65,6 +67,7 @@ class Simplex {
     const double pivot = direction_[leaving];
     size_t updates = row.size() + Eliminate(amounts_.data(), leaving, pivot);
     for (size_t i = 0; i < size_; ++i) {
+      Checkpoint();
       double* const column = &inverse_[i * size_];
       updates += Eliminate(column, leaving, pivot);
       prices_[i] -= (worth - 1) * column[leaving];

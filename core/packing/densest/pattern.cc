@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "core/base/pacing.h"
+
 namespace tokenfeed {
 
 void RowPattern::Add(uint32_t length, uint32_t count) {
@@ -41,14 +43,19 @@ void AppendPatterns(const BestFitLayout& layout, Patterns& patterns) {
   // Rows differ from those before them only where a placement ends.
   std::vector<uint32_t> edges = {0};
   for (const Placement& placed : layout.placements) edges.push_back(placed.first_row + placed.rows);
-  std::ranges::sort(edges);
+  PacedSort(edges);
   edges.erase(std::ranges::unique(edges).begin(), edges.end());
 
   const size_t first = patterns.size();
-  for (size_t i = 1; i < edges.size(); ++i) patterns.push_back({.rows = edges[i] - edges[i - 1]});
+  for (size_t i = 1; i < edges.size(); ++i) {
+    CheckpointNear(i);
+    PacedMakeRoom(patterns);
+    patterns.push_back({.rows = edges[i] - edges[i - 1]});
+  }
   for (const Placement& placed : layout.placements) {
     size_t i = std::ranges::lower_bound(edges, placed.first_row) - edges.begin();
     for (; edges[i] < placed.first_row + placed.rows; ++i) {
+      Checkpoint();
       patterns[first + i].Add(placed.length, placed.per_row);
     }
   }
@@ -72,13 +79,18 @@ RowPlan Deal(const LengthOrder& order, const Patterns& patterns) {
   for (const RowPattern& pattern : patterns) {
     const size_t width = pattern.Sequences();
     for (size_t row = 1; row <= pattern.rows; ++row) {
+      CheckpointNear(row);
       plan.row_ends.push_back(plan.sequences.size() + row * width);
     }
     uint32_t* column = plan.sequences.Extend(pattern.rows * width);
     for (const auto [length, count] : pattern.contents) {
       const uint32_t*& next = next_of_length[IndexOfLength(order.histogram, length)];
       for (size_t row = 0; row < pattern.rows; ++row) {
-        for (uint32_t i = 0; i < count; ++i) column[row * width + i] = *next++;
+        Checkpoint();
+        for (uint32_t i = 0; i < count; ++i) {
+          CheckpointNear(i);
+          column[row * width + i] = *next++;
+        }
       }
       column += count;
     }

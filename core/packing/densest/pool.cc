@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/base/work_context.h"
+
 namespace tokenfeed {
 namespace {
 
@@ -21,6 +23,9 @@ LengthCount LengthPool::LongestUpTo(uint32_t length) const {
 
 void LengthPool::Add(uint32_t length, uint32_t count) {
   budget_.Spend(kChangeWork);
+  // Abseil's B-tree loses its nodes if it is refused memory while it splits one, so it is not
+  // charged. It is no larger than the histogram, which is.
+  const WorkContext::Scope outside(nullptr);
   counts_[length] += count;
 }
 

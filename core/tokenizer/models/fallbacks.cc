@@ -19,7 +19,7 @@ absl::Status AppendUnknown(std::optional<TokenId> unknown_id, Span span, Buffer<
 
 ByteTokens::ByteTokens(const Vocabulary& vocabulary, bool enabled) {
   for (size_t byte = 0; enabled && byte < ids_.size(); ++byte) {
-    ids_[byte] = vocabulary.Find(absl::StrFormat("<0x%02X>", byte));
+    ids_[byte] = vocabulary.Find(SafeFormat("<0x%02X>", byte));
   }
 }
 

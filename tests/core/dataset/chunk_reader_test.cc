@@ -2,7 +2,10 @@
 
 #include <fcntl.h>
 
+#include "absl/strings/escaping.h"
+
 #include "tests/core/dataset/fixture.h"
+#include "tests/core/scripted_work.h"
 
 namespace tokenfeed {
 namespace {
@@ -67,6 +70,23 @@ TEST(ChunkReader, RefusesAnArchiveThatIsCutOffOrDamaged) {
     EXPECT_THAT(Lines(packed + "a line added later\n", kind), IsInvalid("archive"));
     packed[packed.size() / 2] ^= 1;
     EXPECT_THAT(Lines(packed, kind), IsInvalid("archive"));
+  }
+}
+
+TEST(ChunkReader, ChargesForTheWindowThatAnArchiveAsksFor) {
+  // Each holds "a", and asks for 64 MiB: a zstd frame with one raw block, and `xz -9`.
+  const std::string zstd = absl::HexStringToBytes("28b52ffd008009000061");
+  const std::string xz = absl::HexStringToBytes(
+      "fd377a585a000004e6d6b446020021011c00000010cf58cc0100006100000000052b652e7784023300011901a52c"
+      "81cc1fb6f37d010000000004595a");
+  for (const auto& [packed, kind] : {std::pair(zstd, kZstd), std::pair(xz, kXz)}) {
+    TestAccount account;
+    const ScriptedWork work(ScriptedWork::GoOn, &account);
+    EXPECT_THAT(Must(Lines(packed, kind)), ElementsAre("1:a"));
+    EXPECT_GE(account.peak, 64 << 20);
+    account.limit = 32 << 20;
+    EXPECT_THROW(Lines(packed, kind).IgnoreError(), std::bad_alloc);
+    EXPECT_EQ(account.held, 0);
   }
 }
 

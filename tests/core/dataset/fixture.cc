@@ -16,6 +16,7 @@
 namespace tokenfeed {
 
 absl::Status TestSupervisor::ForEach(size_t count, absl::FunctionRef<void(size_t)> slice) {
+  if (threads == 0) return InlineExecutor().ForEach(count, slice);
   std::atomic<size_t> next = 0;
   std::vector<std::jthread> team;
   while (team.size() < threads) {
@@ -24,7 +25,7 @@ absl::Status TestSupervisor::ForEach(size_t count, absl::FunctionRef<void(size_t
     });
   }
   team.clear();
-  return CheckWanted();
+  return wanted ? absl::OkStatus() : absl::CancelledError("called off");
 }
 
 std::string Compress(Compression compression, std::string_view content) {

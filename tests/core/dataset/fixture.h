@@ -12,13 +12,11 @@
 
 namespace tokenfeed {
 
-// Runs slices on threads of its own, and keeps what it is told.
+// Runs slices on threads of its own, and keeps what it is told. With no threads, it runs them on
+// the caller's, in the caller's context.
 class TestSupervisor final : public Supervisor {
  public:
   absl::Status ForEach(size_t count, absl::FunctionRef<void(size_t)> slice) override;
-  absl::Status CheckWanted() override {
-    return wanted ? absl::OkStatus() : absl::CancelledError("called off");
-  }
   void Report(Progress progress) override {
     last = progress;
     ++reports;

@@ -7,7 +7,9 @@
 #include "absl/time/clock.h"
 
 #include "core/base/file.h"
+#include "core/dataset/scan.h"
 #include "tests/core/dataset/fixture.h"
+#include "tests/core/scripted_work.h"
 
 namespace tokenfeed {
 namespace {
@@ -44,7 +46,7 @@ TEST_F(LoaderTest, TokenizesAgainOnlyWhenTheContentChanges) {
   absl::SleepFor(absl::Milliseconds(60));  // So that its digest is remembered.
   spec_.expected_fingerprint = Must(Load())->fingerprint();
   EXPECT_GT(supervisor_.reports, 0);
-  supervisor_.wanted = false;  // Any reading or planning would now fail.
+  supervisor_.wanted = false;  // Any reading would now fail.
   EXPECT_OK(Load());
 
   supervisor_.wanted = true;
@@ -167,6 +169,73 @@ TEST_F(LoaderTest, LeavesNothingBehindWhenCalledOff) {
   EXPECT_EQ(Load().status().code(), kCancelled);
   EXPECT_THAT(Cached(".draft"), IsEmpty());
   EXPECT_THAT(Cached(".tokens"), IsEmpty());
+}
+
+size_t OpenDescriptors() { return std::distance(fs::directory_iterator("/proc/self/fd"), {}); }
+
+TEST_F(LoaderTest, AnExceptionAtAnyPointLeavesTheCacheSound) {
+  root_.Write("a.jsonl.zst", Compress(Compression::kZstd, AsJsonLines(MakeTexts(3, 4)) + "{\n"));
+  root_.Write("b.txt", "one\n");
+  spec_.plan.skip_bad_inputs = true;
+  supervisor_.threads = 0;
+  const auto wanted = Must(List());
+  const size_t descriptors = OpenDescriptors();
+
+  static TestAccount& account = *new TestAccount;  // The fixture's encoder keeps memory forever.
+  const auto load_anew = [&] {
+    fs::remove_all(cache_.path());
+    EXPECT_OK(List());
+  };
+  const auto check = [&] {
+    ASSERT_EQ(OpenDescriptors(), descriptors);
+    ASSERT_THAT(Cached(".draft"), IsEmpty());
+    ASSERT_THAT(Cached(".lock"), SizeIs(1));  // The folder's own, which stays.
+    ASSERT_EQ(Must(List()), wanted);
+  };
+  EXPECT_GT(FailAtEveryPoint(account, load_anew, check), 100);
+}
+
+TEST_F(LoaderTest, AWaitForAnotherBuilderIsReportedAndCanBeStopped) {
+  const CacheFolder folder = Must(CacheFolder::Open(cache_.path(), 1 << 20));
+  const BuildLock held = Must(folder.Lock("key", supervisor_));
+  std::vector<uint64_t> waits;
+  const ScriptedWork work([&](size_t checkpoint) {
+    waits.push_back(work.waits());
+    return checkpoint < 1;
+  });
+  EXPECT_THROW(folder.Lock("key", supervisor_).IgnoreError(), Interrupted);
+  ASSERT_THAT(waits, SizeIs(2));
+  EXPECT_GT(waits[1], waits[0]);
+  EXPECT_EQ(waits[1] % 2, 0);
+}
+
+TEST_F(LoaderTest, AScanThatLostAChunkGivesNoDigests) {
+  class Forgiving final : public Executor {
+    absl::Status ForEach(size_t count, absl::FunctionRef<void(size_t)> slice) override {
+      for (size_t i = 0; i < count; ++i) {
+        try {
+          slice(i);
+        } catch (const std::bad_alloc&) {
+          continue;
+        }
+      }
+      return absl::OkStatus();
+    }
+  } executor;
+  root_.Write("a.txt", "one\n");
+  const DataRoot root = Must(DataRoot::Open(root_.path()));
+  const auto failing = []() -> ChunkWorker {
+    return [](size_t /*file*/, Chunk& /*chunk*/) -> InOrder { throw std::bad_alloc(); };
+  };
+  EXPECT_EQ(Scan(root, Must(root.List(spec_.files)), failing, executor).status().code(),
+            kCancelled);
+}
+
+TEST_F(LoaderTest, ListingPassesACheckpointForEveryGlob) {
+  root_.Write("a.txt", "one\n");
+  const DataRoot root = Must(DataRoot::Open(root_.path()));
+  const std::vector<std::string> globs(100, "*.txt");
+  EXPECT_GT(CountCheckpoints([&] { EXPECT_OK(root.List(globs)); }), globs.size());
 }
 
 }  // namespace
