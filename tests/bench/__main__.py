@@ -46,6 +46,7 @@ def parse_arguments():
     parser.add_argument(
         "--dataset-gb", type=float, default=dataset.DEFAULT_GB, help="the size of the data set that is generated"
     )
+    fairness.add_arguments(parser.add_argument_group("the fairness suite"))
     arguments = parser.parse_args()
     for suite in set(arguments.suites) - set(SUITES):
         parser.error(f"there is no suite {suite}")
@@ -66,7 +67,7 @@ def main():
     texts = [corpus.prepare(path, WORK) for path in arguments.corpus]
     models = [find_model(folder) for folder in arguments.tokenizer]
     for suite in arguments.suites or SUITES:
-        more = {"gigabytes": arguments.dataset_gb} if suite == "dataset" else {}
+        more = {"dataset": {"gigabytes": arguments.dataset_gb}, "fairness": {"options": arguments}}.get(suite, {})
         rows = SUITES[suite](models, texts, arguments.runs, **more)
         if suite == "encoding" and arguments.chart:
             arguments.chart.write_text(chart.draw(rows), encoding="utf-8")

@@ -38,19 +38,24 @@ def free_port():
 
 
 class Server:
-    def __init__(self, tokenizers, flags, folder):
+    def __init__(self, tokenizers, flags, folder, program=(BINARY,), token=None, log=None):
         self.address = f"unix:{folder}/socket"
         self.metrics_address = f"127.0.0.1:{free_port()}"
-        command = [BINARY, "serve", "--listen", self.address, "--metrics-listen", self.metrics_address, *flags]
+        command = [*program, "serve", "--listen", self.address, "--metrics-listen", self.metrics_address, *flags]
         command += [f"--tokenizer={name}={source}" for name, source in tokenizers.items()]
-        self.process = subprocess.Popen(list(map(str, command)), stdin=subprocess.DEVNULL)
+        self.metadata = [("authorization", f"Bearer {token}")] if token else []
+        if token:
+            Path(folder, "token").write_text(token)
+            command.append(f"--token-file={folder}/token")
+        self.process = subprocess.Popen(list(map(str, command)), stdin=subprocess.DEVNULL, stderr=log)
         self.channel = grpc.insecure_channel(self.address, CHANNEL_OPTIONS)
         self.stub = services.TokenizerServiceStub(self.channel)
 
     def wait_until_serving(self):
         while self.process.poll() is None:
             with contextlib.suppress(grpc.RpcError):
-                self.stub.ListTokenizers(pb.ListTokenizersRequest(), timeout=0.5, wait_for_ready=True)
+                request = pb.ListTokenizersRequest()
+                self.stub.ListTokenizers(request, timeout=0.5, metadata=self.metadata, wait_for_ready=True)
                 return
         raise RuntimeError(f"the server exited with {self.process.returncode}")
 
@@ -58,12 +63,19 @@ class Server:
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         return opener.open(f"http://{self.metrics_address}/metrics").read().decode()
 
+    def gauge(self, name):
+        return next(float(line.split()[1]) for line in self.metrics().splitlines() if line.startswith(f"{name} "))
+
 
 @contextlib.contextmanager
-def serve(tokenizers, *flags):
-    """A running server of `tokenizers`, a dictionary of sources by name."""
+def serve(tokenizers, *flags, **options):
+    """A running server of `tokenizers`, a dictionary of sources by name.
+
+    The options are `program`, the command line up to `serve`; `token`, which calls then need as the server's
+    `metadata`; and `log`, a file for its standard error.
+    """
     with tempfile.TemporaryDirectory() as folder:
-        server = Server(tokenizers, flags, folder)
+        server = Server(tokenizers, flags, folder, **options)
         try:
             server.wait_until_serving()
             yield server
