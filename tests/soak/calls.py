@@ -9,8 +9,8 @@ import tokenizers
 
 from parity import texts
 from support.server import pb
+from support.workloads import SERVICE
 
-SERVICE = "/tokenfeed.v1.TokenizerService/"
 TEXTS = [" ".join(texts.mixtures(seed, random.Random(seed).randint(1, 30))) for seed in range(300)]
 
 
@@ -20,10 +20,18 @@ class Call:
     requests: list[bytes]
     digest: int = 0
 
-    def extend(self, digest, reply):
-        """`digest` with a further reply. Progress is reported at no fixed times."""
-        is_progress = self.method.endswith("ReadDataset") and reply.startswith(b"\x0a")
-        return digest if is_progress else zlib.crc32(reply, digest)
+    def digest_of(self, replies):
+        digest = 0
+        for reply in replies:
+            if self.method.endswith("ListTokenizers"):  # Its maps come in no fixed order.
+                reply = pb.ListTokenizersResponse.FromString(reply).SerializeToString(deterministic=True)
+            # Progress is reported at no fixed times.
+            if not (self.method.endswith("ReadDataset") and reply.startswith(b"\x0a")):
+                digest = zlib.crc32(reply, digest)
+        return digest
+
+    def is_answered_by(self, replies):
+        return self.digest_of(replies) == self.digest
 
 
 def write_dataset(folder):
@@ -32,11 +40,12 @@ def write_dataset(folder):
 
 class Calls:
     def __init__(self, server, tokenizer):
-        self._channel = server.channel
+        self._server = server
         inputs = [{"text": text} for text in TEXTS]
         reference = tokenizers.Tokenizer.from_file(str(tokenizer / "tokenizer.json"))
         ids = [encoding.ids for encoding in reference.encode_batch(TEXTS)]
-        assert [each.ids for each in server.stub.Encode(pb.EncodeRequest(inputs=inputs)).encodings] == ids
+        reply = server.stub.Encode(pb.EncodeRequest(inputs=inputs), metadata=server.metadata)
+        assert [each.ids for each in reply.encodings] == ids
 
         padded = {"fixed": 128, "return_overflowing": True, "stride": 8, "pad_token_id": 0}
         packed = {"max_length": 512, "pad_token_id": 0}
@@ -70,7 +79,5 @@ class Calls:
 
     def _learn(self, method, *requests):
         call = Call(SERVICE + method, [request.SerializeToString() for request in requests])
-        digest = 0
-        for reply in self._channel.stream_stream(call.method)(iter(call.requests)):
-            digest = call.extend(digest, reply)
-        return dataclasses.replace(call, digest=digest)
+        replies = self._server.channel.stream_stream(call.method)(iter(call.requests), metadata=self._server.metadata)
+        return dataclasses.replace(call, digest=call.digest_of(replies))

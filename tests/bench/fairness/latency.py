@@ -21,7 +21,7 @@ SIZES = {"5B": 5, "60KB": 60_000, "70KB": 70_000, "250KB": 250_000, "1MB": 1_000
 LOADS = {
     "bulk": lambda setting: [Caller("CountTokens", setting.bulk_request)] * 6,
     "readers": lambda setting: [setting.reader] * 6,
-    "epochs": lambda setting: setting.book_loaders,
+    "epochs": lambda setting: setting.stubborn_loaders,
     "spaceless": lambda setting: [setting.spaceless(setting.models[0])] * 2,
     "globs": lambda setting: [setting.globs] * 16,
 }

@@ -83,13 +83,14 @@ class Setting:
     def bulk_request(self):
         return texts_request(take(self.corpora[-1], BULK_BYTES))
 
-    def spaceless(self, model):
+    def _word(self, size):
         """One word to any pre-tokenizer, of real letter sequences, so that there is much to merge."""
         letters = re.sub(r"[\W\d_]+", "", "".join(take(self.corpora[0], 2_000_000)).lower()).encode()
+        return (letters * (size // len(letters) + 1))[:size].decode(errors="ignore")
+
+    def spaceless(self, model):
         count = 1 if family_of(model).endswith("bpe") else workloads.SPACELESS_PARTS
-        size = workloads.SPACELESS_BYTES // count
-        text = (letters * (size // len(letters) + 1))[:size].decode(errors="ignore")
-        return Caller("CountTokens", texts_request([text] * count))
+        return Caller("CountTokens", texts_request([self._word(workloads.SPACELESS_BYTES // count)] * count))
 
     @functools.cached_property
     def reader(self):
@@ -108,8 +109,8 @@ class Setting:
         return EpochLoader(self.root / "epoch.txt", self.prose)
 
     @functools.cached_property
-    def book_loaders(self):
-        """Most of each file is one record, which keeps whatever encodes it for long."""
-        cut = len(self.prose) // 4
-        texts = [*self.prose[:cut], " ".join(self.prose[cut:])]
-        return [EpochLoader(self.root / f"book-{index}.txt", texts) for index in range(3)]
+    def stubborn_loaders(self):
+        """After some prose come records without spaces, which cannot be cut into slices."""
+        word = self._word(workloads.SPACELESS_BYTES // workloads.SPACELESS_PARTS)
+        texts = self.prose[: len(self.prose) // 4] + [word] * 3
+        return [EpochLoader(self.root / f"stubborn-{index}.txt", texts) for index in range(3)]
