@@ -32,6 +32,44 @@ groups:
         annotations:
           summary: "Small calls on {{ $labels.instance }} wait up to {{ $value | humanizeDuration }}. It lacks CPU."
 
+      - alert: TokenfeedLargeCallsWait
+        expr: |
+          histogram_quantile(0.99, rate(tokenfeed_queue_wait_seconds_bucket{lane="large"}[5m])) > 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Large calls on {{ $labels.instance }} wait up to {{ $value | humanizeDuration }} for each turn. It lacks CPU."
+
+      # The histogram counts only waits for a worker, and only once they end. These three see waits that go on.
+      # The age falls to zero as each wait ends, so they take a maximum, over less time than `for`.
+      - alert: TokenfeedWorkStarved
+        expr: max_over_time(tokenfeed_longest_wait_seconds{cause="worker"}[2m]) > 5
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "Work on {{ $labels.instance }} has had no worker for {{ $value | humanizeDuration }}. It is overloaded or stuck."
+
+      - alert: TokenfeedDiskStalled
+        expr: max_over_time(tokenfeed_longest_wait_seconds{cause="disk"}[2m]) > 30
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has waited {{ $value | humanizeDuration }} for a file or a lock. Check --data-root and --cache-dir."
+
+      - alert: TokenfeedEpochLoadStalled
+        expr: max_over_time(tokenfeed_longest_wait_seconds{cause="dataset"}[2m]) > 120
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "An epoch load on {{ $labels.instance }} has made no progress for {{ $value | humanizeDuration }}. Its trainers are waiting."
+
+      - alert: TokenfeedNearMemoryLimit
+        expr: avg_over_time(tokenfeed_memory_bytes[5m]) / tokenfeed_max_memory_bytes > 0.9
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} uses {{ $value | humanizePercentage }} of --max-memory. Raise its memory limit, or add replicas."
+
       - alert: TokenfeedNearByteLimit
         expr: avg_over_time(tokenfeed_inflight_bytes[5m]) / tokenfeed_max_inflight_bytes > 0.8
         for: 10m

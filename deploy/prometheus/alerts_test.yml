@@ -63,6 +63,80 @@ tests:
 
   - interval: 1m
     input_series:
+      - {series: 'tokenfeed_queue_wait_seconds_bucket{instance="a", lane="large", le="1"}', values: "0+98x20"}
+      - {series: 'tokenfeed_queue_wait_seconds_bucket{instance="a", lane="large", le="2.5"}', values: "0+100x20"}
+      - {series: 'tokenfeed_queue_wait_seconds_bucket{instance="a", lane="large", le="+Inf"}', values: "0+100x20"}
+      - {series: 'tokenfeed_queue_wait_seconds_bucket{instance="b", lane="large", le="1"}', values: "0+100x20"}
+      - {series: 'tokenfeed_queue_wait_seconds_bucket{instance="b", lane="large", le="+Inf"}', values: "0+100x20"}
+      - {series: 'tokenfeed_queue_wait_seconds_bucket{instance="b", lane="small", le="2.5"}', values: "0+100x20"}
+      - {series: 'tokenfeed_queue_wait_seconds_bucket{instance="b", lane="small", le="+Inf"}', values: "0+100x20"}
+    alert_rule_test:
+      - {alertname: TokenfeedLargeCallsWait, eval_time: 10m}
+      - alertname: TokenfeedLargeCallsWait
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {instance: a, lane: large, severity: warning}
+            exp_annotations: {summary: Large calls on a wait up to 1.75s for each turn. It lacks CPU.}
+
+  # Long waits that keep coming back count, though some scrapes fall between them.
+  - interval: 1m
+    input_series:
+      - {series: 'tokenfeed_longest_wait_seconds{instance="a", cause="worker"}', values: "0 6 0 6 0 6 0 6"}
+      - {series: 'tokenfeed_longest_wait_seconds{instance="b", cause="worker"}', values: "4x10"}
+      - {series: 'tokenfeed_longest_wait_seconds{instance="b", cause="disk"}', values: "600x10"}
+      - {series: 'tokenfeed_longest_wait_seconds{instance="once", cause="worker"}', values: "0 600 0x8"}
+    alert_rule_test:
+      - {alertname: TokenfeedWorkStarved, eval_time: 5m}
+      - alertname: TokenfeedWorkStarved
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {instance: a, cause: worker, severity: critical}
+            exp_annotations: {summary: Work on a has had no worker for 6s. It is overloaded or stuck.}
+
+  - interval: 1m
+    input_series:
+      - {series: 'tokenfeed_longest_wait_seconds{instance="a", cause="disk"}', values: "0 31+60x9"}
+      - {series: 'tokenfeed_longest_wait_seconds{instance="b", cause="disk"}', values: "29x10"}
+      - {series: 'tokenfeed_longest_wait_seconds{instance="b", cause="dataset"}', values: "600x10"}
+      - {series: 'tokenfeed_longest_wait_seconds{instance="once", cause="disk"}', values: "0 600 0x8"}
+    alert_rule_test:
+      - {alertname: TokenfeedDiskStalled, eval_time: 5m}
+      - alertname: TokenfeedDiskStalled
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {instance: a, cause: disk, severity: warning}
+            exp_annotations: {summary: a has waited 5m 31s for a file or a lock. Check --data-root and --cache-dir.}
+
+  - interval: 1m
+    input_series:
+      - {series: 'tokenfeed_longest_wait_seconds{instance="a", cause="dataset"}', values: "61+60x10"}
+      - {series: 'tokenfeed_longest_wait_seconds{instance="b", cause="dataset"}', values: "119x10"}
+      - {series: 'tokenfeed_longest_wait_seconds{instance="b", cause="worker"}', values: "600x10"}
+      - {series: 'tokenfeed_longest_wait_seconds{instance="once", cause="dataset"}', values: "0 600 0x8"}
+    alert_rule_test:
+      - {alertname: TokenfeedEpochLoadStalled, eval_time: 5m}
+      - alertname: TokenfeedEpochLoadStalled
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {instance: a, cause: dataset, severity: warning}
+            exp_annotations: {summary: An epoch load on a has made no progress for 7m 1s. Its trainers are waiting.}
+
+  - interval: 1m
+    input_series:
+      - {series: 'tokenfeed_memory_bytes{instance="a"}', values: "920x20"}
+      - {series: 'tokenfeed_max_memory_bytes{instance="a"}', values: "1000x20"}
+      - {series: 'tokenfeed_memory_bytes{instance="b"}', values: "1760x20"}
+      - {series: 'tokenfeed_max_memory_bytes{instance="b"}', values: "2000x20"}
+    alert_rule_test:
+      - {alertname: TokenfeedNearMemoryLimit, eval_time: 9m}
+      - alertname: TokenfeedNearMemoryLimit
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations: {summary: "a uses 92% of --max-memory. Raise its memory limit, or add replicas."}
+
+  - interval: 1m
+    input_series:
       - {series: 'tokenfeed_inflight_bytes{instance="a"}', values: "850x20"}
       - {series: 'tokenfeed_max_inflight_bytes{instance="a"}', values: "1000x20"}
       - {series: 'tokenfeed_inflight_bytes{instance="b"}', values: "1500x20"}

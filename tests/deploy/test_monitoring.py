@@ -29,7 +29,15 @@ ALERTS = {
     for rule in group["rules"]
 }
 # Their thresholds take more time, load or memory to reach than a test should.
-NOT_PROVOKED = {"TokenfeedRestarting", "TokenfeedSmallCallsWait", "TokenfeedNearByteLimit"}
+NOT_PROVOKED = {
+    "TokenfeedRestarting",
+    "TokenfeedSmallCallsWait",
+    "TokenfeedLargeCallsWait",
+    "TokenfeedNearByteLimit",
+    "TokenfeedNearMemoryLimit",
+}
+# It is zero unless a scrape falls within a wait, so queries of it need only find their series.
+LONGEST_WAIT = "tokenfeed_longest_wait_seconds"
 
 INPUTS = [{"text": "A snowman ☃ is no word of the vocabulary. " * count} for count in (1, 2, 30)]
 
@@ -38,6 +46,7 @@ INPUTS = [{"text": "A snowman ☃ is no word of the vocabulary. " * count} for c
 def replica(tokenizer, metrics_address):
     address = loopback()
     flags = [f"--tokenizer=model={FIXTURES / tokenizer}", "--max-streams=1", "--stall-timeout=10m"]
+    flags += ["--threads=1"]  # So that work has to wait.
     flags += ["--listen", address, "--metrics-listen", metrics_address]
     with running(BINARY, "serve", *flags), stub_of(address) as stub:
         yield stub
@@ -66,6 +75,9 @@ def make_calls(stub):
     """While a stream is open."""
     stub.Collate(pb.CollateRequest(inputs=INPUTS, collation={"fixed": 64, "return_overflowing": True}))
     stub.Collate(pb.CollateRequest(inputs=INPUTS * 100, collation={"fixed": 64}))
+    large = pb.CollateRequest(inputs=INPUTS * 10_000, collation={"fixed": 64})
+    for call in [stub.Collate.future(large) for _ in range(2)]:  # Long enough to pause for each other.
+        call.result()
     stub.Pack(pb.PackRequest(inputs=INPUTS, packing={"max_length": 100}))
     with pytest.raises(grpc.RpcError, match="UNAVAILABLE"):
         list(stub.DecodeStream(iter([])))
@@ -114,7 +126,8 @@ def test_each_alert_has_a_unit_test_that_passes():
 
 @pytest.mark.parametrize("name", QUERIES)
 def test_a_panel_shows_the_traffic(scrape, name):
-    assert any(value > 0 for value in scrape.query(as_grafana_sends(QUERIES[name])))
+    values = scrape.query(as_grafana_sends(QUERIES[name]))
+    assert values if LONGEST_WAIT in QUERIES[name] else any(value > 0 for value in values)
 
 
 @pytest.mark.parametrize("query", VARIABLES)
@@ -126,4 +139,18 @@ def test_a_variable_has_choices(scrape, query):
 @pytest.mark.parametrize("name", ALERTS)
 def test_an_alert_sees_its_trouble(scrape, name):
     expression = ALERTS[name]
-    assert scrape.query(expression.rpartition(">")[0] + "> 0" if name in NOT_PROVOKED else expression)
+    if LONGEST_WAIT in expression:
+        expression = expression.rpartition(">")[0]
+    elif name in NOT_PROVOKED:
+        expression = expression.rpartition(">")[0] + "> 0"
+    assert scrape.query(expression)
+
+
+@pytest.mark.parametrize(
+    ("metric", "label"), [(LONGEST_WAIT, "cause"), ("tokenfeed_queue_wait_seconds_bucket", "lane")]
+)
+def test_each_kind_of_wait_has_an_alert(scrape, metric, label):
+    def kinds(text):
+        return set(re.findall(rf'{metric}{{[^}}]*\b{label}="(\w+)"', text))
+
+    assert kinds(scrape.text) == kinds("\n".join(ALERTS.values())) != set()
