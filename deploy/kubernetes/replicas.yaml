@@ -35,7 +35,6 @@ spec:
             - --health-listen=0.0.0.0:50052 # Probes cannot use TLS, so they have their own port.
             - --metrics-listen=0.0.0.0:9464
             - --max-connection-age=5m # Clients find new replicas only when they reconnect.
-            - --max-request-bytes=8MiB # So that the worst of texts fit the memory limit.
             - --log-format=json
           ports:
             - {name: grpc, containerPort: 50051}
@@ -52,7 +51,7 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           resources:
-            # The CPU limit sets the number of workers.
+            # The CPU limit sets the number of workers, and the memory limit --max-memory and the other budgets.
             requests: {cpu: "2", memory: 1536Mi}
             limits: {cpu: "2", memory: 1536Mi}
           securityContext:

@@ -36,7 +36,7 @@ spec:
             grpc: {port: 50052}
             timeoutSeconds: 5
           resources:
-            # The CPU limit sets the number of workers.
+            # The CPU limit sets the number of workers, and the memory limit --max-memory and the other budgets.
             requests: {cpu: "2", memory: 1536Mi}
             limits: {cpu: "2", memory: 1536Mi}
           securityContext:
