@@ -3,11 +3,13 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 
 #include "server/transport/pem.h"
+#include "server/transport/pem_credentials.h"
 
 namespace grpc {
 class ChannelCredentials;
@@ -24,7 +26,7 @@ class ServerTls {
   static absl::StatusOr<std::unique_ptr<ServerTls>> Open(const TlsFiles& files);
 
   // For any number of ports. This object must outlive the gRPC servers that use them.
-  const std::shared_ptr<grpc::ServerCredentials>& credentials() const { return credentials_; }
+  std::shared_ptr<grpc::ServerCredentials> credentials() const;
 
   // Reads the files again. If they are good, new connections use them; open ones are not affected.
   // Logs a change that it takes, and a problem unless the last call met the same one.
@@ -34,14 +36,12 @@ class ServerTls {
   bool reload_failing() const { return reload_failing_; }
 
  private:
-  class Credentials;
-
-  ServerTls(TlsFiles files, Pems pems);
+  explicit ServerTls(TlsFiles files) : files_(std::move(files)) {}
 
   const TlsFiles files_;
-  std::shared_ptr<grpc::ServerCredentials> credentials_;
-  Credentials* secure_ = nullptr;  // The same object, unless connections are in plain text.
-  std::mutex reloading_;           // Held throughout Reload.
+  std::unique_ptr<PemCredentials> secure_;  // Null if connections are in plain text.
+  std::mutex reloading_;                    // Held throughout Reload.
+  Pems in_use_;
   absl::Status last_reload_;
   std::atomic<bool> reload_failing_ = false;
 };
