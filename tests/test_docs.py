@@ -1,6 +1,7 @@
 """The README and the manual, against the program."""
 
 import doctest
+import json
 import os
 import re
 import subprocess
@@ -9,6 +10,7 @@ import pytest
 
 from parity import hub
 from support.programs import run
+from support.retries import SERVICE_CONFIG
 from support.server import BINARY, ROOT, serve
 
 README = ROOT / "README.md"
@@ -59,3 +61,9 @@ def test_each_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_operations_page_has_the_retry_settings_that_are_tested():
+    section = (ROOT / "docs/operations.md").read_text().partition("## Scaling")[2].partition("\n## ")[0]
+    assert json.loads(section.partition("```json")[2].partition("```")[0]) == SERVICE_CONFIG
+    assert "grpc.per_rpc_retry_buffer_size" in section

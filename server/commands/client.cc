@@ -15,6 +15,11 @@ using Stub = v1::TokenizerService::Stub;
 constexpr absl::Duration kPatience = absl::Milliseconds(1500);
 constexpr absl::Duration kPause = absl::Milliseconds(200);
 
+// gRPC cancels a call that reaches a server just as it shuts down. This client never cancels one.
+bool IsWorthRetrying(grpc::StatusCode code) {
+  return code == grpc::StatusCode::UNAVAILABLE || code == grpc::StatusCode::CANCELLED;
+}
+
 template <typename Request, typename Response>
 absl::StatusOr<Response> Call(const std::shared_ptr<grpc::Channel>& channel,
                               grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
@@ -27,7 +32,7 @@ absl::StatusOr<Response> Call(const std::shared_ptr<grpc::Channel>& channel,
     Response response;
     const grpc::Status status = (stub.*method)(&context, request, &response);
     if (status.ok()) return response;
-    if (status.error_code() != grpc::StatusCode::UNAVAILABLE || absl::Now() >= last_try) {
+    if (!IsWorthRetrying(status.error_code()) || absl::Now() >= last_try) {
       return absl::Status(static_cast<absl::StatusCode>(status.error_code()),
                           status.error_message());
     }

@@ -30,7 +30,8 @@ struct Tokens {
 };
 
 // The calls that the commands make to one tokenizer, without gRPC's slow headers. A call that finds
-// the server unavailable is repeated for a moment. An error about one input starts "input N: ".
+// the server unavailable or stopping is repeated for a moment. An error about one input starts
+// "input N: ".
 class Client {
  public:
   // An empty name is the server's first tokenizer.

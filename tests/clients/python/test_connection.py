@@ -1,12 +1,15 @@
 import pickle
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
+import grpc
 import pytest
 
 import tokenfeed
 from clients.python.replica import SAMPLES, Replica, write_records
 from support.certificates import certificate
+from support.retries import flaky_server
 from support.server import free_port
 from tokenfeed import Collation, Dataset, Tls, Tokenizer
 
@@ -29,6 +32,26 @@ def test_a_refusal_is_not_retried_and_has_the_servers_words(server):
     for error in (raised.value, pickle.loads(pickle.dumps(raised.value))):
         assert str(error) == f"input 0: id 99999 has no token (INVALID_ARGUMENT from {server.address})"
         assert error.code == "INVALID_ARGUMENT"
+
+
+@pytest.mark.parametrize("code", [grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED])
+def test_what_a_stopping_server_answers_is_retried_at_any_size(code):
+    with flaky_server([code, code]) as server, Tokenizer(server.address) as tokenizer:
+        assert tokenizer.count(["a" * (1 << 20)]) == [1 << 20]
+    with flaky_server([code]) as server, Tokenizer(server.address) as tokenizer:
+        assert list(tokenizer.stream(["a"], Collation())) == []
+        assert server.calls == 2
+
+
+@pytest.mark.parametrize("wait", [0, 3600])
+def test_a_call_that_closing_cancels_is_not_retried(wait):
+    with flaky_server([None]) as server, ThreadPoolExecutor(1) as pool:
+        tokenizer = Tokenizer(server.address, wait=wait)
+        call = pool.submit(tokenizer.count, ["a"])
+        assert server.holding.wait(60)
+        tokenizer.close()
+        assert call.exception(60).code == "CANCELLED"
+        assert server.calls == 1
 
 
 def test_an_unknown_name_lists_the_known_ones(server):

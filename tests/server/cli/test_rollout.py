@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import json
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -10,14 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 
 from support.programs import REFERENCE, TOKENIZER, get, loopback, running, stub_of, wait_until
+from support.retries import RETRY_OPTIONS
 from support.server import BINARY, CHANNEL_OPTIONS, pb, services
-
-RETRIES = {"maxAttempts": 5, "initialBackoff": "0.05s", "maxBackoff": "1s", "backoffMultiplier": 2}
-CONFIG = {
-    "loadBalancingConfig": [{"round_robin": {}}],
-    "healthCheckConfig": {"serviceName": ""},
-    "methodConfig": [{"name": [{}], "retryPolicy": {**RETRIES, "retryableStatusCodes": ["UNAVAILABLE"]}}],
-}
 
 
 def call_until(stop, stub):
@@ -25,8 +18,9 @@ def call_until(stop, stub):
         if stop.is_set():
             return
         text = f"Call number {count}. " * (1 + count % 7 * 100)
-        reply = stub.Encode(pb.EncodeRequest(inputs=[{"text": text}]), timeout=60)
-        assert reply.encodings[0].ids == REFERENCE.encode(text).ids
+        copies = 1 + (256 << 10) // len(text) if count % 7 == 6 else 1  # Past gRPC's default buffer for retries.
+        reply = stub.Encode(pb.EncodeRequest(inputs=[{"text": text}] * copies), timeout=60)
+        assert reply.encodings[-1].ids == REFERENCE.encode(text).ids
 
 
 def calls_served(metrics_address):
@@ -49,7 +43,7 @@ def test_no_call_fails_while_replicas_restart_in_turn():
             wait_until(lambda: calls_served(replicas[address]) >= 30 or any(caller.done() for caller in callers))
 
         processes = {address: start(address) for address in replicas}
-        options = [*CHANNEL_OPTIONS, ("grpc.service_config", json.dumps(CONFIG))]
+        options = [*CHANNEL_OPTIONS, *RETRY_OPTIONS]
         channel = stack.enter_context(grpc.insecure_channel("ipv4:" + ",".join(replicas), options))
         pool = stack.enter_context(ThreadPoolExecutor(4))
         stack.callback(stop.set)

@@ -33,6 +33,8 @@ _OPTIONS = (
     # A forked worker must not find its parent's connection in gRPC's global pool.
     ("grpc.use_local_subchannel_pool", 1),
 )
+# A call that reaches a server just as it shuts down is CANCELLED by gRPC there.
+_RETRIED = ("UNAVAILABLE", "CANCELLED")
 # Apart from the generator that a training job seeds, which would send all its ranks to one replica.
 _random = random.SystemRandom()
 
@@ -96,6 +98,11 @@ class Connection:
         first = next(turns) % len(channels)
         return channels[first:] + channels[:first]
 
+    def is_open(self, channel: grpc.Channel) -> bool:
+        """Whether a channel from `replicas` is still this process's to use."""
+        opened = self._channels.get(os.getpid())
+        return opened is not None and any(channel is known for _, known in opened[0])
+
     def call(self, method: str, request: Any) -> bytes:
         """The serialized reply to a unary call."""
         message = request.SerializeToString()
@@ -140,6 +147,8 @@ class Operation:
         """Yields from attempts until one ends. Each must carry on from what those before it yielded."""
         replicas = self._connection.replicas()
         for address, channel in itertools.cycle(replicas):
+            if not self._connection.is_open(channel):
+                raise Error("the tokenizer was closed", "CANCELLED")
             try:
                 yield from attempt(channel)
                 return
@@ -147,7 +156,7 @@ class Operation:
                 code, details = error.code().name, error.details()
             finally:
                 self._end_call()
-            if code != "UNAVAILABLE" or self._cancelled.is_set():
+            if code not in _RETRIED or self._cancelled.is_set() or not self._connection.is_open(channel):
                 raise Error(f"{details} ({code} from {address})", code)
             if self._failures == 0:
                 self._failing_since = time.monotonic()
@@ -157,7 +166,8 @@ class Operation:
                 left = self._failing_since + self._connection.wait - time.monotonic()
                 if left <= 0:
                     where = ", ".join(address for address, _ in replicas)
-                    raise Error(f"no server was available at {where} for {self._connection.wait:g} s: {details}", code)
+                    message = f"no server was available at {where} for {self._connection.wait:g} s: {details}"
+                    raise Error(message, "UNAVAILABLE")
                 self._cancelled.wait(min(left, 0.02 * 2 ** min(rounds, 5) * _random.uniform(0.5, 1.5)))
 
     def stream(self, channel: grpc.Channel, method: str, requests: bytes | Iterator[bytes]) -> Iterator[bytes]:
