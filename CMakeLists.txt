@@ -5,6 +5,7 @@ project(tokenfeed VERSION 0.1.0 LANGUAGES C CXX
 option(TOKENFEED_TESTS "Build the tests and benchmarks" ON)
 option(TOKENFEED_WERROR "Treat warnings as errors" OFF)
 set(TOKENFEED_SANITIZE "" CACHE STRING "A value for Clang's -fsanitize, such as address,undefined")
+set(TOKENFEED_GRPC_PREFIX "" CACHE PATH "An installation of gRPC to use instead of the system's")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -18,6 +19,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 if(TOKENFEED_SANITIZE)
   include(cmake/Sanitizers.cmake)
+endif()
+if(TOKENFEED_GRPC_PREFIX)
+  include(cmake/GrpcPrefix.cmake)
 endif()
 include(cmake/Headers.cmake)
 include(cmake/Targets.cmake)

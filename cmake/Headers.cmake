@@ -25,6 +25,6 @@ set(core_headers
     <absl/functional/function_ref.h> <absl/status/statusor.h> <absl/strings/str_format.h>
     <absl/synchronization/mutex.h>)
 set(server_headers ${core_headers}
-    <google/protobuf/map_field_inl.h> <google/protobuf/message.h> <grpcpp/grpcpp.h>)
+    <google/protobuf/map_field.h> <google/protobuf/message.h> <grpcpp/grpcpp.h>)
 tokenfeed_headers(core ${core_headers})
 tokenfeed_headers(server ${server_headers})

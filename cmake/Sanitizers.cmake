@@ -9,6 +9,11 @@ endif()
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_compile_options(-O1 -g1 -fno-omit-frame-pointer -fsanitize=${TOKENFEED_SANITIZE}
                     -fno-sanitize-recover=all)
+# Counting edges is cheap, and lets the fuzzers run from the tests' build too. A build for fuzzing
+# also traces comparisons, which guides them better and would slow the tests.
+if(TOKENFEED_SANITIZE MATCHES address AND NOT TOKENFEED_SANITIZE MATCHES fuzzer)
+  add_compile_options(-fsanitize-coverage=inline-8bit-counters,pc-table)
+endif()
 # GCC 12's own stable_sort calls a deprecated function.
 add_compile_options(-Wno-deprecated-declarations)
 add_link_options(-fsanitize=${TOKENFEED_SANITIZE} -fuse-ld=lld)

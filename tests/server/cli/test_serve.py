@@ -1,5 +1,6 @@
 """The server as a process: its start, its logs and its end."""
 
+import contextlib
 import json
 import os
 import queue
@@ -78,11 +79,16 @@ def test_sighup_stops_nothing_while_tokenizers_load_or_after(tmp_path):
             process.send_signal(signal.SIGHUP)
 
 
-def test_a_server_that_cannot_accept_connections_exits():
+def test_a_server_that_ran_out_of_descriptors_exits_or_listens_again():
+    """Debian's gRPC never listens again, and a current one does."""
     with serve({"bpe": BPE}) as server:
-        psutil.Process(server.process.pid).rlimit(psutil.RLIMIT_NOFILE, (3, 3))
+        process = psutil.Process(server.process.pid)
+        soft, hard = process.rlimit(psutil.RLIMIT_NOFILE)
+        process.rlimit(psutil.RLIMIT_NOFILE, (3, hard))
         assert not is_healthy(server.address)
-        assert server.process.wait(30) == 1
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.rlimit(psutil.RLIMIT_NOFILE, (soft, hard))
+        wait_until(lambda: server.process.poll() == 1 or is_healthy(server.address))
 
 
 def test_logs_are_json_on_request_and_hold_no_text():
