@@ -63,6 +63,13 @@ groups:
         annotations:
           summary: "An epoch load on {{ $labels.instance }} has made no progress for {{ $value | humanizeDuration }}. Its trainers are waiting."
 
+      - alert: TokenfeedTlsFilesUnusable
+        expr: tokenfeed_tls_reload_failing > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} serves its last good certificate, which will expire. See its log."
+
       - alert: TokenfeedNearMemoryLimit
         expr: avg_over_time(tokenfeed_memory_bytes[5m]) / tokenfeed_max_memory_bytes > 0.9
         for: 10m

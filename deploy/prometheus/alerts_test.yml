@@ -195,3 +195,15 @@ tests:
         exp_alerts:
           - exp_labels: {job: a, tokenizer: bert, severity: warning}
             exp_annotations: {summary: 1.2% of the tokens of bert are unknown. It may not suit the text.}
+
+  - interval: 1m
+    input_series:
+      - {series: 'tokenfeed_tls_reload_failing{instance="stuck"}', values: "1x20"}
+      - {series: 'tokenfeed_tls_reload_failing{instance="rotating"}', values: "0 1 0x8 1 0x9"}
+    alert_rule_test:
+      - {alertname: TokenfeedTlsFilesUnusable, eval_time: 9m}
+      - alertname: TokenfeedTlsFilesUnusable
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {instance: stuck, severity: warning}
+            exp_annotations: {summary: "stuck serves its last good certificate, which will expire. See its log."}

@@ -102,7 +102,7 @@ Answer<DecodedTexts> Decode(const WithSequences& request, const Call& call) {
       if (text.ok()) {
         texts[i] = *std::move(text);
       } else {
-        faults[slice] = WithContext(absl::StrFormat("sequence %d", i), text.status());
+        faults[slice] = WithContext(SafeFormat("sequence %d", i), text.status());
       }
     }
   }));

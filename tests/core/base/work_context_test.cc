@@ -1,0 +1,57 @@
+#include "core/base/work_context.h"
+
+#include <string>
+
+#include "gtest/gtest.h"
+
+#include "tests/core/scripted_work.h"
+
+namespace tokenfeed {
+namespace {
+
+struct NotedLoan final : WorkContext::Loan {
+  void HandBack() override { events += "back "; }
+  void TakeAgain() override { events += "again "; }
+
+  std::string events;
+};
+
+TEST(WorkContextTest, ALoanIsAwayDuringAPauseAndStaysAwayAfterAStop) {
+  NotedLoan loan;
+  ScriptedWork work([&](size_t checkpoint) {
+    EXPECT_EQ(WorkContext::current(), nullptr);
+    loan.events += "pause ";
+    return checkpoint == 0;
+  });
+  work.set_loan(&loan);
+  Checkpoint();
+  EXPECT_THROW(Checkpoint(), Interrupted);
+  EXPECT_EQ(loan.events, "back pause again back pause ");
+  EXPECT_EQ(WorkContext::current(), &work);
+}
+
+TEST(WorkContextTest, AScopeWithoutAContextHidesTheCheckpointsInIt) {
+  const ScriptedWork work(ScriptedWork::StopAt(0));
+  {
+    const WorkContext::Scope outside(nullptr);
+    Checkpoint();
+  }
+  EXPECT_THROW(Checkpoint(), Interrupted);
+}
+
+TEST(WorkContextTest, NestedBlockingCallsAreOneWait) {
+  const ScriptedWork work;
+  {
+    const BlockingCall outer;
+    {
+      const BlockingCall inner;
+    }
+    EXPECT_EQ(work.waits(), 1);
+  }
+  EXPECT_EQ(work.waits(), 2);
+  const BlockingCall next;
+  EXPECT_EQ(work.waits(), 3);
+}
+
+}  // namespace
+}  // namespace tokenfeed
