@@ -35,11 +35,6 @@ uint64_t TrimmedResidentBytes() {
   return ResidentBytes();
 }
 
-void TrimHeap() {
-  constexpr uint64_t kKeptBytes = 128 << 20;  // With the program's code and stacks.
-  if (ResidentBytes() > HeapBytes() + kKeptBytes) malloc_trim(0);
-}
-
 void RaiseDescriptorLimit() {
   rlimit limit{};
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;

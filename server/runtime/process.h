@@ -15,10 +15,6 @@ double CpuSeconds();
 // ResidentBytes, once all freed memory has been given back to the system.
 uint64_t TrimmedResidentBytes();
 
-// Gives freed memory back to the system, if much of it is resident. Each of malloc's arenas would
-// otherwise stay at its own peak.
-void TrimHeap();
-
 // As many descriptors as the system lets this process have.
 void RaiseDescriptorLimit();
 

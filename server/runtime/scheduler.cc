@@ -159,6 +159,7 @@ Scheduler::Strand* Scheduler::Next(const Lock& lock) const {
 // Gives out the workers that are free, and then frees more if that is due. The caller's own thread
 // is `at_hand` if it has just become idle.
 void Scheduler::Dispatch(Lock& lock, Thread* at_hand) {
+  Thread* heir = nullptr;  // To the caller's core.
   while (running_.size() < workers_) {
     Strand* const strand = Next(lock);
     if (strand == nullptr) break;
@@ -173,8 +174,14 @@ void Scheduler::Dispatch(Lock& lock, Thread* at_hand) {
     }
     ready_.erase(strand);
     Grant(*strand, lock);
-    if (strand->thread != at_hand) lock.Wake(strand->thread->signal);
+    if (strand->thread == at_hand) {
+      at_hand = nullptr;
+    } else {
+      lock.Wake(strand->thread->signal);
+      heir = strand->thread;
+    }
   }
+  if (at_hand != nullptr && heir != nullptr) heir->handover.Offer(heir->handle.native_handle());
   if (ready_.empty()) return;
   Displace(lock);
   if (lock.now() - std::exchange(last_contention_, lock.now()) > kCalm) lock.Wake(watcher_signal_);
@@ -227,6 +234,7 @@ bool Scheduler::AwaitWorker(Strand& strand, Lock& lock) {
   const bool wanted = strand.job->stop_.ok();
   const bool heavy = strand.job->standing_.rank().heavy;
   lock.Unlock();
+  strand.thread->handover.Accept();
   observer_(heavy, strand.waited);
   return wanted;
 }

@@ -77,6 +77,7 @@ void Scheduler::Work(Thread& self) {
     Strand& strand = *self.strand;
     const bool heavy = strand.job->standing_.rank().heavy;
     lock.Unlock();
+    self.handover.Accept();
     last.reset(&strand);
     if (strand.loop == nullptr) observer_(heavy, strand.waited);
     std::exchange(strand.task, nullptr)(strand);

@@ -11,6 +11,7 @@
 
 #include "absl/container/inlined_vector.h"
 
+#include "server/runtime/core_handover.h"
 #include "server/runtime/scheduler.h"
 
 namespace tokenfeed::server {
@@ -18,6 +19,7 @@ namespace tokenfeed::server {
 struct Scheduler::Thread {
   std::condition_variable signal;
   Strand* strand = nullptr;
+  CoreHandover handover;  // Offered only along with a worker, so the thread accepts it unlocked.
   std::jthread handle;
 };
 

@@ -18,6 +18,7 @@
 #include "core/base/status.h"
 #include "server/calls/service.h"
 #include "server/runtime/epoch_loads.h"
+#include "server/runtime/heap_trimmer.h"
 #include "server/runtime/process.h"
 #include "server/runtime/ticker.h"
 #include "server/transport/client.h"
@@ -205,14 +206,12 @@ absl::Status Server::Listen() {
   Configure(options_, builder);
   TF_ASSIGN_OR_RETURN(grpc_, Bind(builder, *service_, options_.addresses, tls_->credentials()));
   tls_watch_ = StartTicker(absl::Seconds(1), [this] { ReloadTls(); });
-  patrol_ = StartTicker(kPatrolPeriod, [this] {
+  patrol_ = StartTicker(kPatrolPeriod, [this, trimmer = HeapTrimmer(ledger_.ceiling())]() mutable {
     ledger_.Patrol(absl::Now());
-    // The ledger counts what is allocated, but what was freed may still be resident.
-    if (ResidentBytes() > ledger_.ceiling()) TrimmedResidentBytes();
+    trimmer.Tend(Account::Total());
   });
   heartbeat_ = StartTicker(kHeartbeatPeriod, [channel = InProcessChannel()] {
     CheckHealth(channel, kHeartbeatPeriod).IgnoreError();
-    TrimHeap();
   });
   return absl::OkStatus();
 }

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+
+namespace tokenfeed::server {
+
+// Gives freed memory back to the system, as each of malloc's arenas would otherwise stay at its own
+// peak. A busy server keeps what it is about to use again, since faulting that in costs up to a
+// quarter of its time. Not thread-safe.
+class HeapTrimmer {
+ public:
+  // Above `ceiling` resident bytes, nothing is kept.
+  explicit HeapTrimmer(uint64_t ceiling) : ceiling_(ceiling) {}
+
+  // For about every 10 ms. `working_bytes` is what calls have now.
+  void Tend(uint64_t working_bytes);
+
+ private:
+  uint64_t ceiling_;
+  uint64_t recent_bytes_ = 0;  // A peak of `working_bytes` that fades.
+  uint64_t calls_ = 0;
+};
+
+}  // namespace tokenfeed::server
