@@ -12,11 +12,11 @@
 
 #include "absl/time/clock.h"
 
-#include "core/base/memory.h"
 #include "core/base/status.h"
 #include "core/hub/options.h"
 #include "server/cli/sources.h"
 #include "server/runtime/guarded.h"
+#include "server/runtime/heap_trimmer.h"
 #include "server/runtime/log.h"
 #include "server/runtime/machine.h"
 #include "server/runtime/process.h"
@@ -102,7 +102,7 @@ absl::Status Serve(const ServeFlags& flags) {
   OnListenerLost([] { kill(getpid(), kListenerLost); });
   RaiseDescriptorLimit();
   TF_ASSIGN_OR_RETURN(const ServerOptions options, ReadFlags(flags));
-  KeepFreedMemory();
+  HeapTrimmer::BoundArenas(options.workers, options.limits.max_memory);
   const sigset_t signals = BlockSignals({SIGTERM, SIGINT, SIGHUP, kListenerLost});
   TF_ASSIGN_OR_RETURN(auto server, Guarded([&] { return Server::Start(options); }));
   Log(Severity::kInfo,

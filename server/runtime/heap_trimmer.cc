@@ -1,21 +1,32 @@
 #include "server/runtime/heap_trimmer.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 
+#include "core/base/memory.h"
 #include "server/runtime/process.h"
 
 namespace tokenfeed::server {
 
-void HeapTrimmer::Tend(uint64_t working_bytes) {
+// malloc_trim spares the top of every arena but the first. Only the threshold bounds those.
+void HeapTrimmer::BoundArenas(size_t workers, uint64_t max_memory) {
+  const size_t arenas = 2 * workers + 4;
+  mallopt(M_ARENA_MAX, static_cast<int>(arenas));
+  KeepFreedMemory(max_memory / 32 / arenas);
+}
+
+uint64_t HeapTrimmer::Tend(uint64_t working_bytes) {
   constexpr uint64_t kKeptBytes = 128 << 20;  // With the program's code and stacks.
   constexpr uint64_t kCallsToFade = 256;
   constexpr uint64_t kCallsPerMeasure = 50;  // Measuring the heap holds up malloc.
   recent_bytes_ = std::max(working_bytes, recent_bytes_ - recent_bytes_ / kCallsToFade);
-  const uint64_t resident = ResidentBytes();
+  uint64_t resident = ResidentBytes();
   if (resident > ceiling_ || (++calls_ % kCallsPerMeasure == 0 &&
                               resident > HeapBytes() + kKeptBytes + 3 * recent_bytes_)) {
-    TrimmedResidentBytes();
+    resident = TrimmedResidentBytes();
   }
+  return resident > ceiling_ ? resident : 0;
 }
 
 }  // namespace tokenfeed::server

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace tokenfeed::server {
@@ -9,11 +10,16 @@ namespace tokenfeed::server {
 // quarter of its time. Not thread-safe.
 class HeapTrimmer {
  public:
+  // Sets up malloc, before the server's threads start, so that what it will not give back even when
+  // asked is a small part of `max_memory`.
+  static void BoundArenas(size_t workers, uint64_t max_memory);
+
   // Above `ceiling` resident bytes, nothing is kept.
   explicit HeapTrimmer(uint64_t ceiling) : ceiling_(ceiling) {}
 
-  // For about every 10 ms. `working_bytes` is what calls have now.
-  void Tend(uint64_t working_bytes);
+  // For about every 10 ms. `working_bytes` is what calls have now. Returns the resident bytes if
+  // they are above the ceiling even so, and otherwise 0.
+  uint64_t Tend(uint64_t working_bytes);
 
  private:
   uint64_t ceiling_;

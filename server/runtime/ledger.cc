@@ -66,7 +66,7 @@ absl::Status Ledger::TooLarge(uint64_t bytes) const {
 
 absl::Status Ledger::Approve(uint64_t own, uint64_t total) {
   const uint64_t room = budget_ - std::min(budget_ / 8, 4 * own);
-  const uint64_t taken = total + loose_.load(std::memory_order_relaxed);
+  const uint64_t taken = total + loose_ + stranded_;
   if (taken <= room) return absl::OkStatus();
   if (own > room) return TooLarge(own);
   const absl::MutexLock lock(&mutex_);

@@ -25,7 +25,8 @@ namespace tokenfeed::server {
 // - What was resident when the ledger was made: the program, the tokenizers and the word caches.
 // - What work has allocated since. Each allocation is entered in an Account before it is made.
 // - The rest of the heap, which is called loose. Most of it is the transport's, and holds requests
-//   as they arrive. It can only be measured, by Patrol.
+//   as they arrive. It can only be measured, by Patrol. So can freed memory that is stranded, as
+//   malloc cannot give it back.
 //
 // Thread-safe, as are its tickets.
 class Ledger final : public Account::Lender {
@@ -60,8 +61,8 @@ class Ledger final : public Account::Lender {
 
   // Measures the loose memory, and ends calls: those that were chosen to make room for others, and
   // those whose requests are filling the memory as they arrive. For one thread to call every few
-  // milliseconds.
-  void Patrol(absl::Time now);
+  // milliseconds. The process is known to need `least_resident_bytes`, whatever it has allocated.
+  void Patrol(absl::Time now, uint64_t least_resident_bytes = 0);
 
   // Lets in no more but probes, waits up to `grace` for the calls to leave, and ends the rest.
   void Close(absl::Duration grace);
@@ -74,10 +75,10 @@ class Ledger final : public Account::Lender {
   absl::Status OutOfMemory() const;
   absl::Status TooLarge(uint64_t bytes) const;
   uint64_t RoomForLargeCalls() const { return limits_.max_inflight_bytes / 8 * 7; }
-  uint64_t Taken() const { return Account::Total() + loose_.load(std::memory_order_relaxed); }
+  uint64_t Taken() const { return Account::Total() + loose_ + stranded_; }
 
   void MeasureLoose();
-  std::vector<Ticket*> Arriving(absl::Time now, bool streams) const
+  std::vector<Ticket*> Arriving(absl::Time now, absl::Duration least_time, bool streams) const
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void ShedArriving(absl::Time now) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void AbortEnded() ABSL_LOCKS_EXCLUDED(mutex_);
@@ -88,6 +89,7 @@ class Ledger final : public Account::Lender {
   const uint64_t budget_;
   const uint64_t first_loose_;
   std::atomic<uint64_t> loose_ = 0;
+  std::atomic<uint64_t> stranded_ = 0;
 
   // These belong to the thread that patrols.
   absl::Time measured_ = absl::InfinitePast();

@@ -2,7 +2,7 @@
 // have arrived so far show only as loose memory, and whose they are can only be guessed.
 
 #include <algorithm>
-#include <tuple>
+#include <utility>
 
 #include "core/base/status.h"
 #include "server/runtime/ledger.h"
@@ -12,6 +12,8 @@ namespace {
 
 // A request that came with its call's headers has been read by then.
 constexpr absl::Duration kPromptArrival = absl::Milliseconds(10);
+// One from a busy client may take longer, and is not suspected until then while there is memory.
+constexpr absl::Duration kSlowArrival = absl::Milliseconds(50);
 // Measuring holds up malloc, so it is done less often while there is no cause.
 constexpr absl::Duration kCalmMeasures = absl::Milliseconds(50);
 // gRPC's buffers are not all full, and other memory is still being freed.
@@ -19,11 +21,13 @@ constexpr uint64_t kSlackBytes = 16 << 20;
 
 }  // namespace
 
-void Ledger::Patrol(absl::Time now) {
+void Ledger::Patrol(absl::Time now, uint64_t least_resident_bytes) {
+  const uint64_t known = resident_ + Account::Total() + loose_;
+  stranded_ = least_resident_bytes - std::min(least_resident_bytes, known);
   bool calm = Taken() < budget_ / 4 && now - measured_ < kCalmMeasures;
   if (calm) {
     const absl::MutexLock lock(&mutex_);
-    calm = Arriving(now, /*streams=*/false).empty();
+    calm = Arriving(now, kPromptArrival, /*streams=*/false).empty();
   }
   if (!calm) {
     MeasureLoose();
@@ -42,29 +46,35 @@ void Ledger::MeasureLoose() {
   loose_ = heap - std::min(heap, known);
 }
 
-// The calls that may be receiving a large request, the likeliest to be shed first. A unary call
-// that waits almost surely is, whereas a stream is more often paused.
-std::vector<Ledger::Ticket*> Ledger::Arriving(absl::Time now, bool streams) const {
+// The calls that have waited for a request for `least_time`, the first to be shed first. A unary
+// call that waits is almost surely receiving a large one, whereas a stream is more often paused.
+std::vector<Ledger::Ticket*> Ledger::Arriving(absl::Time now, absl::Duration least_time,
+                                              bool streams) const {
   using Wait = Ticket::Wait;
   std::vector<Ticket*> arriving;
   for (Ticket* ticket : streams ? tickets_ : unread_) {
     const bool reads = ticket->wait_ == Wait::kFirstRequest || ticket->wait_ == Wait::kNextRequest;
     if (reads && (streams || ticket->kind_ != Ticket::Kind::kStream) && ticket->ending_.ok() &&
-        now - ticket->since_ >= kPromptArrival) {
+        now - ticket->since_ >= least_time) {
       arriving.push_back(ticket);
     }
   }
-  // Probes and the stalled go first, and then the newest, which have the least to lose.
+  // Probes and the stalled go first. The longer a unary call has waited, the more of its request
+  // has arrived; the longer a stream has, the likelier it is to be paused.
+  const auto is_suspect = [&](const Ticket* ticket) {
+    return ticket->kind_ == Ticket::Kind::kProbe || ticket->IsStalled(now);
+  };
   std::ranges::sort(arriving, std::greater(), [&](const Ticket* ticket) {
-    return std::tuple(ticket->kind_ == Ticket::Kind::kProbe, ticket->IsStalled(now),
-                      ticket->since_);
+    return std::pair(is_suspect(ticket), streams ? ticket->since_ - now : now - ticket->since_);
   });
+  // The oldest of the others goes last, so that some large request always gets through.
+  const auto oldest = std::ranges::find_if_not(arriving, is_suspect);
+  if (!streams && oldest != arriving.end()) std::rotate(oldest, oldest + 1, arriving.end());
   return arriving;
 }
 
 void Ledger::ShedArriving(absl::Time now) {
   const uint64_t loose = loose_;
-  std::vector<Ticket*> arriving = Arriving(now, /*streams=*/false);
   const bool lone = tickets_.size() == 1 && unread_.size() == 1;
   resting_loose_ = unread_.empty() ? loose : std::min(resting_loose_, loose);
   const uint64_t arrived = loose - resting_loose_;
@@ -80,10 +90,12 @@ void Ledger::ShedArriving(absl::Time now) {
   // Arriving requests are shed before they take the room of calls that are half done.
   const bool crowded = arrived > std::min(kSlackBytes, budget_ / 8) && Taken() > budget_ / 4 * 3;
   const bool overfull = Taken() > budget_;
+  std::vector<Ticket*> arriving =
+      Arriving(now, overfull ? kPromptArrival : kSlowArrival, /*streams=*/false);
   if (!arriving.empty() && (crowded || overfull || arrived > RoomForLargeCalls())) {
     arriving.resize((arriving.size() + 1) / 2);
   } else if (overfull && loose > budget_ / 8) {
-    arriving = Arriving(now, /*streams=*/true);
+    arriving = Arriving(now, kPromptArrival, /*streams=*/true);
     arriving.resize(std::min(arriving.size(), streams_to_shed_));
     streams_to_shed_ = std::max<size_t>(1, 2 * arriving.size());
   } else {

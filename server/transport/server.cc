@@ -207,8 +207,8 @@ absl::Status Server::Listen() {
   TF_ASSIGN_OR_RETURN(grpc_, Bind(builder, *service_, options_.addresses, tls_->credentials()));
   tls_watch_ = StartTicker(absl::Seconds(1), [this] { ReloadTls(); });
   patrol_ = StartTicker(kPatrolPeriod, [this, trimmer = HeapTrimmer(ledger_.ceiling())]() mutable {
-    ledger_.Patrol(absl::Now());
-    trimmer.Tend(Account::Total());
+    const uint64_t least_resident_bytes = trimmer.Tend(Account::Total());
+    ledger_.Patrol(absl::Now(), least_resident_bytes);
   });
   heartbeat_ = StartTicker(kHeartbeatPeriod, [channel = InProcessChannel()] {
     CheckHealth(channel, kHeartbeatPeriod).IgnoreError();

@@ -15,7 +15,8 @@ MOMENTS = [0.1, 0.25, 0.6, 1.5]
 TARGET_MS = 100
 STEP_SECONDS = 0.01
 BUSY_CORES = 0.15
-QUIET_SECONDS = 0.3
+# Short, so that giving freed memory back to the system, which comes later, does not pass for the call's work.
+QUIET_SECONDS = 0.05
 LONGEST_SECONDS = 4
 
 

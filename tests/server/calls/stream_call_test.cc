@@ -47,7 +47,8 @@ TEST_F(StreamCall, RepliesAlikeHoweverTheInputsAreDivided) {
       EXPECT_GT(std::ranges::count(responses_, true, &Response::has_batch), 60);
       EXPECT_EQ(responses_.back().has_stats(), requests[0].plan().has_packing());
       transcripts.emplace_back();
-      for (const Response& response : responses_) (void)response.AppendToString(&transcripts.back());
+      for (const Response& response : responses_)
+        (void)response.AppendToString(&transcripts.back());
     }
     EXPECT_TRUE(transcripts[0] == transcripts[1] && transcripts[0] == transcripts[2]) << layout;
   }

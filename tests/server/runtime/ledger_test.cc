@@ -110,6 +110,15 @@ TEST_F(LedgerTest, CountsLooseMemoryButNotWorkTwice) {
   EXPECT_THAT(client.Allocate(100 * kMiB), IsExhausted("--max-memory"));
 }
 
+TEST_F(LedgerTest, CountsMemoryThatMallocCannotGiveBackWhileItIsResident) {
+  const Client& client = Holding(0, kNothing);
+  ledger_.Patrol(absl::Now(), 910 * kMiB);
+  EXPECT_EQ(ledger_.usage().memory_bytes, 910 * kMiB);
+  EXPECT_THAT(client.Allocate(kMiB), IsExhausted("--max-memory"));
+  Patrol();
+  EXPECT_OK(client.Allocate(kMiB));
+}
+
 TEST_F(LedgerTest, GivesTheRoomOfTheLargestStalledCallToOneThatNeedsIt) {
   Holding(10 * kMiB, kReader);
   Client& large = Holding(15 * kMiB, kReader);
@@ -159,7 +168,10 @@ TEST_F(LedgerTest, AtTheLimitOfStreamsEitherRefusesOrReplaces) {
 }
 
 TEST_F(LedgerTest, ShedsHalfOfTheRequestsThatFillTheMemoryAsTheyArrive) {
-  for (int i = 0; i < 4; ++i) Arrive();
+  for (int i = 0; i < 4; ++i) {
+    Arrive();
+    absl::SleepFor(absl::Milliseconds(1));
+  }
   const Client& working = Holding(0, kNothing);
   const Client& paused = Arrive(kStream);
   Patrol();
@@ -169,6 +181,8 @@ TEST_F(LedgerTest, ShedsHalfOfTheRequestsThatFillTheMemoryAsTheyArrive) {
   loose_ += 10 * kMiB;
   Patrol();
   EXPECT_EQ(Ended(), 2);
+  EXPECT_OK(clients_[0].ending);  // The oldest, so that one gets through.
+  EXPECT_OK(clients_[3].ending);  // The newest, which holds the least.
   EXPECT_OK(working.ending);
   EXPECT_OK(paused.ending);
 }
