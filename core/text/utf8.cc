@@ -73,7 +73,7 @@ bool IsValid(std::string_view bytes) {
     // No character has more than three continuation bytes, so a fourth makes the next part invalid.
     size_t end = kBytesInPart;
     while (end > kBytesInPart - 3 && IsContinuation(bytes[end])) --end;
-    if (!simdjson::validate_utf8(bytes.data(), end)) return false;
+    if (!simdjson::validate_utf8(bytes.substr(0, end))) return false;
     bytes.remove_prefix(end);
     Checkpoint();
   }

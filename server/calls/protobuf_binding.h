@@ -68,7 +68,7 @@ class BoundStream final : public StreamHandler {
 
 // `new_stream` returns a unique_ptr to some StreamOf.
 template <typename NewStream>
-NewStreamHandler BindStream(NewStream new_stream) {
+NewStreamHandler BindStream(const NewStream& new_stream) {
   return [new_stream] { return std::unique_ptr<StreamHandler>(new BoundStream(new_stream())); };
 }
 

@@ -111,8 +111,8 @@ void Ledger::Close(absl::Duration grace) {
   {
     const absl::MutexLock lock(&mutex_);
     closed_ = true;
-    mutex_.AwaitWithTimeout(
-        absl::Condition(+[](size_t* calls) { return *calls == 0; }, &calls_), grace);
+    const auto all_left = [&calls = calls_] { return calls == 0; };
+    mutex_.AwaitWithTimeout(absl::Condition(&all_left), grace);
     const absl::Time now = absl::Now();
     for (Ticket* ticket : tickets_) ticket->End(ShuttingDown(), now);
   }

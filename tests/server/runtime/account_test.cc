@@ -45,8 +45,8 @@ TEST_F(AccountTest, CountsContainersBuffersAndReservationsUntilTheyAreFreed) {
     reservation->Resize(kMiB);
     return std::vector<std::string>(1024, std::string(1000, 'a'));
   });
-  EXPECT_NEAR(account_->bytes(), 4 * kMiB, kMiB / 16);
-  EXPECT_NEAR(Account::Total() - total_before_, 4 * kMiB, kMiB / 16);
+  EXPECT_NEAR(account_->bytes(), 4 * kMiB, kMiB / 16.0);
+  EXPECT_NEAR(Account::Total() - total_before_, 4 * kMiB, kMiB / 16.0);
   words = std::vector<std::string>();
   reservation.reset();
   EXPECT_NEAR(account_->bytes(), 2 * kMiB, 64);
