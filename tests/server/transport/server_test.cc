@@ -112,9 +112,11 @@ TEST_F(ServerTest, LetsAnOpenStreamEndButRefusesNewCalls) {
 
   const std::jthread stopper([&] { server_->Stop(absl::Seconds(60)); });
   absl::Status status;
-  while (status.ok()) status = Ask(&Stub::Encode, v1::EncodeRequest()).status();
-  // The first may have crossed the GOAWAY.
-  EXPECT_THAT(Ask(&Stub::Encode, v1::EncodeRequest()), IsUnavailable(""));
+  // gRPC cancels the calls that cross its GOAWAY, and there may be several.
+  for (int crossed = 0; status.ok() || (absl::IsCancelled(status) && ++crossed < 10'000);) {
+    status = Ask(&Stub::Encode, v1::EncodeRequest()).status();
+  }
+  EXPECT_THAT(status, IsUnavailable(""));
   EXPECT_TRUE(stream->Write(request) && stream->Read(&response));
   stream->WritesDone();
   EXPECT_OK(FromGrpc(stream->Finish()));
