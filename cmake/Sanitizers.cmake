@@ -17,3 +17,7 @@ endif()
 # GCC 12's own stable_sort calls a deprecated function.
 add_compile_options(-Wno-deprecated-declarations)
 add_link_options(-fsanitize=${TOKENFEED_SANITIZE} -fuse-ld=lld)
+# TSan's `new` cannot be replaced, and the server has its own. That calls malloc, which TSan sees.
+if(TOKENFEED_SANITIZE STREQUAL thread)
+  add_link_options(-fno-sanitize-link-c++-runtime)
+endif()

@@ -8,6 +8,11 @@
 
 #include "absl/synchronization/mutex.h"
 
+extern "C" void AnnotateIgnoreWritesBegin(const char* file, int line);
+extern "C" void AnnotateIgnoreWritesEnd(const char* file, int line);
+extern const char program_start asm("__executable_start");
+extern const char program_end asm("etext");
+
 namespace {
 
 // The library's own function of the same name as `ours`.
@@ -23,13 +28,38 @@ grpc_event Acquired(grpc_event event) {
   return event;
 }
 
+// Whether an instruction is in a shared library, and so not in the program.
+bool IsInLibrary(const void* instruction) {
+  return instruction < &program_start || instruction >= &program_end;
+}
+
 }  // namespace
+
+// The libraries' `delete` is ours too. The linker sends its call of Free here, so that TSan passes
+// over it as it does their `free`.
+void RealFree(void* block) asm("__real__ZN9tokenfeed4FreeEPv");
+void WrappedFree(void* block) asm("__wrap__ZN9tokenfeed4FreeEPv");
+void WrappedFree(void* block) {
+#pragma clang diagnostic ignored "-Wframe-address"  // Sanitized builds keep their frame pointers.
+  const bool hidden = IsInLibrary(__builtin_return_address(1));
+  if (hidden) AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+  RealFree(block);
+  if (hidden) AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+}
 
 void LockMutex(absl::Mutex* mutex) asm("_ZN4absl7debian35Mutex4LockEv");
 void LockMutex(absl::Mutex* mutex) {
   static const auto original = Original(LockMutex);
   original(mutex);
   __tsan_acquire(mutex);
+}
+
+bool TryLockMutex(absl::Mutex* mutex) asm("_ZN4absl7debian35Mutex7TryLockEv");
+bool TryLockMutex(absl::Mutex* mutex) {
+  static const auto original = Original(TryLockMutex);
+  const bool locked = original(mutex);
+  if (locked) __tsan_acquire(mutex);
+  return locked;
 }
 
 void UnlockMutex(absl::Mutex* mutex) asm("_ZN4absl7debian35Mutex6UnlockEv");
@@ -49,10 +79,9 @@ bool AwaitMutex(absl::Mutex* mutex, const absl::Condition& condition, absl::Dura
   return holds;
 }
 
-void LockMutexWhen(absl::Mutex* mutex, const absl::Condition& condition) asm(
-    "_ZN4absl7debian35Mutex8LockWhenERKNS0_9ConditionE");
-void LockMutexWhen(absl::Mutex* mutex, const absl::Condition& condition) {
-  LockMutex(mutex);
+void AwaitMutex(absl::Mutex* mutex, const absl::Condition& condition) asm(
+    "_ZN4absl7debian35Mutex5AwaitERKNS0_9ConditionE");
+void AwaitMutex(absl::Mutex* mutex, const absl::Condition& condition) {
   AwaitMutex(mutex, condition, absl::InfiniteDuration());
 }
 
@@ -94,5 +123,7 @@ race:absl::*::Condition::CastAndCall
 race:absl/status/status.h
 race:NewSliceRefcount::Destroy
 race:ServerCallbackReaderWriterImpl::CallOnDone
+race:ServerCallbackReaderWriterImpl::~ServerCallbackReaderWriterImpl
+race:grpc_event_engine::experimental::ThreadPool::Queue::Add
 )";
 }
