@@ -71,7 +71,8 @@ absl::StatusOr<Payload> Serialize(const google::protobuf::MessageLite& message,
   TF_RETURN_IF_ERROR(limits.CheckReply(size));
   Payload payload(1);
   const Account::Overdraft for_protobuf;
-  message.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(payload[0].Extend(size)));
+  auto* const start = reinterpret_cast<uint8_t*>(payload[0].Room(size));
+  payload[0].SetEnd(reinterpret_cast<char*>(message.SerializeWithCachedSizesToArray(start)));
   return payload;
 }
 
