@@ -7,6 +7,7 @@
 #include <array>
 #include <memory>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "transport/reflection.pb.h"
@@ -51,7 +52,7 @@ void Describe(const FileDescriptor* file, Response& response) {
 // not its method.
 const FileDescriptor* FileOf(const std::string& symbol, const std::vector<std::string>& services) {
   const DescriptorPool& pool = *DescriptorPool::generated_pool();
-  for (const std::string& service : services) pool.FindServiceByName(service);
+  for (const std::string& service : services) std::ignore = pool.FindServiceByName(service);
   return pool.FindFileContainingSymbol(symbol);
 }
 
@@ -116,7 +117,7 @@ class ReflectionStream final : public StreamOf<Request, Response> {
 std::vector<Method> ReflectionMethods(std::vector<std::string> services) {
   constexpr std::array kNames = {"grpc.reflection.v1.ServerReflection",
                                  "grpc.reflection.v1alpha.ServerReflection"};
-  grpc::reflection::v1alpha::Anchor::descriptor();
+  std::ignore = grpc::reflection::v1alpha::Anchor::descriptor();
   services.insert(services.end(), kNames.begin(), kNames.end());
   const NewStreamHandler handler =
       BindStream([services]() -> std::unique_ptr<StreamOf<Request, Response>> {
