@@ -6,10 +6,10 @@ import tempfile
 from pathlib import Path
 
 from bench.contenders import WORK
-from bench.fairness import cancellation, latency, streams, throughput
+from bench.fairness import cancellation, latency, memory, streams, throughput
 from bench.fairness.setting import Setting
 
-PARTS = {"latency": latency, "throughput": throughput, "cancel": cancellation, "streams": streams}
+PARTS = {"latency": latency, "throughput": throughput, "cancel": cancellation, "streams": streams, "memory": memory}
 CELLS = [(name, *cell) for name, part in PARTS.items() for cell in part.CELLS]
 QUICK_SAMPLES = 30
 
