@@ -88,7 +88,9 @@ class Zstd final : public Decompressor {
 class Xz final : public Decompressor {
  public:
   Xz() {
-    if (lzma_stream_decoder(&stream_, kMaxDictionaryBytes, LZMA_CONCATENATED) != LZMA_OK) {
+    constexpr uint64_t kDecoderBytes = 1 << 20;
+    if (lzma_stream_decoder(&stream_, kMaxDictionaryBytes + kDecoderBytes, LZMA_CONCATENATED) !=
+        LZMA_OK) {
       throw std::bad_alloc();
     }
   }

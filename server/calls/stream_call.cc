@@ -131,7 +131,8 @@ class StreamCall final : public Link::Events, public std::enable_shared_from_thi
   void NoteWait() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     if (wait_ != Wait::kNothing || working_ || finished_) return;
     if (!writing_ && inbox_ != Inbox::kReading) return;
-    open_.ticket().Await(wait_ = writing_ ? Wait::kReader : Wait::kNextRequest);
+    const Wait reader = inbox_ == Inbox::kFull ? Wait::kReaderWhoWrites : Wait::kReader;
+    open_.ticket().Await(wait_ = writing_ ? reader : Wait::kNextRequest);
     if (writing_) blocked_since_ = absl::Now();
   }
 

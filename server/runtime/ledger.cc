@@ -206,8 +206,10 @@ void Ledger::Ticket::Await(Wait wait) {
 // while its model is queued. It may be so for as long as it likes.
 bool Ledger::Ticket::IsStalled(absl::Time now) const {
   if (wait_ == Wait::kNothing || now - since_ < ledger_.limits_.stall_timeout) return false;
-  const bool awaits_request = wait_ != Wait::kReader && kind_ == Kind::kStream;
-  return !awaits_request || std::max(bytes_, account_.bytes()) > kSmallCallBytes;
+  // So little that the default number of streams, all paused, leaves room for other calls.
+  const bool holds_little =
+      bytes_ <= kCallBytes + kCallBytes / 4 && account_.bytes() <= 2 * kCallBytes;
+  return kind_ != Kind::kStream || !AwaitsRequest() || !holds_little;
 }
 
 absl::Status Ledger::Ticket::Leave() {

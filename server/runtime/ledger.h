@@ -119,7 +119,13 @@ class Ledger::Ticket {
   };
 
   // What the call needs of its client before it can go on.
-  enum class Wait { kNothing, kFirstRequest, kNextRequest, kReader };
+  enum class Wait {
+    kNothing,
+    kFirstRequest,
+    kNextRequest,
+    kReader,
+    kReaderWhoWrites,  // As kReader, while further requests pile up in the transport.
+  };
 
   // `account` is the call's, and must last until Leave.
   Ticket(Ledger& ledger, Kind kind, const Account& account)
@@ -146,6 +152,7 @@ class Ledger::Ticket {
 
   absl::Status Admit() ABSL_EXCLUSIVE_LOCKS_REQUIRED(ledger_.mutex_);
   absl::Status Resize(uint64_t bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(ledger_.mutex_);
+  bool AwaitsRequest() const { return wait_ == Wait::kFirstRequest || wait_ == Wait::kNextRequest; }
   bool IsStalled(absl::Time now) const;
   void End(const absl::Status& status, absl::Time now)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(ledger_.mutex_);

@@ -53,16 +53,18 @@ std::vector<Ledger::Ticket*> Ledger::Arriving(absl::Time now, absl::Duration lea
   using Wait = Ticket::Wait;
   std::vector<Ticket*> arriving;
   for (Ticket* ticket : streams ? tickets_ : unread_) {
-    const bool reads = ticket->wait_ == Wait::kFirstRequest || ticket->wait_ == Wait::kNextRequest;
+    const bool reads = ticket->AwaitsRequest() || ticket->wait_ == Wait::kReaderWhoWrites;
     if (reads && (streams || ticket->kind_ != Ticket::Kind::kStream) && ticket->ending_.ok() &&
         now - ticket->since_ >= least_time) {
       arriving.push_back(ticket);
     }
   }
-  // Probes and the stalled go first. The longer a unary call has waited, the more of its request
-  // has arrived; the longer a stream has, the likelier it is to be paused.
+  // Probes, the stalled and those whose requests pile up go first. The longer a unary call has
+  // waited, the more of its request has arrived; the longer a stream has, the likelier it is to be
+  // paused.
   const auto is_suspect = [&](const Ticket* ticket) {
-    return ticket->kind_ == Ticket::Kind::kProbe || ticket->IsStalled(now);
+    return ticket->kind_ == Ticket::Kind::kProbe || ticket->IsStalled(now) ||
+           ticket->wait_ == Wait::kReaderWhoWrites;
   };
   std::ranges::sort(arriving, std::greater(), [&](const Ticket* ticket) {
     return std::pair(is_suspect(ticket), streams ? ticket->since_ - now : now - ticket->since_);

@@ -19,6 +19,8 @@ using namespace std::chrono_literals;
 constexpr auto kShortestTurn = 10ms;
 // With this many tasks paused for each worker, no further large one is begun.
 constexpr size_t kPausedPerWorker = 4;
+// What a request of 1 KiB is expected to take.
+constexpr auto kTiny = 66us;
 // How long work that was starving keeps its worker.
 constexpr auto kRelief = 5ms;
 // For work that is starving, or that is stopped and has only to give back what it holds.
@@ -36,6 +38,7 @@ void Scheduler::Job::Post(Task task, Service expected) {
   Strand& strand = scheduler_.Open(shared_from_this(), std::move(task), lock);
   standing_.Expect(expected, scheduler_.front_);
   strand.large = expected >= Standing::kHeavy;
+  strand.tiny = expected <= kTiny && !standing_.rank().heavy;
   scheduler_.Enqueue(strand, lock);
   scheduler_.Dispatch(lock);
 }
@@ -45,6 +48,7 @@ void Scheduler::Job::RunOrPost(Task task) {
   Lock lock(scheduler);
   Strand& strand = scheduler.Open(shared_from_this(), std::move(task), lock);
   if (scheduler.running_.size() >= scheduler.workers_) {
+    strand.tiny = true;
     scheduler.Enqueue(strand, lock);
     scheduler.Dispatch(lock);
     return;
@@ -68,6 +72,7 @@ void Scheduler::Job::Stop(const absl::Status& status) {
   stop_ = status;
   for (Strand* strand : strands_) {
     strand->Alert();
+    strand->tiny = true;
     if (strand->state == Strand::State::kReady) scheduler_.MoveToFront(*strand);
   }
   if (!strands_.empty()) scheduler_.Dispatch(lock);
@@ -147,11 +152,13 @@ void Scheduler::Charge(Strand& strand, Lock& lock) {
 
 // The first that waits and could run.
 Scheduler::Strand* Scheduler::Next(const Lock& lock) const {
-  const bool can_start = CanStart(lock);
+  const bool can_start = CanStart(/*tiny=*/false, lock);
+  const bool can_start_tiny = CanStart(/*tiny=*/true, lock);
   const bool crowded = paused_ >= kPausedPerWorker * workers_;
-  if (!can_start && paused_ == 0) return nullptr;
+  if (!can_start_tiny && paused_ == 0) return nullptr;
   const auto next = std::ranges::find_if(ready_, [&](const Strand* strand) {
-    return strand->thread != nullptr || (can_start && !(strand->large && crowded));
+    if (strand->thread != nullptr) return true;
+    return strand->tiny ? can_start_tiny : can_start && !(strand->large && crowded);
   });
   return next == ready_.end() ? nullptr : *next;
 }

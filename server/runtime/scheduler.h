@@ -71,7 +71,7 @@ class Scheduler {
   void Dispatch(Lock& lock, Thread* at_hand = nullptr);
   void Grant(Strand& strand, Lock& lock);
   Strand* Next(const Lock& lock) const;
-  bool CanStart(const Lock& lock) const;
+  bool CanStart(bool tiny, const Lock& lock) const;
   static bool Yields(const Strand& running, const Strand& waiting, const Lock& lock);
   void Displace(Lock& lock);
   bool AwaitWorker(Strand& strand, Lock& lock);

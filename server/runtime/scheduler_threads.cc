@@ -14,6 +14,8 @@ using namespace std::chrono_literals;
 
 // For work that is paused or blocked.
 constexpr size_t kMaxSpareThreads = 512;
+// The last of those, which a burst of slow calls cannot take from the quick ones.
+constexpr size_t kThreadsForTinyTasks = 128;
 constexpr auto kRetirement = 10s;
 // How often the watcher looks while work waits for workers.
 constexpr auto kTick = 2ms;
@@ -42,9 +44,10 @@ Scheduler::~Scheduler() {
   }
 }
 
-bool Scheduler::CanStart(const Lock& lock) const {
-  return !idle_.empty() || (threads_.size() - retired_.size() < workers_ + kMaxSpareThreads &&
-                            lock.now() >= no_threads_until_);
+bool Scheduler::CanStart(bool tiny, const Lock& lock) const {
+  const size_t busy = threads_.size() - retired_.size() - idle_.size();
+  return busy < workers_ + kMaxSpareThreads - (tiny ? 0 : kThreadsForTinyTasks) &&
+         (!idle_.empty() || lock.now() >= no_threads_until_);
 }
 
 // If the system refuses, the work waits for a thread that there is.
@@ -128,6 +131,7 @@ void Scheduler::RelieveLongestWaiter(Lock& lock) {
   }
   if (longest == nullptr || lock.now() - longest->since < kStarving) return;
   longest->relieved = true;
+  longest->job->standing_.ForgetExpected();
   MoveToFront(*longest);
 }
 

@@ -29,6 +29,10 @@ void Standing::Expect(Service service, Service front) {
   expected_ = std::max(expected_, service);
 }
 
+void Standing::ForgetExpected() {
+  if (!heavy()) expected_ = {};
+}
+
 void Standing::Add(Service had, Service& front) {
   turn_ = heavy() ? turn_ + had : front;
   had_ += had;

@@ -36,6 +36,10 @@ class Standing {
   // The job counts as having had at least `service`, so that a large request does not begin by
   // holding up the small ones.
   void Expect(Service service, Service front);
+  // A light job that has waited long is ranked by the service that it has had alone. Otherwise a
+  // run of slightly smaller requests would always come first.
+  void ForgetExpected();
+
   void Add(Service had, Service& front);
   // The job has had nothing to do for a while. Its service fades, so a stream that uses a worker
   // less than 3% of the time stays light.

@@ -50,6 +50,7 @@ class Scheduler::Strand final : public Worker {
   Task task;
   bool borrowed = false;
   bool large = false;    // It is expected to be heavy by itself.
+  bool tiny = false;     // It is expected to take microseconds.
   Loop* loop = nullptr;  // That it helps with.
 
   // Guarded by the scheduler's mutex.

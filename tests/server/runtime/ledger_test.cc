@@ -209,6 +209,25 @@ TEST_F(LedgerTest, ShedsTheStreamThatLastBeganToReadOnlyWhenTheMemoryIsFull) {
   EXPECT_EQ(Ended(), 1);
 }
 
+TEST_F(LedgerTest, ShedsAStreamWhoseRequestsPileUpBeforeOneThatOnlyWaits) {
+  const Client& writer = Holding(kMiB, kReaderWhoWrites, kStream);
+  Holding(0, kNextRequest, kStream);
+  loose_ += 800 * kMiB;
+  Patrol();
+  EXPECT_THAT(writer.ending, IsUnavailable("--max-memory"));
+  EXPECT_EQ(Ended(), 1);
+}
+
+TEST_F(LedgerTest, AnIdleStreamThatHoldsTokensIsNotMerelyPaused) {
+  LetAllStall();
+  Holding(0, kNextRequest, kStream);
+  const Client& holder = Holding(Ledger::kCallBytes, kNextRequest, kStream);
+  EXPECT_OK(Arrive(kStream).entry);
+  Patrol();
+  EXPECT_THAT(holder.ending, IsUnavailable("stalled"));
+  EXPECT_EQ(Ended(), 1);
+}
+
 TEST_F(LedgerTest, RefusesALoneRequestThatIsFarOverTheLimitBeforeItHasArrived) {
   const Client& client = Arrive();
   Patrol();

@@ -118,6 +118,23 @@ TEST_F(SchedulerTest, LendsTheWorkerOfWorkThatIsBlocked) {
   EXPECT_EQ(scheduler.longest_waits().blocked, 0s);
 }
 
+TEST_F(SchedulerTest, KeepsThreadsForTinyTasks) {
+  Scheduler scheduler(8);
+  std::promise<void> release;
+  const auto wait = [&, released = release.get_future().share()](Executor& /*executor*/) {
+    ++begun_;
+    const BlockingCall blocked;
+    released.wait();
+  };
+  std::vector<Outcome> outcomes(600);
+  for (Outcome& outcome : outcomes) outcome = Post(NewJob(scheduler), wait, 1ms);
+  SpinUntil([&] { return begun_ >= 8 + 384; });
+  std::this_thread::sleep_for(100ms);  // For any more to begin.
+  EXPECT_EQ(begun_, 8 + 384);
+  EXPECT_OK(Post(NewJob(scheduler), [&](Executor& /*executor*/) { release.set_value(); }).get());
+  for (Outcome& outcome : outcomes) EXPECT_OK(outcome.get());
+}
+
 TEST_F(SchedulerTest, DoesNotLetLightWorkStarveHeavyWork) {
   Scheduler scheduler(1);
   // Each light job posts the next, so that one is always waiting.

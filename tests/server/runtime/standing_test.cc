@@ -36,6 +36,15 @@ TEST_F(StandingTest, GoesByTheServiceHadHoweverSmallTheRequest) {
   EXPECT_FALSE(small_request.rank().Displaces(Expecting(100ms).rank()));
 }
 
+TEST_F(StandingTest, ForgetsTheSizeOfLightWorkOnly) {
+  Standing light = Expecting(64ms);
+  Standing heavy = Expecting(1s);
+  light.ForgetExpected();
+  heavy.ForgetExpected();
+  EXPECT_LT(light.rank(), Expecting(32ms).rank());
+  EXPECT_TRUE(heavy.rank().heavy);
+}
+
 TEST_F(StandingTest, HasHeavyJobsTakeTurnsWhateverTheirAge) {
   Standing old = Expecting(1s);
   old.Add(1h, front_);
