@@ -81,6 +81,9 @@ absl::Status CheckIdentity(const Pems& pems, const TlsFiles& files) {
     return InvalidArgument("%s: OpenSSL refuses certificate %d: %s", files.cert.string(), i + 1,
                            reason ? reason : "it gives no reason");
   }
+  if (X509_cmp_current_time(X509_get0_notAfter(chain.front().get())) < 0) {
+    return InvalidArgument("%s: the certificate has expired", files.cert.string());
+  }
   if (X509_check_private_key(chain.front().get(), key.get()) != 1) {
     return InvalidArgument("%s is not the key of %s", files.key.string(), files.cert.string());
   }

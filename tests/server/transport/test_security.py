@@ -2,6 +2,7 @@
 
 import contextlib
 import ssl
+import subprocess
 
 import grpc
 import pytest
@@ -47,7 +48,10 @@ def test_mutual_tls_serves_only_known_clients(tmp_path):
 
 def test_bad_tls_files_stop_start_up(tmp_path):
     one, other = certificate(tmp_path, "one"), certificate(tmp_path, "other")
+    expired = tmp_path / "expired.pem"
+    subprocess.run(["openssl", "x509", "-in", one.cert, "-key", one.key, "-days", "-1", "-out", expired], check=True)
     for flags, error in [
+        (["--tls-cert", expired, "--tls-key", one.key], "has expired"),
         (["--tls-cert", tmp_path / "missing.pem", "--tls-key", one.key], "missing.pem"),
         (["--tls-cert", one.cert], "need each other"),
         (["--tls-cert", one.cert, "--tls-key", other.key], "other.key is not the key"),
