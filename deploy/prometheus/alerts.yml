@@ -71,11 +71,11 @@ groups:
           summary: "{{ $labels.instance }} serves its last good certificate, which will expire. See its log."
 
       - alert: TokenfeedNearMemoryLimit
-        expr: avg_over_time(tokenfeed_memory_bytes[5m]) / tokenfeed_max_memory_bytes > 0.9
+        expr: avg_over_time(tokenfeed_memory_bytes[5m]) / tokenfeed_usable_memory_bytes > 0.8
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} uses {{ $value | humanizePercentage }} of --max-memory. Raise its memory limit, or add replicas."
+          summary: "{{ $labels.instance }} uses {{ $value | humanizePercentage }} of the memory that it may use. Raise its memory limit, or add replicas."
 
       - alert: TokenfeedNearByteLimit
         expr: avg_over_time(tokenfeed_inflight_bytes[5m]) / tokenfeed_max_inflight_bytes > 0.8

@@ -124,16 +124,16 @@ tests:
   - interval: 1m
     input_series:
       - {series: 'tokenfeed_memory_bytes{instance="a"}', values: "920x20"}
-      - {series: 'tokenfeed_max_memory_bytes{instance="a"}', values: "1000x20"}
-      - {series: 'tokenfeed_memory_bytes{instance="b"}', values: "1760x20"}
-      - {series: 'tokenfeed_max_memory_bytes{instance="b"}', values: "2000x20"}
+      - {series: 'tokenfeed_usable_memory_bytes{instance="a"}', values: "1000x20"}
+      - {series: 'tokenfeed_memory_bytes{instance="b"}', values: "1560x20"}
+      - {series: 'tokenfeed_usable_memory_bytes{instance="b"}', values: "2000x20"}
     alert_rule_test:
       - {alertname: TokenfeedNearMemoryLimit, eval_time: 9m}
       - alertname: TokenfeedNearMemoryLimit
         eval_time: 10m
         exp_alerts:
           - exp_labels: {instance: a, severity: warning}
-            exp_annotations: {summary: "a uses 92% of --max-memory. Raise its memory limit, or add replicas."}
+            exp_annotations: {summary: "a uses 92% of the memory that it may use. Raise its memory limit, or add replicas."}
 
   - interval: 1m
     input_series:

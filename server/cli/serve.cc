@@ -112,10 +112,16 @@ absl::Status Serve(const ServeFlags& flags) {
   }
   const Limits& limits = options.limits;
   Log(Severity::kInfo,
-      absl::StrFormat("--max-memory is %d MiB, of which calls may take %d; --max-inflight-bytes "
-                      "is %d MiB, and --max-streams %d",
-                      limits.max_memory >> 20, server->memory_budget() >> 20,
-                      limits.max_inflight_bytes >> 20, limits.max_streams));
+      absl::StrFormat(
+          "--max-memory is %d MiB, of which calls may take %d MiB; --max-inflight-bytes "
+          "is %d MiB, and --max-streams %d",
+          limits.max_memory >> 20, server->memory_budget() >> 20, limits.max_inflight_bytes >> 20,
+          limits.max_streams));
+  if (server->memory_budget() < limits.max_request_bytes / 2) {
+    Log(Severity::kWarning,
+        "--max-memory leaves so little room that a large request may take the process past it "
+        "while arriving");
+  }
   for (const Address& address : server->addresses()) {
     Log(Severity::kInfo,
         absl::StrFormat("serving on %s with %d workers", address.ToString(), options.workers));

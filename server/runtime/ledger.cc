@@ -59,9 +59,17 @@ absl::Status Ledger::OutOfMemory() const {
 
 absl::Status Ledger::TooLarge(uint64_t bytes) const {
   return Error(kExhausted,
-               "the call needs at least %d bytes of memory besides its request, and --max-memory, "
+               "the call needs at least %d bytes of memory, and --max-memory, "
                "which is %d, leaves about %d for one call",
                bytes, limits_.max_memory, budget_ / 8 * 7);
+}
+
+// Paused streams are not ended to make room, so they must never come to take all of it, whatever
+// --max-streams is.
+absl::Status Ledger::CheckRoomForStream() const {
+  const uint64_t least_bytes = usage_.streams * kCallBytes;
+  if (least_bytes > limits_.max_inflight_bytes / 4 * 3) return Overloaded();
+  return least_bytes > budget_ / 2 ? OutOfMemory() : absl::OkStatus();
 }
 
 absl::Status Ledger::Approve(uint64_t own, uint64_t total) {
@@ -72,8 +80,10 @@ absl::Status Ledger::Approve(uint64_t own, uint64_t total) {
   const absl::MutexLock lock(&mutex_);
   const auto footprint = [](const Ticket& ticket) { return kCallBytes + ticket.account_.bytes(); };
   if (MakeRoom(taken - room, footprint)) return absl::OkStatus();
-  // Trying again is of no use to a call that has the server to itself.
-  return calls_ <= 1 && Less(total, own) < budget_ / 16 ? TooLarge(own) : OutOfMemory();
+  // Trying again is of no use to a call that has the server to itself. Loose memory far beyond its
+  // own request is that of calls which have just left.
+  const uint64_t of_others = Less(total, own) + Less(loose_, usage_.inflight_bytes / 2 * 3);
+  return calls_ <= 1 && of_others < budget_ / 16 ? TooLarge(taken) : OutOfMemory();
 }
 
 // Returns whether calls that were ended, now or just before, are about to give back what is needed.
@@ -160,6 +170,7 @@ absl::Status Ledger::Ticket::Admit() {
     return {};
   }
   if (ledger_.closed_) return ShuttingDown();
+  if (kind_ == Kind::kStream) TF_RETURN_IF_ERROR(ledger_.CheckRoomForStream());
   TF_RETURN_IF_ERROR(Resize(kCallBytes));
   const uint64_t excess =
       kind_ == Kind::kStream ? Less(ledger_.usage_.streams + 1, max_streams) : 0;

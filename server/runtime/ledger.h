@@ -71,6 +71,7 @@ class Ledger final : public Account::Lender {
   using Measure = absl::FunctionRef<uint64_t(const Ticket&)>;
 
   bool MakeRoom(uint64_t needed, Measure measure) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::Status CheckRoomForStream() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Status Overloaded() const;
   absl::Status OutOfMemory() const;
   absl::Status TooLarge(uint64_t bytes) const;

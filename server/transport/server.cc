@@ -164,6 +164,8 @@ absl::Status Server::ExposeMetrics() {
                  [this] { return ledger_.usage().memory_bytes; });
   metrics_.Watch("tokenfeed_max_memory_bytes", "The most memory that the process may have.", {},
                  [this] { return options_.limits.max_memory; });
+  metrics_.Watch("tokenfeed_usable_memory_bytes", "The memory in use at which calls are refused.",
+                 {}, [this] { return ledger_.ceiling(); });
   const auto watch_wait = [this](const char* cause, Metrics::Reader read) {
     metrics_.Watch("tokenfeed_longest_wait_seconds", "The age of the oldest wait that is going on.",
                    {{"cause", cause}}, std::move(read));

@@ -228,6 +228,24 @@ TEST_F(LedgerTest, AnIdleStreamThatHoldsTokensIsNotMerelyPaused) {
   EXPECT_EQ(Ended(), 1);
 }
 
+TEST_F(LedgerTest, PausedStreamsCannotTakeAllTheRoom) {
+  limits_.max_streams = 1 << 20;
+  while (Arrive(kStream).entry.ok()) continue;
+  EXPECT_THAT(clients_.back().entry, IsUnavailable("--max-inflight-bytes"));
+  EXPECT_OK(Arrive().ticket.Hold(kMiB));
+  limits_.max_inflight_bytes = 1000 * kMiB;
+  while (Arrive(kStream).entry.ok()) continue;
+  EXPECT_THAT(clients_.back().entry, IsUnavailable("--max-memory"));
+  EXPECT_OK(Arrive().entry);
+}
+
+TEST_F(LedgerTest, ALoneCallMayRetryIfOthersLeftTheMemoryLoose) {
+  const Client& client = Holding(kMiB, kNothing);
+  loose_ += 600 * kMiB;
+  Patrol();
+  EXPECT_THAT(client.Allocate(100 * kMiB), IsUnavailable("--max-memory"));
+}
+
 TEST_F(LedgerTest, RefusesALoneRequestThatIsFarOverTheLimitBeforeItHasArrived) {
   const Client& client = Arrive();
   Patrol();
