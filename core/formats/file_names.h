@@ -24,6 +24,10 @@ inline constexpr std::string_view kSpecialTokensMap = "special_tokens_map.json";
 inline constexpr std::string_view kModelConfig = "config.json";
 inline constexpr std::string_view kAddedTokens = "added_tokens.json";
 
+inline constexpr std::string_view kChatTemplate = "chat_template.jinja";
+inline constexpr std::string_view kChatTemplatesFolder = "additional_chat_templates";
+inline constexpr std::string_view kChatTemplateEnding = ".jinja";
+
 // The files that hold a vocabulary. Of several in one folder, the first counts.
 inline constexpr auto kVocabularies = std::to_array<std::string_view>(
     {kTokenizerJson, kSentencePiece, "spiece.model", "sentencepiece.bpe.model",

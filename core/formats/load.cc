@@ -83,6 +83,8 @@ absl::StatusOr<fs::path> FindInFolder(const fs::path& folder) {
                          folder.string(), absl::StrJoin(names, ", "));
 }
 
+}  // namespace
+
 absl::StatusOr<fs::path> FindMainFile(const fs::path& path) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) return FindInFolder(path);
@@ -93,8 +95,6 @@ absl::StatusOr<fs::path> FindMainFile(const fs::path& path) {
   }
   return file;
 }
-
-}  // namespace
 
 absl::StatusOr<TokenizerSpec> ReadTokenizerSpec(const fs::path& path) {
   TF_ASSIGN_OR_RETURN(const fs::path main, FindMainFile(path));

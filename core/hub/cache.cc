@@ -56,7 +56,8 @@ absl::Status ModelCache::AddToSnapshot(const RemoteFile& file) const {
   const fs::path link = Snapshot(file.commit) / file.name;
   std::error_code error;
   fs::create_directories(link.parent_path(), error);
-  if (!error) fs::create_symlink(fs::path("../../blobs") / file.etag, link, error);
+  const fs::path blob = (folder_ / "blobs" / file.etag).lexically_relative(link.parent_path());
+  if (!error) fs::create_symlink(blob, link, error);
   // Another process may have made the link first.
   return IsFile(link) ? absl::OkStatus() : absl::ErrnoToStatus(error.value(), link.string());
 }

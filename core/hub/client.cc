@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -11,6 +12,7 @@
 #include "core/base/sha256.h"
 #include "core/base/status.h"
 #include "core/formats/file_names.h"
+#include "core/formats/json.h"
 #include "core/hub/model_name.h"
 
 namespace tokenfeed::hub {
@@ -86,6 +88,24 @@ absl::Status CheckContent(const HttpResponse& response, const RemoteFile& file) 
   return absl::OkStatus();
 }
 
+std::string EscapePath(const std::string& path) {
+  return absl::StrReplaceAll(EscapeSegment(path), {{"%2F", "/"}});
+}
+
+// [{"type": "file", "path": "folder/name"}, ...]. Only the last part of a path is kept, so that no
+// answer can name a place outside the cache.
+absl::StatusOr<std::vector<std::string>> ReadListing(const std::string& body) {
+  std::vector<std::string> names;
+  TF_RETURN_IF_ERROR(ParseJson(R"({"listing":)" + body + "}", [&](const JsonObject& root) {
+    root["listing"].ForEachItem([&](const Json& item) {
+      const JsonObject entry = item.Object();
+      if (entry["type"].String() != "file") return;
+      names.push_back(std::filesystem::path(entry["path"].String()).filename());
+    });
+  }));
+  return names;
+}
+
 }  // namespace
 
 Client::Client(const Options& options, std::string repository, int retries)
@@ -97,7 +117,7 @@ Client::Client(const Options& options, std::string repository, int retries)
 absl::StatusOr<RemoteFile> Client::Describe(std::string_view name, const std::string& revision) {
   RemoteFile file{.name = std::string(name), .revision = revision};
   TF_ASSIGN_OR_RETURN(const HttpResponse response,
-                      Request({.timeout = options_.metadata_timeout}, file));
+                      Request(AddressOf(file), {.timeout = options_.metadata_timeout}, file));
   file.exists = response.status == 200 || IsRedirect(response.status);
   if (!file.exists && !IsMissingFile(response)) return Refusal(response, file);
   file.commit = response.Header("x-repo-commit");
@@ -123,7 +143,8 @@ absl::StatusOr<std::string> Client::Download(const RemoteFile& file) {
     options_.on_progress({repository_, file.name, bytes, file.size.value_or(0), done});
   };
   TF_ASSIGN_OR_RETURN(HttpResponse response,
-                      Request({.method = HttpRequest::Method::kGet,
+                      Request(AddressOf(file),
+                              {.method = HttpRequest::Method::kGet,
                                .timeout = options_.download_timeout,
                                .max_body_bytes = kMaxTokenizerFileBytes,
                                .on_progress = [&](uint64_t bytes) { report(bytes, false); }},
@@ -134,10 +155,31 @@ absl::StatusOr<std::string> Client::Download(const RemoteFile& file) {
   return std::move(response.body);
 }
 
-absl::StatusOr<HttpResponse> Client::Request(HttpRequest request, const RemoteFile& file) {
-  const absl::StatusOr<Url> url =
-      Url::Parse(absl::StrFormat("%s/%s/resolve/%s/%s", options_.endpoint, repository_,
-                                 EscapeSegment(file.revision), file.name));
+absl::StatusOr<std::vector<std::string>> Client::List(std::string_view folder,
+                                                      const std::string& revision) {
+  constexpr size_t kMaxListingBytes = size_t{16} << 20;
+  const RemoteFile subject{.name = std::string(folder), .revision = revision};
+  const std::string address =
+      absl::StrFormat("%s/api/models/%s/tree/%s%s%s", options_.endpoint, repository_,
+                      EscapeSegment(revision), folder.empty() ? "" : "/", EscapePath(subject.name));
+  TF_ASSIGN_OR_RETURN(const HttpResponse response, Request(address,
+                                                           {.method = HttpRequest::Method::kGet,
+                                                            .timeout = options_.metadata_timeout,
+                                                            .max_body_bytes = kMaxListingBytes},
+                                                           subject));
+  if (IsMissingFile(response)) return std::vector<std::string>();
+  if (response.status != 200) return Refusal(response, subject);
+  return ReadListing(response.body);
+}
+
+std::string Client::AddressOf(const RemoteFile& file) const {
+  return absl::StrFormat("%s/%s/resolve/%s/%s", options_.endpoint, repository_,
+                         EscapeSegment(file.revision), EscapePath(file.name));
+}
+
+absl::StatusOr<HttpResponse> Client::Request(const std::string& address, HttpRequest request,
+                                             const RemoteFile& file) {
+  const absl::StatusOr<Url> url = Url::Parse(address);
   if (!url.ok()) return WithContext("HF_ENDPOINT", url.status());
   if (!std::ranges::all_of(options_.token, absl::ascii_isgraph)) {
     return Error(StatusCode::kUnauthenticated,

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 
@@ -34,8 +35,14 @@ class Client {
   // The content of a file that exists, checked against its description.
   absl::StatusOr<std::string> Download(const RemoteFile& file);
 
+  // The names of the files directly in a folder. There are none if the folder does not exist.
+  absl::StatusOr<std::vector<std::string>> List(std::string_view folder,
+                                                const std::string& revision);
+
  private:
-  absl::StatusOr<HttpResponse> Request(HttpRequest request, const RemoteFile& file);
+  std::string AddressOf(const RemoteFile& file) const;
+  absl::StatusOr<HttpResponse> Request(const std::string& address, HttpRequest request,
+                                       const RemoteFile& file);
   absl::StatusOr<HttpResponse> FollowRedirects(HttpRequest request);
   absl::Status Refusal(const HttpResponse& response, const RemoteFile& file) const;
 

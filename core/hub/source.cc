@@ -24,6 +24,12 @@ using absl::StatusCode;
 
 constexpr int kRetries = 5;
 
+// The cache marks this name as missing once a snapshot has all the templates of that folder.
+const std::string& OtherTemplates() {
+  static const std::string name = fs::path(file_name::kChatTemplatesFolder) / "others";
+  return name;
+}
+
 // Calls `obtain`, which says whether a file is there, for each file that the loader would look for.
 // Returns whether there is a tokenizer.
 absl::StatusOr<bool> ObtainFiles(absl::FunctionRef<absl::StatusOr<bool>(std::string_view)> obtain) {
@@ -36,9 +42,8 @@ absl::StatusOr<bool> ObtainFiles(absl::FunctionRef<absl::StatusOr<bool>(std::str
     for (const std::string_view name : file_name::kConfigurations) {
       TF_RETURN_IF_ERROR(obtain(name).status());
     }
-    if (vocabulary != file_name::kTokenizerJson) {
-      TF_RETURN_IF_ERROR(obtain(file_name::kAddedTokens).status());
-    }
+    TF_RETURN_IF_ERROR(obtain(file_name::kAddedTokens).status());
+    TF_RETURN_IF_ERROR(obtain(file_name::kChatTemplate).status());
     return true;
   }
   return false;
@@ -58,6 +63,9 @@ std::optional<CachedTokenizer> FindCached(const ModelCache& cache, const std::st
     if (!has) cached.unknown.emplace_back(name);
     return has.value_or(false);
   });
+  if (!cache.Has(*commit, OtherTemplates()).has_value()) {
+    cached.unknown.emplace_back(file_name::kChatTemplatesFolder);
+  }
   return *found ? std::optional(cached) : std::nullopt;
 }
 
@@ -65,7 +73,10 @@ std::optional<CachedTokenizer> FindCached(const ModelCache& cache, const std::st
 class Fetcher {
  public:
   Fetcher(const ModelName& model, const ModelCache& cache, const Options& options, int retries)
-      : model_(model), cache_(cache), client_(options, model.repository, retries) {}
+      : model_(model),
+        cache_(cache),
+        options_(options),
+        client_(options, model.repository, retries) {}
 
   absl::StatusOr<fs::path> Run() {
     TF_ASSIGN_OR_RETURN(const bool found,
@@ -75,6 +86,7 @@ class Fetcher {
           commit_.empty() ? "the Hub has no such model or revision, or none with a tokenizer"
                           : "the model has no tokenizer in a supported format");
     }
+    TF_RETURN_IF_ERROR(ObtainNamedTemplates());
     // Last, so that a fetch that fails leaves the revision at its old snapshot, which is whole.
     TF_RETURN_IF_ERROR(Storing(cache_.SetCommit(model_.revision, commit_)));
     return cache_.Snapshot(commit_);
@@ -104,6 +116,26 @@ class Fetcher {
     return true;
   }
 
+  absl::Status ObtainNamedTemplates() {
+    if (cache_.Has(commit_, OtherTemplates()).has_value()) return absl::OkStatus();
+    const fs::path folder = file_name::kChatTemplatesFolder;
+    const absl::StatusOr<std::vector<std::string>> names =
+        client_.List(folder.string(), model_.revision);
+    // Some mirrors serve files but list none, and few models have such templates.
+    if (!names.ok()) {
+      options_.on_warning(absl::StrFormat("%s: loading without any templates in %s, because %s",
+                                          model_.repository, folder.string(),
+                                          names.status().message()));
+      return absl::OkStatus();
+    }
+    for (const std::string& name : *names) {
+      if (!name.ends_with(file_name::kChatTemplateEnding)) continue;
+      TF_RETURN_IF_ERROR(Obtain((folder / name).string()).status());
+    }
+    cache_.MarkMissing({.name = OtherTemplates(), .commit = commit_}).IgnoreError();
+    return absl::OkStatus();
+  }
+
   // The first answer settles the commit, which holds even if the branch moves on.
   absl::StatusOr<RemoteFile> Describe(std::string_view name) {
     TF_ASSIGN_OR_RETURN(RemoteFile file, client_.Describe(name, model_.revision));
@@ -116,6 +148,7 @@ class Fetcher {
 
   const ModelName& model_;
   const ModelCache& cache_;
+  const Options& options_;
   Client client_;
   std::string commit_;
 };

@@ -268,6 +268,7 @@ struct TokenRoles {
   std::optional<std::string> bos;
   std::optional<std::string> eos;
   std::optional<std::string> unk;
+  std::optional<std::string> mask;
 };
 
 struct TokenizerSpec {

@@ -38,6 +38,7 @@ TokenizerInfo Describe(const TokenizerSpec& spec, const Pipeline& pipeline) {
       .unk_id = FindRole(lexicon, spec.roles.unk, {"[UNK]", "<unk>"}),
       .model_max_length = spec.model_max_length,
       .warnings = spec.warnings,
+      .mask_id = FindRole(lexicon, spec.roles.mask, {"[MASK]", "<mask>"}),
   };
   if (!info.unk_id) info.unk_id = pipeline.model.model().unknown_id();
   for (const AddedToken& token : lexicon.added()) {

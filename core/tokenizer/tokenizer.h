@@ -33,6 +33,7 @@ struct TokenizerInfo {
   std::optional<uint32_t> model_max_length;
   std::map<std::string, TokenId> special_tokens;
   std::vector<std::string> warnings;
+  std::optional<TokenId> mask_id;
 };
 
 // A description compiled into tables. Immutable, and shared by all threads. Text is encoded with an

@@ -5,6 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+
 #include "core/base/file.h"
 #include "core/base/sha256.h"
 #include "core/hub/source.h"
@@ -24,10 +27,25 @@ inline const Files kFiles = {{"tokenizer.json", "the tokenizer"},
                              {"tokenizer_config.json", "its settings"},
                              {"vocab.txt", "a spare vocabulary"}};
 
+inline Reply Listing(const Files& files, const std::string& folder) {
+  std::vector<std::string> entries;
+  for (const auto& [path, content] : files) {
+    if (std::filesystem::path(path).parent_path() != folder) continue;
+    entries.push_back(R"({"type": "file", "path": ")" + path + R"("})");
+  }
+  if (entries.empty()) return {404, {{"X-Error-Code", "EntryNotFound"}}};
+  return {200, {}, "[" + absl::StrJoin(entries, ",") + "]"};
+}
+
 // Answers as the Hub does for a model with these files.
 inline MockServer::Handler Model(const Files& files = kFiles, const std::string& commit = kCommit) {
   return [=](const Request& request) -> Reply {
-    const auto file = files.find(std::filesystem::path(request.path).filename());
+    // "/owner/model/resolve/REVISION/PATH" or "/api/models/owner/model/tree/REVISION/PATH"
+    const bool is_listing = request.path.starts_with("/api/");
+    const std::vector<std::string> parts =
+        absl::StrSplit(request.path, absl::MaxSplits('/', is_listing ? 7 : 5));
+    if (is_listing) return Listing(files, parts.size() == 8 ? parts.back() : "");
+    const auto file = files.find(parts.back());
     if (file == files.end()) {
       return {404, {{"X-Error-Code", "EntryNotFound"}, {"X-Repo-Commit", commit}}};
     }

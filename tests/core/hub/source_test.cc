@@ -67,6 +67,33 @@ TEST_F(SourceTest, FallsBackOnOtherFormats) {
   EXPECT_THAT(Resolve("owner/other"), FailsWith(StatusCode::kNotFound, "has no tokenizer"));
 }
 
+const Files kChatFiles = {{"tokenizer.json", "t"},
+                          {"chat_template.jinja", "plain"},
+                          {"additional_chat_templates/tool_use.jinja", "tools"},
+                          {"additional_chat_templates/README.md", "prose"}};
+
+TEST_F(SourceTest, FetchesChatTemplatesThatAnOlderCacheNeverAskedFor) {
+  cache_.Write("models--owner--model/snapshots/" + kCommit + "/tokenizer.json", "t");
+  for (const char* name : {"tokenizer_config.json", "special_tokens_map.json", "config.json"}) {
+    cache_.Write("models--owner--model/.no_exist/" + kCommit + "/" + name, "");
+  }
+  hub_.SetHandler(Model(kChatFiles));
+  const fs::path folder = Must(Resolve("owner/model@" + kCommit));
+  EXPECT_EQ(Content(folder / "chat_template.jinja"), "plain");
+  EXPECT_EQ(Content(folder / "additional_chat_templates/tool_use.jinja"), "tools");
+  EXPECT_THAT(NamesIn(folder / "additional_chat_templates"), SizeIs(1));
+}
+
+TEST_F(SourceTest, AMirrorThatListsNothingGetsAWarningAndIsAskedAgain) {
+  hub_.SetHandler([](const Request& request) {
+    return request.path.starts_with("/api/") ? Reply{403} : Model(kChatFiles)(request);
+  });
+  EXPECT_EQ(Content(Must(Resolve()) / "chat_template.jinja"), "plain");
+  EXPECT_THAT(warnings_, ElementsAre(HasSubstr("without any templates in additional_chat")));
+  hub_.SetHandler(Model(kChatFiles));
+  EXPECT_EQ(Content(Must(Resolve()) / "additional_chat_templates/tool_use.jinja"), "tools");
+}
+
 TEST_F(SourceTest, AWarmCacheCostsOneRequestAndACommitNone) {
   const fs::path folder = Must(Resolve("owner/model@refs/pr/1"));
   EXPECT_EQ(hub_.TakeRequests()[0].path, "/owner/model/resolve/refs%2Fpr%2F1/tokenizer.json");
@@ -82,7 +109,9 @@ TEST_F(SourceTest, ANewCommitReusesUnchangedContent) {
   hub_.SetHandler(Model(kFiles, kNextCommit));
   EXPECT_EQ(Content(Must(Resolve()) / "tokenizer.json"), "the tokenizer");
   EXPECT_EQ(Content(Cached("refs/main")), kNextCommit);
-  for (const Request& request : hub_.TakeRequests()) EXPECT_EQ(request.method, "HEAD");
+  for (const Request& request : hub_.TakeRequests()) {
+    EXPECT_EQ(request.method, request.path.starts_with("/api/") ? "GET" : "HEAD");
+  }
 }
 
 TEST_F(SourceTest, AllFilesComeFromOneCommitThoughTheBranchMoves) {
