@@ -1,14 +1,16 @@
 #include "core/formats/chat_settings.h"
 
-#include <system_error>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_replace.h"
 
 #include "core/base/status.h"
 #include "core/formats/file_names.h"
-#include "core/formats/load.h"
+#include "core/formats/main_file.h"
 #include "core/formats/roles.h"
+#include "core/formats/settings.h"
+#include "core/formats/tokenizer_json.h"
 #include "core/text/utf8.h"
 
 namespace tokenfeed {
@@ -37,17 +39,14 @@ absl::Status ReadTemplateFiles(TokenizerFiles& files, Texts& templates) {
   }
   const fs::path folder = files.Beside(file_name::kChatTemplatesFolder);
   if (!IsPresent(folder)) return absl::OkStatus();
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
-    const std::string name = entry->path().stem();
+  TF_ASSIGN_OR_RETURN(const std::vector<std::string> names, NamesIn(folder));
+  for (const std::string& name : names) {
     // Archives made on macOS hold a binary "._NAME.jinja" for each file.
-    if (entry->path().extension() != file_name::kChatTemplateEnding || name.starts_with('.')) {
-      continue;
-    }
+    if (!name.ends_with(file_name::kChatTemplateEnding) || name.starts_with('.')) continue;
     if (!utf8::IsValid(name)) return InvalidArgument("%s: a name is not in UTF-8", folder.string());
-    TF_RETURN_IF_ERROR(ReadTemplateFile(files, entry->path(), templates[name]));
+    TF_RETURN_IF_ERROR(ReadTemplateFile(files, folder / name, templates[fs::path(name).stem()]));
   }
-  return error ? absl::ErrnoToStatus(error.value(), folder.string()) : absl::OkStatus();
+  return absl::OkStatus();
 }
 
 // "source", [{"name": "tool_use", "template": "source"}, ...] or {"tool_use": "source", ...}
@@ -67,39 +66,54 @@ void ReadConfiguredTemplates(const Json& json, Texts& templates) {
   }
 }
 
-void ReadNamedTokens(const JsonObject& config, Texts& tokens) {
+// Reads tokens such as boi_token, which only some models have.
+void ReadOwnTokens(const JsonObject& config, Texts& tokens) {
   for (const auto& [key, value] : config.members()) {
-    if (key == "extra_special_tokens" && value.kind() == Json::Kind::kObject) {
-      ReadNamedTokens(value.Object(), tokens);
-    }
-    if (!key.ends_with("_token")) continue;
-    if (value.kind() == Json::Kind::kNull) tokens.erase(key);
-    if (value.kind() == Json::Kind::kString || value.kind() == Json::Kind::kObject) {
-      tokens[key] = *ReadSpelling(value);
-    }
+    const bool is_token = value.kind() == Json::Kind::kString ||
+                          (value.kind() == Json::Kind::kObject && value.Object().Has({"content"}));
+    if (is_token && key.ends_with("_token")) tokens[key] = *ReadSpelling(value);
   }
+  if (const Json own = config["extra_special_tokens"]; own.kind() == Json::Kind::kObject) {
+    const JsonObject named = own.Object();
+    for (const auto& [key, value] : named.members()) tokens[key] = ReadSpelling(value).value_or("");
+  }
+}
+
+absl::Status ReadStandardTokens(TokenizerFiles& files, const Settings& settings, Texts& tokens) {
+  const bool is_json = FormatOfFile(files.main()) == Format::kJson;
+  const Family* family = is_json && IgnoresClass(settings.model_type) ? nullptr : settings.family;
+  for (const char* key : kTokenKeys) tokens[key] = settings.NamedToken(key, family).content;
+  std::error_code ignored;
+  if (!is_json || family != nullptr || settings.named_tokens.contains("pad_token") ||
+      !fs::is_regular_file(files.main(), ignored)) {  // A pipe can be read only once.
+    return absl::OkStatus();
+  }
+  return files.ReadJson(files.main(), file_name::kTokenizerJson, [&](const JsonObject& root) {
+    tokens["pad_token"] = PadTokenOf(root).value_or("");
+  });
 }
 
 }  // namespace
 
 absl::StatusOr<ChatSettings> ReadChatSettings(const TokenizerFiles& files) {
   TokenizerFiles apart(files.main());  // Its digests are thrown away.
-  ChatSettings settings;
-  TF_RETURN_IF_ERROR(ReadTemplateFiles(apart, settings.templates));
-  bool lists_added_tokens = false;
+  TF_ASSIGN_OR_RETURN(const Settings settings, Settings::Read(apart));
+  ChatSettings chat;
+  TF_RETURN_IF_ERROR(ReadTemplateFiles(apart, chat.templates));
   TF_RETURN_IF_ERROR(
       apart.ReadJsonIfPresent(file_name::kTokenizerConfig, [&](const JsonObject& config) {
-        if (settings.templates.empty()) {
-          ReadConfiguredTemplates(config["chat_template"], settings.templates);
-        }
-        ReadNamedTokens(config, settings.special_tokens);
-        lists_added_tokens = config.Has({"added_tokens_decoder"});
+        if (chat.templates.empty())
+          ReadConfiguredTemplates(config["chat_template"], chat.templates);
+        ReadOwnTokens(config, chat.special_tokens);
       }));
-  if (lists_added_tokens) return settings;
-  TF_RETURN_IF_ERROR(apart.ReadJsonIfPresent(
-      file_name::kSpecialTokensMap,
-      [&](const JsonObject& map) { ReadNamedTokens(map, settings.special_tokens); }));
-  return settings;
+  if (!settings.has_added_tokens_decoder) {
+    TF_RETURN_IF_ERROR(apart.ReadJsonIfPresent(
+        file_name::kSpecialTokensMap,
+        [&](const JsonObject& map) { ReadOwnTokens(map, chat.special_tokens); }));
+  }
+  TF_RETURN_IF_ERROR(ReadStandardTokens(apart, settings, chat.special_tokens));
+  std::erase_if(chat.special_tokens, [](const auto& token) { return token.second.empty(); });
+  return chat;
 }
 
 absl::StatusOr<ChatSettings> ReadChatSettings(const fs::path& path) {

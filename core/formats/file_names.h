@@ -11,6 +11,9 @@ namespace tokenfeed {
 // No file of a tokenizer is larger: fifteen times the largest one published.
 inline constexpr size_t kMaxTokenizerFileBytes = size_t{512} << 20;
 
+// What Windows may put before a text file's content.
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 namespace file_name {
 
 inline constexpr std::string_view kTokenizerJson = "tokenizer.json";
@@ -31,7 +34,7 @@ inline constexpr std::string_view kChatTemplateEnding = ".jinja";
 // The files that hold a vocabulary. Of several in one folder, the first counts.
 inline constexpr auto kVocabularies = std::to_array<std::string_view>(
     {kTokenizerJson, kSentencePiece, "spiece.model", "sentencepiece.bpe.model",
-     "sentencepiece.model", "spm.model", kVocabJson, kVocabTxt});
+     "sentencepiece.model", "spm.model", kVocabJson, kVocabTxt, "tekken.json", "source.spm"});
 
 // The files that give tokens their roles, whatever the format.
 inline constexpr std::array kConfigurations = {kTokenizerConfig, kSpecialTokensMap, kModelConfig};

@@ -67,8 +67,6 @@ class Findings {
       if (!spelling && id) spelling = SpellingOf(*id, spec_);
       if (spelling) absl::StrAppendFormat(&taken, "%s=%s;", role.key, *spelling);
     }
-    // Released fingerprints do not hold the mask token, so it is left out of `taken`.
-    if (!roles_.mask) roles_.mask = ReadSpelling(config["mask_token"]);
     if (!max_length_) {
       max_length_ =
           AsUint32(config[config.Has({"model_max_length"}) ? "model_max_length" : "max_len"]);
@@ -82,7 +80,6 @@ class Findings {
     for (const Role& role : kRoles) {
       if (roles_.*role.spelling) spec.roles.*role.spelling = roles_.*role.spelling;
     }
-    spec.roles.mask = roles_.mask;
     spec.model_max_length = max_length_;
   }
 

@@ -9,10 +9,13 @@
 #include <vector>
 
 #include "core/base/status.h"
+#include "core/formats/added_tokens.h"
+#include "core/formats/enclosure.h"
 #include "core/formats/file_names.h"
+#include "core/formats/marian.h"
 #include "core/formats/merges.h"
+#include "core/formats/sentencepiece_family.h"
 #include "core/formats/sentencepiece_proto.h"
-#include "core/formats/settings.h"
 #include "core/text/utf8.h"
 
 namespace tokenfeed {
@@ -52,13 +55,20 @@ absl::Status CheckOptions(const Proto& proto) {
   return absl::OkStatus();
 }
 
-absl::Status AddPieces(const Proto& proto, TokenizerSpec& spec) {
+absl::Status CheckPieces(const Proto& proto) {
   for (TokenId id = 0; id < proto.pieces.size(); ++id) {
     const auto& [text, score, type] = proto.pieces[id];
     if (text.empty() || !utf8::IsValid(text) || !std::isfinite(score) || type < Type::kNormal ||
         type > Type::kByte) {
       return InvalidArgument("piece %d has a damaged text, score or type", id);
     }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AddPieces(const Proto& proto, TokenizerSpec& spec) {
+  for (TokenId id = 0; id < proto.pieces.size(); ++id) {
+    const auto& [text, score, type] = proto.pieces[id];
     if (spec.vocabulary.Find(text)) return InvalidArgument("piece %s is repeated", Quoted(text));
     // BPE would take a character for its piece, were that in the model's vocabulary.
     const bool hidden = proto.trainer.model_type == Proto::ModelType::kBpe &&
@@ -184,9 +194,13 @@ decoder_spec::SentencePiece MakeDecoder(const Proto& proto, const TokenizerSpec&
   return decoder;
 }
 
-absl::Status ReadModel(std::string_view bytes, TokenizerSpec& spec) {
+absl::Status ReadModel(std::string_view bytes, const Settings& settings, TokenizerSpec& spec) {
   TF_ASSIGN_OR_RETURN(const Proto proto, Proto::Parse(bytes));
   TF_RETURN_IF_ERROR(CheckOptions(proto));
+  TF_RETURN_IF_ERROR(CheckPieces(proto));
+  if (settings.family != nullptr && settings.family->scheme != Scheme::kMarian) {
+    return ConvertAsFamily(proto, settings, spec);
+  }
   TF_RETURN_IF_ERROR(AddPieces(proto, spec));
   if (proto.trainer.model_type == Proto::ModelType::kBpe) {
     TF_ASSIGN_OR_RETURN(spec.model, MakeBpe(proto, spec));
@@ -200,16 +214,22 @@ absl::Status ReadModel(std::string_view bytes, TokenizerSpec& spec) {
 
 }  // namespace
 
-absl::Status ReadSentencePiece(TokenizerFiles& files, TokenizerSpec& spec) {
-  TF_RETURN_IF_ERROR(files.Read(files.main(), file_name::kSentencePiece,
-                                [&](const std::string& bytes) { return ReadModel(bytes, spec); }));
-  TF_ASSIGN_OR_RETURN(Settings settings, Settings::Read(files));
+absl::Status ReadSentencePiece(TokenizerFiles& files, const Settings& settings,
+                               TokenizerSpec& spec) {
+  TF_RETURN_IF_ERROR(
+      files.Read(files.main(), file_name::kSentencePiece,
+                 [&](const std::string& bytes) { return ReadModel(bytes, settings, spec); }));
+  if (settings.family != nullptr) {
+    // Every family matches its special tokens in a text, which the library never does.
+    files.MarkCorrected();
+    return settings.family->scheme == Scheme::kMarian ? RenumberAsMarian(files, settings, spec)
+                                                      : absl::OkStatus();
+  }
   // Settings list the model's own pieces too, but the model alone says which a text can give.
-  std::erase_if(settings.added_tokens,
-                [&](const AddedToken& token) { return token.content == spec.roles.unk; });
-  for (AddedToken& token : settings.added_tokens)
-    token.matched = token.id >= spec.vocabulary.id_limit();
-  AddTokens(settings.added_tokens, spec);
+  std::vector<AddedToken> tokens = settings.added_tokens;
+  std::erase_if(tokens, [&](const AddedToken& token) { return token.content == spec.roles.unk; });
+  for (AddedToken& token : tokens) token.matched = token.id >= spec.vocabulary.id_limit();
+  AddTokens(tokens, spec);
   return files.Blame(AddEnclosingTokens(settings, spec));
 }
 

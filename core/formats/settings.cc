@@ -13,20 +13,58 @@
 namespace tokenfeed {
 namespace {
 
-void ReadSpecialTokens(const JsonObject& config, Settings& settings) {
-  for (const char* key : {"bos_token", "cls_token", "eos_token", "mask_token", "pad_token",
-                          "sep_token", "unk_token"}) {
-    const std::optional<std::string> spelling = ReadSpelling(config[key]);
-    if (spelling && settings.named_tokens.emplace(key, *spelling).second) {
-      settings.special_tokens.push_back(*spelling);
+// A string, or an object with the content and flags.
+AddedToken ReadToken(const Json& json, bool always_special) {
+  if (json.kind() != Json::Kind::kObject) {
+    return {.content = ReadSpelling(json).value_or(""), .special = always_special};
+  }
+  const JsonObject token = json.Object();
+  const bool special = always_special || token["special"].BoolOr(false);
+  return {.content = token["content"].String(),
+          .single_word = token["single_word"].BoolOr(false),
+          .lstrip = token["lstrip"].BoolOr(false),
+          .rstrip = token["rstrip"].BoolOr(false),
+          .normalized = token["normalized"].BoolOr(!special),
+          .special = special};
+}
+
+void ReadNamedToken(const std::string& key, const Json& json, bool heeded, Settings& settings) {
+  if (json.kind() == Json::Kind::kMissing) return;
+  const AddedToken token = ReadToken(json, /*always_special=*/true);
+  if (heeded) {
+    settings.named_tokens[key] = token;
+    std::erase(settings.keys_without_flags, key);
+    if (json.kind() == Json::Kind::kString) settings.keys_without_flags.push_back(key);
+  }
+  if (!json.is_set()) return;
+  const auto [entry, is_new] = settings.spellings.emplace(key, token.content);
+  if (!is_new && (!heeded || entry->second == token.content)) return;
+  settings.has_overridden_token |= !is_new;
+  entry->second = token.content;
+  settings.special_tokens.push_back(token.content);
+}
+
+void ReadSpecialTokens(const JsonObject& config, bool heeded, Settings& settings) {
+  for (const char* key : kTokenKeys) ReadNamedToken(key, config[key], heeded, settings);
+  if (const Json own = config["extra_special_tokens"];
+      heeded && own.kind() == Json::Kind::kObject) {
+    const JsonObject named = own.Object();
+    for (const auto& [key, token] : named.members()) {
+      settings.extra_tokens.push_back(ReadToken(token, /*always_special=*/true));
     }
   }
   for (const char* key : {"additional_special_tokens", "extra_special_tokens"}) {
     if (config[key].kind() != Json::Kind::kArray) continue;
-    config[key].ForEachItem([&](const Json& token) {
-      settings.special_tokens.push_back(ReadSpelling(token).value_or(""));
+    config[key].ForEachItem([&](const Json& item) {
+      AddedToken token = ReadToken(item, /*always_special=*/true);
+      settings.special_tokens.push_back(token.content);
+      if (heeded) settings.extra_tokens.push_back(std::move(token));
     });
   }
+}
+
+void ReadTokenMap(const JsonObject& map, Settings& settings) {
+  ReadSpecialTokens(map, /*heeded=*/!settings.has_added_tokens_decoder, settings);
 }
 
 // {"50256": {"content": "<|endoftext|>", "special": true, ...}, ...}
@@ -34,16 +72,19 @@ void ReadAddedTokens(const JsonObject& tokens, Settings& settings) {
   for (const auto& [key, value] : tokens.members()) {
     const uint64_t id = ParseWholeNumber(key).value_or(kIdLimit);
     if (id >= kIdLimit) value.Fail("the key is not an id below %d", kIdLimit);
-    const JsonObject token = value.Object();
-    const bool special = token["special"].BoolOr(false);
-    settings.added_tokens.push_back({.content = token["content"].String(),
-                                     .single_word = token["single_word"].BoolOr(false),
-                                     .lstrip = token["lstrip"].BoolOr(false),
-                                     .rstrip = token["rstrip"].BoolOr(false),
-                                     .normalized = token["normalized"].BoolOr(!special),
-                                     .special = special,
-                                     .id = id});
+    settings.added_tokens.push_back(ReadToken(value, /*always_special=*/false));
+    settings.added_tokens.back().id = id;
   }
+}
+
+// Classes that are not ours may give these keys values of other kinds.
+std::optional<std::string> TextOrNothing(const Json& json) {
+  return json.kind() == Json::Kind::kString ? std::optional(json.String()) : std::nullopt;
+}
+
+std::optional<uint32_t> CountOrNothing(const Json& json) {
+  constexpr uint32_t kMaxCount = 1 << 16;
+  return json.AsNumber() >= 0.0 ? std::optional<uint32_t>(json.Uint(kMaxCount)) : std::nullopt;
 }
 
 void ReadConfig(const JsonObject& config, Settings& settings) {
@@ -55,14 +96,33 @@ void ReadConfig(const JsonObject& config, Settings& settings) {
   settings.add_prefix_space = flag("add_prefix_space");
   settings.do_basic_tokenize = flag("do_basic_tokenize");
   settings.do_lower_case = flag("do_lower_case");
+  settings.keep_accents = flag("keep_accents");
+  settings.legacy = flag("legacy");
+  settings.legacy_behaviour = flag("legacy_behaviour");
+  settings.predict_timestamps = flag("predict_timestamps");
+  settings.split_by_punct = flag("split_by_punct");
+  settings.split_special_tokens = flag("split_special_tokens");
   settings.strip_accents = flag("strip_accents");
   settings.tokenize_chinese_chars = flag("tokenize_chinese_chars");
-  if (const Json type = config["word_tokenizer_type"]; type.is_set()) {
-    settings.word_tokenizer_type = type.String();
-  }
-  ReadSpecialTokens(config, settings);
+  settings.extra_ids = CountOrNothing(config["extra_ids"]);
+  settings.offset = CountOrNothing(config["offset"]);
+  settings.language = TextOrNothing(config["language"]);
+  settings.src_lang = TextOrNothing(config["src_lang"]);
+  settings.task = TextOrNothing(config["task"]);
+  settings.word_delimiter_token = ReadSpelling(config["word_delimiter_token"]);
+  settings.word_tokenizer_type = TextOrNothing(config["word_tokenizer_type"]);
+  settings.class_name = TextOrNothing(config["tokenizer_class"]).value_or("");
+  ReadSpecialTokens(config, /*heeded=*/true, settings);
   if (const Json tokens = config["added_tokens_decoder"]; tokens.is_set()) {
+    settings.has_added_tokens_decoder = true;
     ReadAddedTokens(tokens.Object(), settings);
+  }
+}
+
+void ReadModelConfig(const JsonObject& config, Settings& settings) {
+  settings.model_type = TextOrNothing(config["model_type"]).value_or("");
+  if (settings.class_name.empty()) {
+    settings.class_name = TextOrNothing(config["tokenizer_class"]).value_or("");
   }
 }
 
@@ -87,82 +147,38 @@ absl::StatusOr<Settings> Settings::Read(TokenizerFiles& files) {
     return files.ReadJsonIfPresent(name, [&](const JsonObject& root) { reader(root, settings); });
   };
   TF_RETURN_IF_ERROR(read(file_name::kTokenizerConfig, ReadConfig));
-  TF_RETURN_IF_ERROR(read(file_name::kSpecialTokensMap, ReadSpecialTokens));
+  TF_RETURN_IF_ERROR(read(file_name::kSpecialTokensMap, ReadTokenMap));
   if (settings.added_tokens.empty()) {
     TF_RETURN_IF_ERROR(read(file_name::kAddedTokens, ReadAddedTokenIds));
+  }
+  std::ranges::stable_sort(settings.added_tokens, {}, &AddedToken::id);
+  TF_RETURN_IF_ERROR(read(file_name::kModelConfig, ReadModelConfig));
+  if (settings.class_name.empty()) {
+    settings.class_name = settings.model_type;
+    settings.family = FamilyOfModelType(settings.model_type);
+  } else {
+    settings.family = FamilyOfClass(settings.class_name);
   }
   return settings;
 }
 
 std::string Settings::Token(const std::string& key, std::string_view customary) const {
+  const auto named = spellings.find(key);
+  return named == spellings.end() ? std::string(customary) : named->second;
+}
+
+AddedToken Settings::NamedToken(const std::string& key, const Family* defaults) const {
   const auto named = named_tokens.find(key);
-  return named == named_tokens.end() ? std::string(customary) : named->second;
-}
-
-void AddTokens(const std::vector<AddedToken>& tokens, TokenizerSpec& spec) {
-  std::vector<const AddedToken*> contradicting;
-  for (const AddedToken& token : tokens) {
-    if (spec.vocabulary.Find(token.content).value_or(*token.id) == token.id &&
-        spec.vocabulary.TextOf(*token.id).value_or(token.content) == token.content) {
-      spec.added_tokens.push_back(token);
-    } else {
-      contradicting.push_back(&token);
-    }
+  const bool is_named = named != named_tokens.end();
+  AddedToken token = is_named ? named->second : AddedToken{.special = true};
+  if (defaults == nullptr) return token;
+  for (const std::string& item : ItemsOf(defaults->named_tokens)) {
+    if (!is_named && item.starts_with(key + "=")) token.content = item.substr(key.size() + 1);
   }
-  if (contradicting.empty()) return;
-  spec.warnings.push_back(absl::StrFormat(
-      "%d added tokens, such as %s with id %d, contradict the vocabulary and are ignored: the "
-      "model "
-      "may number its tokens otherwise, which only its tokenizer.json can tell",
-      contradicting.size(), Quoted(contradicting[0]->content), *contradicting[0]->id));
-}
-
-void MakeSpecial(const std::vector<std::string>& spellings, TokenizerSpec& spec) {
-  absl::flat_hash_set<std::string_view> pending(spellings.begin(), spellings.end());
-  for (AddedToken& token : spec.added_tokens) {
-    if (pending.erase(token.content) > 0) token.special = true;
+  if (key == "mask_token" && (!is_named || std::ranges::count(keys_without_flags, key) > 0)) {
+    token.lstrip = defaults->mask_strips_left;
   }
-  for (const std::string& spelling : spellings) {
-    const std::optional<TokenId> id = spec.vocabulary.Find(spelling);
-    if (id && pending.erase(spelling) > 0) {
-      spec.added_tokens.push_back({.content = spelling, .special = true, .id = id});
-    }
-  }
-}
-
-std::optional<post_processor_spec::SpecialToken> FindToken(const std::string& spelling,
-                                                           const TokenizerSpec& spec) {
-  const auto added = std::ranges::find(spec.added_tokens, spelling, &AddedToken::content);
-  const std::optional<TokenId> id =
-      added == spec.added_tokens.end() ? spec.vocabulary.Find(spelling) : added->id;
-  if (!id || spelling.empty()) return std::nullopt;
-  return post_processor_spec::SpecialToken{spelling, *id};
-}
-
-absl::Status AddEnclosingTokens(const Settings& settings, TokenizerSpec& spec) {
-  using Kind = TemplateItem::Kind;
-  post_processor_spec::Template layout;
-  const auto enclose = [&](std::optional<bool> wanted, const std::string& key,
-                           const std::optional<std::string>& own) {
-    if (wanted != true) return absl::OkStatus();
-    const auto token = FindToken(settings.Token(key, own.value_or("")), spec);
-    if (!token) return InvalidArgument("add_%s is set, but there is no %s", key, key);
-    layout.single.push_back({Kind::kSpecial, 0, token->id, token->token});
-    return absl::OkStatus();
-  };
-  TF_RETURN_IF_ERROR(enclose(settings.add_bos_token, "bos_token", spec.roles.bos));
-  layout.single.push_back({Kind::kFirst});
-  TF_RETURN_IF_ERROR(enclose(settings.add_eos_token, "eos_token", spec.roles.eos));
-  if (layout.single.size() == 1) return absl::OkStatus();
-
-  layout.pair = layout.single;
-  for (TemplateItem item : layout.single) {
-    if (item.kind == Kind::kFirst) item.kind = Kind::kSecond;
-    item.type_id = 1;
-    layout.pair.push_back(std::move(item));
-  }
-  spec.post_processors.emplace_back(std::move(layout));
-  return absl::OkStatus();
+  return token;
 }
 
 }  // namespace tokenfeed

@@ -50,7 +50,9 @@ absl::Status ReadRank(std::string_view line, Vocabulary& vocabulary, Sha256& dig
   if (fields.empty()) return absl::OkStatus();
   std::string bytes;
   const std::optional<uint64_t> rank = ParseWholeNumber(fields.back());
-  if (fields.size() != 2 || !rank || !absl::Base64Unescape(fields[0], &bytes)) {
+  // Whisper's last rank is that of an empty token, which it spells "=".
+  if (fields.size() != 2 || !rank ||
+      (fields[0] != "=" && !absl::Base64Unescape(fields[0], &bytes))) {
     return InvalidArgument("expected a token in Base64 and its rank, found %s", Quoted(line));
   }
   const std::string token = byte_alphabet::Spell(bytes);
@@ -80,9 +82,17 @@ void ReadRules(const JsonObject& json, const Vocabulary& vocabulary, Rules& rule
   });
 }
 
-// tiktoken takes a word that is a token whole, and otherwise joins the two parts that spell the
-// token of the lowest rank.
-absl::Status AddModel(TokenizerSpec& spec) {
+absl::Status AddPipeline(const Rules& rules, TokenizerSpec& spec) {
+  TF_RETURN_IF_ERROR(AddTiktokenStages(*rules.pattern, spec));
+  for (const auto& [token, id] : rules.special_tokens) {
+    spec.added_tokens.push_back({.content = token, .special = true, .id = id});
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status AddTiktokenModel(TokenizerSpec& spec) {
   for (int byte = 0; byte <= UINT8_MAX; ++byte) {
     if (!spec.vocabulary.Find(byte_alphabet::Spell(std::string(1, static_cast<char>(byte))))) {
       return InvalidArgument("byte 0x%02X has no rank, so text could be lost", byte);
@@ -94,25 +104,20 @@ absl::Status AddModel(TokenizerSpec& spec) {
   return absl::OkStatus();
 }
 
-absl::Status AddPipeline(const Rules& rules, TokenizerSpec& spec) {
-  TF_ASSIGN_OR_RETURN(std::string pattern, TranslateTiktokenPattern(*rules.pattern));
-  spec.pre_tokenizers = {pre_tokenizer_spec::Split{{std::move(pattern), /*is_regex=*/true}},
+absl::Status AddTiktokenStages(std::string_view pattern, TokenizerSpec& spec) {
+  TF_ASSIGN_OR_RETURN(std::string translated, TranslateTiktokenPattern(pattern));
+  spec.pre_tokenizers = {pre_tokenizer_spec::Split{{std::move(translated), /*is_regex=*/true}},
                          pre_tokenizer_spec::ByteLevel{.use_regex = false}};
   spec.decoders = std::vector<DecoderSpec>{decoder_spec::ByteLevel{}};
-  for (const auto& [token, id] : rules.special_tokens) {
-    spec.added_tokens.push_back({.content = token, .special = true, .id = id});
-  }
   return absl::OkStatus();
 }
-
-}  // namespace
 
 absl::Status ReadTiktoken(TokenizerFiles& files, TokenizerSpec& spec) {
   Sha256 digest;
   TF_RETURN_IF_ERROR(files.Read(files.main(), "ranks.tiktoken", [&](const std::string& text) {
     TF_RETURN_IF_ERROR(ForEachLine(
         text, [&](std::string_view line) { return ReadRank(line, spec.vocabulary, digest); }));
-    return AddModel(spec);
+    return AddTiktokenModel(spec);
   }));
 
   Rules rules = PublishedRules(std::move(digest).Finish());

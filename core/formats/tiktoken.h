@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string_view>
+
 #include "absl/status/status.h"
 
 #include "core/formats/tokenizer_files.h"
@@ -13,5 +15,12 @@ namespace tokenfeed {
 //
 //   {"pattern": "\\S+|\\s+", "special_tokens": {"<|end|>": 1000}}
 absl::Status ReadTiktoken(TokenizerFiles& files, TokenizerSpec& spec);
+
+// Gives `spec`, whose ids are its tokens' ranks, tiktoken's model. That takes a word that is a
+// token whole, and otherwise joins the two parts that spell the token of the lowest rank.
+absl::Status AddTiktokenModel(TokenizerSpec& spec);
+
+// Makes `spec` split text by a pattern in tiktoken's dialect, and spell and decode it as bytes.
+absl::Status AddTiktokenStages(std::string_view pattern, TokenizerSpec& spec);
 
 }  // namespace tokenfeed

@@ -27,7 +27,6 @@ absl::Status CheckContent(std::string_view content) {
 
 absl::Status TokenizerFiles::Read(const std::filesystem::path& path, std::string_view standard_name,
                                   Parser parse) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   TF_ASSIGN_OR_RETURN(std::string content, ReadFile(path, kMaxTokenizerFileBytes));
   SetDigest(standard_name, Sha256Of(content));
   if (content.starts_with(kByteOrderMark)) content.erase(0, kByteOrderMark.size());

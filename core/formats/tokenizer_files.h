@@ -46,6 +46,11 @@ class TokenizerFiles {
   // Replaces what the fingerprint holds for `name`. An empty `value` leaves the name out.
   void SetDigest(std::string_view name, std::string value);
 
+  // Notes that the files give other tokens than they did in releases that knew no classes, so that
+  // the fingerprint must be another too. See correction.h.
+  void MarkCorrected() { is_corrected_ = true; }
+  bool is_corrected() const { return is_corrected_; }
+
   // The SHA-256 of a line "<digest>  <name>\n" for each file, sorted by name, which is what
   // `sha256sum FILES | sha256sum` prints. Users' checkpoints hold it, so it must never change.
   std::string Fingerprint() const;
@@ -53,6 +58,7 @@ class TokenizerFiles {
  private:
   std::filesystem::path main_;
   std::map<std::string, std::string> digests_;
+  bool is_corrected_ = false;
 };
 
 // Whether anything has this name. A dangling link counts, so that reading it reports the damage.

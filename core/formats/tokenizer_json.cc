@@ -9,6 +9,8 @@
 #include "core/formats/json.h"
 #include "core/formats/json_stages.h"
 #include "core/formats/merges.h"
+#include "core/formats/tekken.h"
+#include "core/formats/tokenizer_json_settings.h"
 
 namespace tokenfeed {
 namespace {
@@ -130,9 +132,23 @@ void ReadTokenizer(const JsonObject& root, TokenizerSpec& spec) {
 
 }  // namespace
 
-absl::Status ReadTokenizerJson(TokenizerFiles& files, TokenizerSpec& spec) {
-  return files.ReadJson(files.main(), file_name::kTokenizerJson,
-                        [&](const JsonObject& root) { ReadTokenizer(root, spec); });
+absl::Status ReadTokenizerJson(TokenizerFiles& files, Settings& settings, TokenizerSpec& spec) {
+  bool is_tekken = false;
+  std::optional<std::string> pad_token;
+  TF_RETURN_IF_ERROR(
+      files.ReadJson(files.main(), file_name::kTokenizerJson, [&](const JsonObject& root) {
+        is_tekken = IsTekken(root);
+        (is_tekken ? ReadTekken : ReadTokenizer)(root, spec);
+        pad_token = PadTokenOf(root);
+      }));
+  if (is_tekken) return files.Blame(ApplySettingsToTekken(settings, spec));
+  return files.Blame(ApplySettingsToJson(files, pad_token, settings, spec));
+}
+
+std::optional<std::string> PadTokenOf(const JsonObject& root) {
+  if (root["padding"].kind() != Json::Kind::kObject) return std::nullopt;
+  const Json token = root["padding"].Object()["pad_token"];
+  return token.is_set() ? std::optional(token.String()) : std::nullopt;
 }
 
 }  // namespace tokenfeed

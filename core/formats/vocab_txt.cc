@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 
 #include "core/base/status.h"
+#include "core/formats/added_tokens.h"
+#include "core/formats/correction.h"
+#include "core/formats/enclosure.h"
 #include "core/formats/file_names.h"
 #include "core/formats/lines.h"
-#include "core/formats/settings.h"
 #include "core/text/unicode.h"
 #include "core/text/utf8.h"
 
@@ -62,14 +65,15 @@ bool DecideLowercase(const Settings& settings, TokenizerSpec& spec) {
   return !cased;
 }
 
-absl::Status AddPipeline(const Settings& settings, TokenizerSpec& spec) {
-  if (settings.do_basic_tokenize == false) {
-    return InvalidArgument("do_basic_tokenize: false is not supported");
-  }
-  if (settings.word_tokenizer_type.value_or("basic") != "basic") {
-    return InvalidArgument("word_tokenizer_type %s is not supported",
-                           Quoted(*settings.word_tokenizer_type));
-  }
+void AddWordPieceStages(const Settings& settings, bool lowercase, const std::string& unk,
+                        TokenizerSpec& spec) {
+  spec.normalizers = {BertNormalizerFor(settings, lowercase)};
+  spec.pre_tokenizers = {pre_tokenizer_spec::Bert{}};
+  spec.model = model_spec::WordPiece{.unk_token = unk};
+  spec.decoders = std::vector<DecoderSpec>{decoder_spec::WordPiece{}};
+}
+
+absl::Status AddPlainPipeline(const Settings& settings, TokenizerSpec& spec) {
   const std::string unk = settings.Token("unk_token", "[UNK]");
   const std::string cls = settings.Token("cls_token", "[CLS]");
   const std::string sep = settings.Token("sep_token", "[SEP]");
@@ -84,25 +88,61 @@ absl::Status AddPipeline(const Settings& settings, TokenizerSpec& spec) {
       spec);
   MakeSpecial(settings.special_tokens, spec);
 
-  const bool lowercase = DecideLowercase(settings, spec);
-  spec.normalizers = {
-      normalizer_spec::Bert{.handle_chinese_chars = settings.tokenize_chinese_chars.value_or(true),
-                            .strip_accents = settings.strip_accents.value_or(lowercase),
-                            .lowercase = lowercase}};
-  spec.pre_tokenizers = {pre_tokenizer_spec::Bert{}};
-  spec.model = model_spec::WordPiece{.unk_token = unk};
+  AddWordPieceStages(settings, DecideLowercase(settings, spec), unk, spec);
   spec.post_processors = {post_processor_spec::Bert{*FindToken(cls, spec), *FindToken(sep, spec)}};
-  spec.decoders = std::vector<DecoderSpec>{decoder_spec::WordPiece{}};
+  return absl::OkStatus();
+}
+
+absl::Status AddFamilyPipeline(const Settings& settings, const Family& family,
+                               TokenizerSpec& spec) {
+  const std::string unk = settings.NamedToken("unk_token", &family).content;
+  if (!spec.vocabulary.Find(unk)) {
+    return InvalidArgument("no line holds the unknown token, %s", Quoted(unk));
+  }
+  std::vector<AddedToken> whole;
+  if (family.scheme == Scheme::kResidues) {
+    spec.pre_tokenizers = {pre_tokenizer_spec::WhitespaceSplit{}};
+    spec.model = model_spec::WordLevel{unk};
+    spec.vocabulary.ForEach(
+        [&](std::string_view text, TokenId) { whole.push_back({.content = std::string(text)}); });
+  } else {
+    AddWordPieceStages(settings, settings.do_lower_case.value_or(family.do_lower_case), unk, spec);
+    if (!settings.do_lower_case && HasCapitals(spec.vocabulary)) WarnOfLowerCasing(spec);
+  }
+  AddConfiguredTokens(settings, &family, whole, spec);
+  return EncloseAsFamily(settings, family, spec);
+}
+
+absl::Status CheckSupported(const Settings& settings) {
+  if (settings.do_basic_tokenize == false) {
+    return InvalidArgument("do_basic_tokenize: false is not supported");
+  }
+  if (settings.word_tokenizer_type.value_or("basic") != "basic") {
+    return InvalidArgument("word_tokenizer_type %s is not supported",
+                           Quoted(*settings.word_tokenizer_type));
+  }
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::Status ReadVocabTxt(TokenizerFiles& files, TokenizerSpec& spec) {
+absl::Status ReadVocabTxt(TokenizerFiles& files, const Settings& settings, TokenizerSpec& spec) {
   TF_RETURN_IF_ERROR(files.Read(files.main(), file_name::kVocabTxt,
                                 [&](const std::string& text) { return ReadTokens(text, spec); }));
-  TF_ASSIGN_OR_RETURN(const Settings settings, Settings::Read(files));
-  return files.Blame(AddPipeline(settings, spec));
+  TF_RETURN_IF_ERROR(files.Blame(CheckSupported(settings)));
+  return AddPipeline(files, settings, AddPlainPipeline, AddFamilyPipeline, spec);
+}
+
+normalizer_spec::Bert BertNormalizerFor(const Settings& settings, bool lowercase) {
+  return {.handle_chinese_chars = settings.tokenize_chinese_chars.value_or(true),
+          .strip_accents = settings.strip_accents.value_or(lowercase),
+          .lowercase = lowercase};
+}
+
+void WarnOfLowerCasing(TokenizerSpec& spec) {
+  spec.warnings.emplace_back(
+      "the vocabulary seems to be cased, but text is lower-cased, as in transformers: set "
+      "do_lower_case in tokenizer_config.json to choose");
 }
 
 }  // namespace tokenfeed

@@ -26,6 +26,9 @@ constexpr seconds kLongestBackoff{8};
 // The Hub counts requests in windows of five minutes.
 constexpr seconds kLongestWait{310};
 
+constexpr std::string_view kLoginRejected =
+    "the Hub rejects the stored login, which may have expired: run `hf auth login` or set HF_TOKEN";
+
 std::optional<uint64_t> NumberIn(const std::string& text) {
   uint64_t number = 0;
   return absl::SimpleAtoi(text, &number) ? std::optional(number) : std::nullopt;
@@ -88,7 +91,7 @@ absl::Status CheckContent(const HttpResponse& response, const RemoteFile& file) 
   return absl::OkStatus();
 }
 
-std::string EscapePath(const std::string& path) {
+std::string EscapePath(std::string_view path) {
   return absl::StrReplaceAll(EscapeSegment(path), {{"%2F", "/"}});
 }
 
@@ -158,10 +161,10 @@ absl::StatusOr<std::string> Client::Download(const RemoteFile& file) {
 absl::StatusOr<std::vector<std::string>> Client::List(std::string_view folder,
                                                       const std::string& revision) {
   constexpr size_t kMaxListingBytes = size_t{16} << 20;
-  const RemoteFile subject{.name = std::string(folder), .revision = revision};
+  const RemoteFile subject{.name = "the list of files", .revision = revision};
   const std::string address =
       absl::StrFormat("%s/api/models/%s/tree/%s%s%s", options_.endpoint, repository_,
-                      EscapeSegment(revision), folder.empty() ? "" : "/", EscapePath(subject.name));
+                      EscapeSegment(revision), folder.empty() ? "" : "/", EscapePath(folder));
   TF_ASSIGN_OR_RETURN(const HttpResponse response, Request(address,
                                                            {.method = HttpRequest::Method::kGet,
                                                             .timeout = options_.metadata_timeout,
@@ -190,6 +193,7 @@ absl::StatusOr<HttpResponse> Client::Request(const std::string& address, HttpReq
   seconds backoff{1};
   for (int retry = 0;; ++retry, backoff = std::min(2 * backoff, kLongestBackoff)) {
     absl::StatusOr<HttpResponse> response = FollowRedirects(request);
+    if (response.ok() && DropsLogin(*response)) response = FollowRedirects(request);
     const bool may_pass =
         response.ok() ? MayPass(response->status) : absl::IsUnavailable(response.status());
     const seconds wait = response.ok() ? RequestedWait(*response).value_or(backoff) : backoff;
@@ -201,10 +205,21 @@ absl::StatusOr<HttpResponse> Client::Request(const std::string& address, HttpReq
   }
 }
 
+bool Client::DropsLogin(const HttpResponse& response) {
+  if (response.status != 401 || options_.token.empty() || !options_.token_is_stored ||
+      std::exchange(login_is_rejected_, true)) {
+    return false;
+  }
+  options_.on_warning(absl::StrFormat("%s: %s; trying without it", repository_, kLoginRejected));
+  return true;
+}
+
 absl::StatusOr<HttpResponse> Client::FollowRedirects(HttpRequest request) {
   const std::string hub = request.url.origin;
   for (int hop = 0; hop <= kMaxRedirects; ++hop) {
-    request.token = request.url.origin == hub ? options_.token : "";
+    const bool is_trusted = request.url.origin == hub ||
+                            std::ranges::count(options_.hub_origins, request.url.origin) > 0;
+    request.token = is_trusted && !login_is_rejected_ ? options_.token : "";
     TF_ASSIGN_OR_RETURN(HttpResponse response, session_.Send(request));
     const bool describes_file =
         request.method == HttpRequest::Method::kHead && response.headers.contains("x-linked-etag");
@@ -225,6 +240,10 @@ absl::Status Client::Refusal(const HttpResponse& response, const RemoteFile& fil
   const std::string code = response.Header("x-error-code");
   const std::string message = response.Header("x-error-message");
   const bool has_token = !options_.token.empty();
+  if (login_is_rejected_ && response.status == 401) {
+    return Error(StatusCode::kUnauthenticated, "the model is gated, private or missing, and %s",
+                 kLoginRejected);
+  }
   if (code == "GatedRepo") {
     return Error(StatusCode::kPermissionDenied,
                  "the model is gated: ask for access on its page on the Hub, and %s",

@@ -24,7 +24,8 @@ struct RemoteFile {
 };
 
 // Asks the Hub for the files of one model. A request that fails in a way that may pass is tried
-// again after 1, 2, 4, 8, 8... seconds, or when the Hub says. Not thread-safe.
+// again after 1, 2, 4, 8, 8... seconds, or when the Hub says. A stored login that the Hub rejects
+// is given up, as public models need none. Not thread-safe.
 class Client {
  public:
   // `options` must outlive the client.
@@ -44,11 +45,14 @@ class Client {
   absl::StatusOr<HttpResponse> Request(const std::string& address, HttpRequest request,
                                        const RemoteFile& file);
   absl::StatusOr<HttpResponse> FollowRedirects(HttpRequest request);
+  // Stops sending a stored token if `response` is the first to reject it, and says whether it did.
+  bool DropsLogin(const HttpResponse& response);
   absl::Status Refusal(const HttpResponse& response, const RemoteFile& file) const;
 
   const Options& options_;
   std::string repository_;
   int retries_;
+  bool login_is_rejected_ = false;
   HttpSession session_;
 };
 

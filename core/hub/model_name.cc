@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 
 namespace tokenfeed::hub {
@@ -22,7 +23,7 @@ bool IsRepositoryPart(const std::string& part) {
          });
 }
 
-bool IsRevisionPart(const std::string& part) {
+bool IsPathPart(const std::string& part) {
   return !part.empty() && part.front() != '.' &&
          std::ranges::none_of(part, [](char c) { return c == ' ' || absl::ascii_iscntrl(c); });
 }
@@ -31,15 +32,22 @@ bool IsRevisionPart(const std::string& part) {
 
 std::optional<ModelName> ModelName::Parse(std::string_view text) {
   const size_t at = text.find('@');
-  ModelName name{std::string(text.substr(0, at)),
-                 std::string(at == std::string_view::npos ? "main" : text.substr(at + 1))};
-  const std::vector<std::string> repository = absl::StrSplit(name.repository, '/');
+  std::vector<std::string> path = absl::StrSplit(std::string(text.substr(0, at)), '/');
+  const auto subfolder = path.begin() + (path.size() == 1 ? 1 : 2);
+  ModelName name{absl::StrJoin(path.begin(), subfolder, "/"),
+                 std::string(at == std::string_view::npos ? "main" : text.substr(at + 1)),
+                 absl::StrJoin(subfolder, path.end(), "/")};
   const std::vector<std::string> revision = absl::StrSplit(name.revision, '/');
-  if (repository.size() > 2 || !std::ranges::all_of(repository, IsRepositoryPart) ||
-      !std::ranges::all_of(revision, IsRevisionPart)) {
+  if (!std::all_of(path.begin(), subfolder, IsRepositoryPart) ||
+      !std::all_of(subfolder, path.end(), IsPathPart) ||
+      !std::ranges::all_of(revision, IsPathPart)) {
     return std::nullopt;
   }
   return name;
+}
+
+std::string ModelName::PathOf(std::string_view name) const {
+  return (subfolder.empty() ? "" : subfolder + "/") + std::string(name);
 }
 
 bool IsCommit(std::string_view text) {

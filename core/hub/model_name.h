@@ -6,13 +6,18 @@
 
 namespace tokenfeed::hub {
 
-// A model on the Hub. Neither part can lead out of a folder that it is appended to.
+// A model on the Hub. No part can lead out of a folder that it is appended to.
 struct ModelName {
-  // Reads "[owner/]name[@revision]". Nothing if the Hub allows no such name.
+  // Reads "[owner/]name[@revision]" or "owner/name/subfolder[@revision]". Nothing if the Hub allows
+  // no such name.
   static std::optional<ModelName> Parse(std::string_view text);
 
+  // The path in the repository of a file in the subfolder.
+  std::string PathOf(std::string_view name) const;
+
   std::string repository;
-  std::string revision;  // A branch, tag or commit.
+  std::string revision;   // A branch, tag or commit.
+  std::string subfolder;  // Empty for the top of the repository.
 };
 
 // Whether `text` is a full commit hash.

@@ -42,15 +42,16 @@ void ReadTimeout(const char* name, std::chrono::seconds& timeout) {
   }
 }
 
-std::string ReadToken(const fs::path& home) {
+void ReadToken(const fs::path& home, Options& options) {
   constexpr size_t kMaxTokenBytes = 16'384;
-  if (IsOn({"HF_HUB_DISABLE_IMPLICIT_TOKEN"})) return "";
-  std::string token = Variable({"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"});
-  if (token.empty()) {
-    token = ReadFile(PathOr({"HF_TOKEN_PATH"}, home / "token"), kMaxTokenBytes).value_or("");
+  if (IsOn({"HF_HUB_DISABLE_IMPLICIT_TOKEN"})) return;
+  options.token = Variable({"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"});
+  if (options.token.empty()) {
+    options.token =
+        ReadFile(PathOr({"HF_TOKEN_PATH"}, home / "token"), kMaxTokenBytes).value_or("");
+    options.token_is_stored = true;
   }
-  absl::StripAsciiWhitespace(&token);
-  return token;
+  absl::StripAsciiWhitespace(&options.token);
 }
 
 }  // namespace
@@ -64,7 +65,7 @@ Options Options::FromEnvironment() {
   if (const std::string endpoint = Variable({"HF_ENDPOINT"}); !endpoint.empty()) {
     options.endpoint = endpoint.substr(0, endpoint.find_last_not_of('/') + 1);
   }
-  options.token = ReadToken(home);
+  ReadToken(home, options);
   options.certificates = Variable({"SSL_CERT_FILE"});
   options.cache = PathOr({"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}, home / "hub");
   options.offline = IsOn({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"});

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <thread>
+#include <vector>
 
 namespace tokenfeed::hub {
 
@@ -25,7 +26,12 @@ struct Options {
   static Options FromEnvironment();
 
   std::string endpoint = "https://huggingface.co";
-  std::string token;  // Sent to the endpoint's scheme, host and port, and nowhere else.
+  // Where the Hub itself is, as "scheme://host:port". A mirror may redirect there.
+  std::vector<std::string> hub_origins = {"https://huggingface.co:443", "https://hf.co:443"};
+  // Sent to the endpoint's scheme, host and port and to `hub_origins`, and nowhere else.
+  std::string token;
+  // Whether the token is that of `hf auth login`, which expires unless huggingface_hub renews it.
+  bool token_is_stored = false;
   std::filesystem::path certificates;  // The authorities to trust. Empty for the system's.
   std::filesystem::path cache;
   bool offline = false;

@@ -11,6 +11,8 @@
 
 #include "core/base/status.h"
 #include "core/formats/file_names.h"
+#include "core/formats/format.h"
+#include "core/formats/main_file.h"
 #include "core/hub/cache.h"
 #include "core/hub/client.h"
 #include "core/hub/model_name.h"
@@ -25,28 +27,54 @@ using absl::StatusCode;
 constexpr int kRetries = 5;
 
 // The cache marks this name as missing once a snapshot has all the templates of that folder.
-const std::string& OtherTemplates() {
-  static const std::string name = fs::path(file_name::kChatTemplatesFolder) / "others";
-  return name;
+std::string OtherTemplates(const ModelName& model) {
+  return model.PathOf(file_name::kChatTemplatesFolder) + "/others";
 }
 
-// Calls `obtain`, which says whether a file is there, for each file that the loader would look for.
-// Returns whether there is a tokenizer.
-absl::StatusOr<bool> ObtainFiles(absl::FunctionRef<absl::StatusOr<bool>(std::string_view)> obtain) {
+fs::path FolderOf(const ModelName& model, const ModelCache& cache, const std::string& commit) {
+  const fs::path snapshot = cache.Snapshot(commit);
+  return model.subfolder.empty() ? snapshot : snapshot / model.subfolder;
+}
+
+absl::Status NoTokenizer() {
+  return absl::NotFoundError("the model has no tokenizer in a supported format");
+}
+
+// Whether the model has a file of this name, which is then in the snapshot.
+using Obtainer = absl::FunctionRef<absl::StatusOr<bool>(std::string_view)>;
+// The names of the files in the tokenizer's folder.
+using Lister = absl::FunctionRef<absl::StatusOr<std::vector<std::string>>()>;
+
+// Asks for the standard names one by one, which works with every mirror and mostly takes one
+// request. Only without any of them are the files listed.
+absl::Status ObtainVocabulary(Obtainer obtain, Lister list) {
   for (const std::string_view vocabulary : file_name::kVocabularies) {
     TF_ASSIGN_OR_RETURN(bool found, obtain(vocabulary));
     if (found && vocabulary == file_name::kVocabJson) {
       TF_ASSIGN_OR_RETURN(found, obtain(file_name::kMerges));
     }
-    if (!found) continue;
-    for (const std::string_view name : file_name::kConfigurations) {
+    if (found) return absl::OkStatus();
+  }
+  TF_ASSIGN_OR_RETURN(const std::vector<std::string> names, list());
+  const absl::StatusOr<std::string> main = ChooseMainFile(names);
+  if (!main.ok()) return absl::IsNotFound(main.status()) ? NoTokenizer() : main.status();
+  for (const std::string& name : names) {
+    const bool is_merges = FormatOfName(*main) == Format::kVocabJson && name == MergesOf(*main);
+    if (name == *main || name == *main + ".json" || is_merges) {
       TF_RETURN_IF_ERROR(obtain(name).status());
     }
-    TF_RETURN_IF_ERROR(obtain(file_name::kAddedTokens).status());
-    TF_RETURN_IF_ERROR(obtain(file_name::kChatTemplate).status());
-    return true;
   }
-  return false;
+  return absl::OkStatus();
+}
+
+// Calls `obtain` for each file that the loader would look for, but for the named chat templates.
+absl::Status ObtainFiles(Obtainer obtain, Lister list) {
+  TF_RETURN_IF_ERROR(ObtainVocabulary(obtain, list));
+  for (const std::string_view name : file_name::kConfigurations) {
+    TF_RETURN_IF_ERROR(obtain(name).status());
+  }
+  TF_RETURN_IF_ERROR(obtain(file_name::kAddedTokens).status());
+  return obtain(file_name::kChatTemplate).status();
 }
 
 struct CachedTokenizer {
@@ -54,19 +82,21 @@ struct CachedTokenizer {
   std::vector<std::string> unknown;  // Files that the model may have, though the cache does not.
 };
 
-std::optional<CachedTokenizer> FindCached(const ModelCache& cache, const std::string& revision) {
-  const std::optional<std::string> commit = cache.CommitOf(revision);
+std::optional<CachedTokenizer> FindCached(const ModelCache& cache, const ModelName& model) {
+  const std::optional<std::string> commit = cache.CommitOf(model.revision);
   if (!commit) return std::nullopt;
-  CachedTokenizer cached{cache.Snapshot(*commit)};
-  const absl::StatusOr<bool> found = ObtainFiles([&](std::string_view name) {
-    const std::optional<bool> has = cache.Has(*commit, name);
-    if (!has) cached.unknown.emplace_back(name);
-    return has.value_or(false);
-  });
-  if (!cache.Has(*commit, OtherTemplates()).has_value()) {
+  CachedTokenizer cached{FolderOf(model, cache, *commit)};
+  const absl::Status found = ObtainFiles(
+      [&](std::string_view name) {
+        const std::optional<bool> has = cache.Has(*commit, model.PathOf(name));
+        if (!has) cached.unknown.emplace_back(name);
+        return has.value_or(false);
+      },
+      [&] { return NamesIn(cached.folder); });
+  if (!cache.Has(*commit, OtherTemplates(model)).has_value()) {
     cached.unknown.emplace_back(file_name::kChatTemplatesFolder);
   }
-  return *found ? std::optional(cached) : std::nullopt;
+  return found.ok() ? std::optional(cached) : std::nullopt;
 }
 
 // Brings a tokenizer's files, all of one commit, into the cache.
@@ -79,17 +109,18 @@ class Fetcher {
         client_(options, model.repository, retries) {}
 
   absl::StatusOr<fs::path> Run() {
-    TF_ASSIGN_OR_RETURN(const bool found,
-                        ObtainFiles([this](std::string_view name) { return Obtain(name); }));
-    if (!found) {
-      return absl::NotFoundError(
-          commit_.empty() ? "the Hub has no such model or revision, or none with a tokenizer"
-                          : "the model has no tokenizer in a supported format");
+    const absl::Status found =
+        ObtainFiles([this](std::string_view name) { return Obtain(model_.PathOf(name)); },
+                    [this] { return client_.List(model_.subfolder, model_.revision); });
+    // A mirror answers for a missing model as for a missing file.
+    if (commit_.empty() && (found.ok() || found == NoTokenizer())) {
+      return absl::NotFoundError("the Hub has no such model or revision, or none with a tokenizer");
     }
+    TF_RETURN_IF_ERROR(found);
     TF_RETURN_IF_ERROR(ObtainNamedTemplates());
     // Last, so that a fetch that fails leaves the revision at its old snapshot, which is whole.
     TF_RETURN_IF_ERROR(Storing(cache_.SetCommit(model_.revision, commit_)));
-    return cache_.Snapshot(commit_);
+    return FolderOf(model_, cache_, commit_);
   }
 
  private:
@@ -117,8 +148,8 @@ class Fetcher {
   }
 
   absl::Status ObtainNamedTemplates() {
-    if (cache_.Has(commit_, OtherTemplates()).has_value()) return absl::OkStatus();
-    const fs::path folder = file_name::kChatTemplatesFolder;
+    if (cache_.Has(commit_, OtherTemplates(model_)).has_value()) return absl::OkStatus();
+    const fs::path folder = model_.PathOf(file_name::kChatTemplatesFolder);
     const absl::StatusOr<std::vector<std::string>> names =
         client_.List(folder.string(), model_.revision);
     // Some mirrors serve files but list none, and few models have such templates.
@@ -132,7 +163,7 @@ class Fetcher {
       if (!name.ends_with(file_name::kChatTemplateEnding)) continue;
       TF_RETURN_IF_ERROR(Obtain((folder / name).string()).status());
     }
-    cache_.MarkMissing({.name = OtherTemplates(), .commit = commit_}).IgnoreError();
+    cache_.MarkMissing({.name = OtherTemplates(model_), .commit = commit_}).IgnoreError();
     return absl::OkStatus();
   }
 
@@ -155,7 +186,7 @@ class Fetcher {
 
 absl::StatusOr<fs::path> Resolve(const ModelName& model, const Options& options) {
   const ModelCache cache(options.cache, model.repository);
-  const std::optional<CachedTokenizer> cached = FindCached(cache, model.revision);
+  const std::optional<CachedTokenizer> cached = FindCached(cache, model);
   const bool settled = cached && cached->unknown.empty() && IsCommit(model.revision);
   const auto warn = [&](const std::string& message) {
     options.on_warning(absl::StrFormat("%s: %s", model.repository, message));
@@ -179,7 +210,7 @@ absl::StatusOr<fs::path> Resolve(const ModelName& model, const Options& options)
 }
 
 bool HasFileEnding(std::string_view source) {
-  return std::ranges::any_of(std::array{".json", ".model", ".tiktoken", ".txt"},
+  return std::ranges::any_of(std::array{".json", ".model", ".tiktoken", ".txt", ".spm", ".gguf"},
                              [&](const char* ending) { return source.ends_with(ending); });
 }
 
@@ -193,7 +224,10 @@ absl::StatusOr<std::filesystem::path> ResolveSource(std::string_view source,
   if (std::filesystem::exists(std::filesystem::symlink_status(path, error))) return path;
 
   const std::optional<hub::ModelName> model = hub::ModelName::Parse(source);
-  if (!model || hub::HasFileEnding(source)) {
+  // "runs/llama/step-100" is a mistyped path, not a model's subfolder, where "runs" exists.
+  std::error_code ignored;
+  if (!model || hub::HasFileEnding(source) ||
+      (!model->subfolder.empty() && std::filesystem::exists(*path.begin(), ignored))) {
     return absl::ErrnoToStatus(error.value(), path.string());
   }
   absl::StatusOr<std::filesystem::path> folder = hub::Resolve(*model, options);

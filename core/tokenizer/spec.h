@@ -136,6 +136,8 @@ struct Unigram {
   struct SentencePiece {
     std::vector<bool> matched;  // By id.
     float unknown_score = 0;
+    // Whether a run of unknown characters that spells an unmatched token becomes that token.
+    bool looks_up_unknown = false;
   };
 
   std::vector<double> scores;  // By id.

@@ -1,44 +1,33 @@
 #include "core/tokenizer/tokenizer.h"
 
 #include <algorithm>
-#include <initializer_list>
 #include <utility>
 
 #include "core/base/status.h"
 #include "core/tokenizer/decoders/decoder.h"
 #include "core/tokenizer/lexicon.h"
 #include "core/tokenizer/pipeline.h"
+#include "core/tokenizer/token_roles.h"
 
 namespace tokenfeed {
 namespace {
 
-// The token that the files name for a role, or else the first special one of a customary spelling.
-std::optional<TokenId> FindRole(const Lexicon& lexicon, const std::optional<std::string>& named,
-                                std::initializer_list<std::string_view> customary) {
-  if (const std::optional<TokenId> id = named ? lexicon.Find(*named) : std::nullopt) return id;
-  for (const std::string_view spelling : customary) {
-    const std::optional<TokenId> id = lexicon.Find(spelling);
-    if (id && lexicon.IsSpecial(*id)) return id;
-  }
-  return std::nullopt;
-}
-
 TokenizerInfo Describe(const TokenizerSpec& spec, const Pipeline& pipeline) {
   const Lexicon& lexicon = pipeline.lexicon;
+  const auto id_of = [&](const std::optional<std::string>& role) {
+    return role ? lexicon.Find(*role) : std::nullopt;
+  };
   TokenizerInfo info{
       .vocab_size = lexicon.size(),
       .id_limit = lexicon.id_limit(),
       .fingerprint = spec.fingerprint,
-      .pad_id = FindRole(lexicon, spec.roles.pad, {"[PAD]", "<pad>", "<|pad|>", "<|padding|>"}),
-      .bos_id =
-          FindRole(lexicon, spec.roles.bos,
-                   {"<s>", "<bos>", "<|begin_of_text|>", "<|startoftext|>", "[BOS]", "[CLS]"}),
-      .eos_id = FindRole(lexicon, spec.roles.eos,
-                         {"</s>", "<eos>", "<|end_of_text|>", "<|endoftext|>", "[EOS]", "[SEP]"}),
-      .unk_id = FindRole(lexicon, spec.roles.unk, {"[UNK]", "<unk>"}),
+      .pad_id = id_of(spec.roles.pad),
+      .bos_id = id_of(spec.roles.bos),
+      .eos_id = id_of(spec.roles.eos),
+      .unk_id = id_of(spec.roles.unk),
       .model_max_length = spec.model_max_length,
       .warnings = spec.warnings,
-      .mask_id = FindRole(lexicon, spec.roles.mask, {"[MASK]", "<mask>"}),
+      .mask_id = id_of(spec.roles.mask),
   };
   if (!info.unk_id) info.unk_id = pipeline.model.model().unknown_id();
   for (const AddedToken& token : lexicon.added()) {
@@ -54,6 +43,7 @@ Tokenizer::~Tokenizer() = default;
 
 absl::StatusOr<std::shared_ptr<const Tokenizer>> Tokenizer::Create(TokenizerSpec spec) {
   std::shared_ptr<Tokenizer> tokenizer(new Tokenizer());
+  spec.roles = SettleRoles(spec);
   // A Unigram vocabulary is a list, whose repeated pieces count.
   const auto* unigram = std::get_if<model_spec::Unigram>(&spec.model);
   const uint32_t model_size = unigram != nullptr ? unigram->scores.size() : spec.vocabulary.size();

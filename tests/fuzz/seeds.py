@@ -20,6 +20,7 @@ from support.server import FIXTURES, pb
 SEPARATOR = b"\n\x1e\x1e\n"
 TEXT = "<s>The cat's hat, of the 1234 é中\n  [SEP]ﬁ<|end|>🙂 <a>"
 WORDS = ["th", "the", "he", "at", "cat", " c", " cat", "12", "  "]
+RANKED = [bytes([byte]) for byte in range(256)] + [word.encode() for word in WORDS]
 CONFIG = {
     "add_bos_token": True,
     "add_eos_token": False,
@@ -32,6 +33,10 @@ CONFIG = {
 }
 TOKEN_MAP = {"cls_token": "[CLS]", "sep_token": "[SEP]", "pad_token": "<s>"}
 ADDED_TOKENS = {"<a>": 900, "hat": 901}
+CLASSES = {
+    "sentencepiece": ["Llama", "T5", "XLMRoberta", "Albert", "DebertaV2", "MBart", "Pegasus"],
+    "vocab": ["Bert", "Esm", "Roberta", "Whisper", "Qwen2", "CLIP", "Herbert", "Wav2Vec2CTC"],
+}
 # The patterns that have a scanner, besides those that random tokenizers have.
 SCANNED = [
     r"\p{N}{1,3}",
@@ -48,6 +53,10 @@ def as_bytes(part):
 
 def joined(*parts):
     return SEPARATOR.join(map(as_bytes, parts))
+
+
+def of_classes(fuzzer):
+    return [(CONFIG | {"tokenizer_class": f"{name}Tokenizer", "extra_ids": 2},) for name in CLASSES[fuzzer]]
 
 
 def train_sentencepiece(model_type, rules, options):
@@ -79,11 +88,15 @@ def tokenizer_json():
     for file in files[:200]:
         yield joined(TEXT, file)
     yield joined(TEXT, files[0], CONFIG, TOKEN_MAP, {"eos_token_id": [2, 1], "pad_token_id": -1})
+    for file, model_type in zip(files[1:], ["bert", "roberta", "llama", "mbart"] * 4, strict=False):
+        yield joined(TEXT, file | {"padding": {"pad_token": "<s>"}}, CONFIG, {}, {"model_type": model_type})
+    ranks = [{"rank": rank, "token_bytes": base64.b64encode(token).decode()} for rank, token in enumerate(RANKED)]
+    config = {"pattern": SCANNED[0], "default_vocab_size": len(ranks), "default_num_special_tokens": 3}
+    yield joined(TEXT, {"config": config, "vocab": ranks, "special_tokens": [{"rank": 1, "token_str": "<s>"}]}, CONFIG)
 
 
 def tiktoken():
-    tokens = [bytes([byte]) for byte in range(256)] + [word.encode() for word in WORDS]
-    ranks = b"".join(b"%s %d\n" % (base64.b64encode(token), rank) for rank, token in enumerate(tokens))
+    ranks = b"".join(b"%s %d\n" % (base64.b64encode(token), rank) for rank, token in enumerate(RANKED))
     for pattern in test_formats.PATTERNS + random_tokenizers.SPLIT_REGEXES:
         yield joined(TEXT, ranks, {"pattern": pattern, "special_tokens": {"<|end|>": 300}})
 
@@ -94,7 +107,7 @@ def vocab():
     tokens = markers + sorted(ByteLevel.alphabet())[::2] + [*"Ġthec", "th", "the", "at", "Ġc", "Ġcat"]
     ids = {token: index for index, token in enumerate(dict.fromkeys([*tokens, "a"]))}
     merges = "#version: 0.2\nt h\nth e\na t\nĠ c\nĠc at\n"
-    for settings in [(), (CONFIG,), ({}, TOKEN_MAP, ADDED_TOKENS)]:
+    for settings in [(), (CONFIG,), ({}, TOKEN_MAP, ADDED_TOKENS), *of_classes("vocab")]:
         yield joined(TEXT, lines, "", "", *settings)
         yield joined(TEXT, "", ids, merges, *settings)
 
@@ -169,9 +182,10 @@ def main():
         (folder / "tokenizers" / f"{index:03}{ending}").write_bytes(content)
 
     samples = texts.mixtures(1, len(subjects), [TEXT, *random_tokenizers.ADDED])
+    settings = [(), (CONFIG,), ({}, ADDED_TOKENS), *of_classes("sentencepiece")]
     seeds = {
         "tokenizer_json": tokenizer_json(),
-        "sentencepiece": (joined(TEXT, m, *s) for m in models for s in [(), (CONFIG,), ({}, ADDED_TOKENS)]),
+        "sentencepiece": (joined(TEXT, m, *s) for m in models for s in settings),
         "tiktoken": tiktoken(),
         "vocab": vocab(),
         "encode": (bytes([index]) + sample.encode() for index, sample in enumerate(samples)),

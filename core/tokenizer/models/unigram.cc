@@ -28,6 +28,7 @@ class Unigram final : public Model {
         scores_(spec.scores.begin(), spec.scores.end()),
         unknown_score_(UnknownScore(spec)),
         unknown_id_(spec.unk_id),
+        looks_up_unknown_(!spec.sentencepiece || spec.sentencepiece->looks_up_unknown),
         bytes_(vocabulary, spec.byte_fallback) {
     vocabulary.ForEach(
         [&](std::string_view text, TokenId) { longest_ = std::max(longest_, text.size()); });
@@ -118,7 +119,7 @@ class Unigram final : public Model {
   absl::Status AppendUnknownBackwards(std::string_view word, Span run,
                                       Buffer<Piece>& pieces) const {
     const std::string_view text = run.In(word);
-    if (const std::optional<TokenId> id = vocabulary_.Find(text); id && !kIsSentencePiece) {
+    if (const std::optional<TokenId> id = vocabulary_.Find(text); id && looks_up_unknown_) {
       pieces.push_back({*id, run});
     } else if (bytes_.Cover(text)) {
       for (size_t i = text.size(); i-- > 0;) {
@@ -137,6 +138,7 @@ class Unigram final : public Model {
   std::vector<Score> scores_;
   Score unknown_score_;
   std::optional<TokenId> unknown_id_;
+  bool looks_up_unknown_;
   ByteTokens bytes_;
 };
 

@@ -52,6 +52,16 @@ TEST(ChatSettings, GivesEveryNamedTokenThatIsSet) {
                           Pair("image_token", "?")));
 }
 
+TEST(ChatSettings, TheClassOrTheFilesPaddingGivesTokensThatNoFileNames) {
+  EXPECT_THAT(Must(Read({{"tokenizer_config.json",
+                          R"({"tokenizer_class": "LlamaTokenizer", "unk_token": null})"}}))
+                  .special_tokens,
+              ElementsAre(Pair("bos_token", "<s>"), Pair("eos_token", "</s>")));
+  EXPECT_THAT(Must(Read({{"tokenizer.json", SmallTokenizer(R"("padding": {"pad_token": "b"})")}}))
+                  .special_tokens,
+              ElementsAre(Pair("pad_token", "b")));
+}
+
 TEST(ChatSettings, TemplateFilesAreNoPartOfTheFingerprint) {
   EXPECT_EQ(Must(ReadFolder({{"tokenizer.json", SmallTokenizer()},
                              {"chat_template.jinja", "a"},

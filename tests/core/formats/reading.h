@@ -2,8 +2,10 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "core/formats/load.h"
+#include "tests/core/solo_encoder.h"
 #include "tests/support/files.h"
 #include "tests/support/status.h"
 
@@ -14,6 +16,23 @@ inline absl::StatusOr<TokenizerSpec> ReadFolder(const std::map<std::string, std:
   const TempFolder folder;
   for (const auto& [name, content] : files) folder.Write(name, content);
   return ReadTokenizerSpec(folder.path());
+}
+
+// The ids of a text with the special tokens around it, by the tokenizer in a folder of these files.
+inline std::vector<TokenId> IdsIn(const std::map<std::string, std::string>& files,
+                                  std::string_view text) {
+  const auto tokenizer = Must(Tokenizer::Create(Must(ReadFolder(files))));
+  TokenColumns columns;
+  EXPECT_OK(SoloEncoder(*tokenizer, 1 << 16).Encode(text, {}, columns));
+  std::vector<TokenId> ids;
+  for (const TemplateItem& item : tokenizer->TemplateFor(false, true).items()) {
+    if (item.kind == TemplateItem::Kind::kSpecial) {
+      ids.push_back(item.id);
+    } else {
+      ids.insert(ids.end(), columns.ids.begin(), columns.ids.end());
+    }
+  }
+  return ids;
 }
 
 // A tokenizer.json with the tokens "a", "b" and "?", and these members before its model.

@@ -12,7 +12,8 @@ TEST(Roles, ComeFromTheFirstFileThatGivesThem) {
       {{"tokenizer.json", SmallTokenizer(R"("added_tokens": [{"content": "<end>", "special": true,
             "single_word": false, "lstrip": false, "rstrip": false, "normalized": false}])")},
        {"tokenizer_config.json",
-        R"({"pad_token": "a", "bos_token": null, "mask_token": "?", "x": NaN})"},
+        R"({"pad_token": "a", "bos_token": null, "mask_token": "?",
+            "added_tokens_decoder": {}, "x": NaN})"},
        {"special_tokens_map.json", R"({"pad_token": "b", "bos_token": {"content": "b"}})"},
        {"config.json", R"({"bos_token_id": 0, "eos_token_id": [3, 1], "unk_token_id": -1})"}}));
   EXPECT_THAT(spec.roles, FieldsAre("a", "b", "<end>", std::nullopt, "?"));

@@ -1,51 +1,16 @@
 #include "core/formats/sentencepiece.h"
 
-#include <array>
-#include <bit>
 #include <vector>
 
 #include "core/formats/sentencepiece_proto.h"
 #include "core/tokenizer/decoders/decoder.h"
 #include "core/tokenizer/encoder.h"
 #include "tests/core/formats/reading.h"
+#include "tests/core/formats/sentencepiece_model.h"
 #include "tests/core/solo_encoder.h"
 
 namespace tokenfeed {
 namespace {
-
-using Type = SentencePieceProto::PieceType;
-using Piece = SentencePieceProto::Piece;
-
-// Fields of a serialized message, for numbers, values and sizes below 128.
-std::string Tag(int number, int type) {
-  const int tag = number << 3 | type;
-  if (tag < 128) return {static_cast<char>(tag)};
-  return {static_cast<char>(tag | 128), static_cast<char>(tag >> 7)};
-}
-std::string Number(int number, int value) { return Tag(number, 0) + static_cast<char>(value); }
-std::string Bytes(int number, std::string_view bytes) {
-  return Tag(number, 2) + static_cast<char>(bytes.size()) + std::string(bytes);
-}
-
-const std::string kUnigram;
-const std::string kBpe = Number(3, 2);
-const std::string kNoDummyPrefix = Number(3, 0);
-const std::string kKeepWhitespace = Number(4, 0);
-
-// `pieces` follow <unk>, <s> and </s>, and so have the ids from 3 on.
-std::string ModelOf(std::vector<Piece> pieces, const std::string& trainer,
-                    const std::string& normalizer = "") {
-  pieces.insert(
-      pieces.begin(),
-      {{"<unk>", 0, Type::kUnknown}, {"<s>", 0, Type::kControl}, {"</s>", 0, Type::kControl}});
-  std::string bytes;
-  for (const auto& [text, score, type] : pieces) {
-    const auto raw = std::bit_cast<std::array<char, 4>>(score);
-    bytes += Bytes(1, Bytes(1, text) + Tag(2, 5) + std::string(raw.begin(), raw.end()) +
-                          Number(3, static_cast<int>(type)));
-  }
-  return bytes + Bytes(2, trainer) + Bytes(3, normalizer);
-}
 
 class Loaded {
  public:
@@ -73,7 +38,8 @@ class Loaded {
   std::shared_ptr<const Tokenizer> tokenizer_;
 };
 
-const std::vector<Piece> kLetters = {{"▁", -1}, {"a", -1}, {"b", -1}, {"▁a", -1}};
+const std::vector<SentencePieceProto::Piece> kLetters = {
+    {"▁", -1}, {"a", -1}, {"b", -1}, {"▁a", -1}};
 
 TEST(SentencePiece, FollowsTheWhitespaceOptions) {
   for (const std::string& type : {kUnigram, kBpe}) {
@@ -97,7 +63,7 @@ TEST(SentencePiece, NeverMatchesControlOrUnusedPieces) {
 }
 
 TEST(SentencePiece, KeepsUserDefinedSymbolsWhole) {
-  const std::vector<Piece> pieces = {
+  const std::vector<SentencePieceProto::Piece> pieces = {
       {"a", -9}, {"b", -9}, {"ab", -1}, {"bb", 0, Type::kUserDefined}, {"abb", -20}};
   EXPECT_EQ(Loaded(ModelOf(pieces, kBpe, kNoDummyPrefix)).Split("abbab"), "a bb ab");
   EXPECT_EQ(Loaded(ModelOf(pieces, kUnigram, kNoDummyPrefix)).Split("abb"), "a bb");
@@ -132,7 +98,7 @@ TEST(SentencePiece, FallsBackOnBytes) {
   std::vector<std::string> names;
   names.reserve(256);
   for (int byte = 0; byte < 256; ++byte) names.push_back(absl::StrFormat("<0x%02X>", byte));
-  std::vector<Piece> pieces;
+  std::vector<SentencePieceProto::Piece> pieces;
   pieces.reserve(names.size());
   for (const std::string& name : names) pieces.push_back({name, 0, Type::kByte});
   const Loaded model(ModelOf(pieces, Number(35, 1), kNoDummyPrefix));

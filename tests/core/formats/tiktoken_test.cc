@@ -41,6 +41,10 @@ TEST(Tiktoken, SpecialTokensKeepTheirIds) {
   EXPECT_TRUE(spec.added_tokens.at(0).special);
 }
 
+TEST(Tiktoken, AnEmptyTokenTakesUpItsRank) {
+  EXPECT_EQ(Must(Read(Ranks() + "= 256\n")).vocabulary.TextOf(256), "");
+}
+
 TEST(Tiktoken, RanksAreKnownUnderSentencePiecesEnding) {
   EXPECT_OK(
       ReadFolder({{"tokenizer.model", Ranks()}, {"tokenizer.model.json", R"({"pattern": "."})"}}));

@@ -5,14 +5,16 @@
 namespace tokenfeed {
 namespace {
 
-constexpr const char* kTokenizer = R"({"model": {"vocab": {"a": 0}, "unk_token": "a"}})";
+constexpr const char* kTokenizer = R"({"model": {"vocab": {"a": 0}, "unk_token": "a"},
+    "added_tokens": [{"content": "a", "special": true, "normalized": false,
+                      "single_word": false, "lstrip": false, "rstrip": false}]})";
 constexpr const char* kConfig = R"({"eos_token": "a"})";
 
 // Users' checkpoints hold fingerprints, so these may never change. Both come from sha256sum.
 constexpr const char* kFingerprint =
-    "b56ab1ee26b3b1868a4179bda2c2077c0758b9dfa6f2fa61418ac68b15aa423e";
+    "7b3bb6d9756e1c4a873ead74f7edb4d1f5e455645f5669b2991ba6bf11eb190d";
 constexpr const char* kFingerprintWithPad =
-    "5ece2c5bb4067980852d6d3b95d497f4e13840e7a11b069acf6b10b118093053";
+    "0dcfc33474ffab2ed1dc6fee0faa9125a101739bd241eff861627a27fc37108e";
 
 TEST(Fingerprint, DependsOnContentAndNotOnNamesOrFolders) {
   const TempFolder folder;

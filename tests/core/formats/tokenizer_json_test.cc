@@ -82,7 +82,7 @@ TEST(TokenizerJson, ReadsAnAddedTokensFlagsButNotItsId) {
   EXPECT_EQ(token.content, "<x>");
   EXPECT_TRUE(token.single_word && !token.lstrip && token.rstrip && !token.normalized &&
               token.special);
-  EXPECT_EQ(token.id, std::nullopt);
+  EXPECT_EQ(token.id, 3);
 }
 
 }  // namespace

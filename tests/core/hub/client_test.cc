@@ -78,7 +78,7 @@ TEST_F(ClientTest, KeepsNothingThatArrivedDamaged) {
   EXPECT_TRUE(std::filesystem::is_empty(cache_.path()));
 }
 
-TEST_F(ClientTest, SendsTheTokenToTheEndpointAlone) {
+TEST_F(ClientTest, SendsNoTokenToTheHostThatStoresAFile) {
   options_.token = "hf_test";
   MockServer storage([](const Request& request) { return Reply{200, {}, Model()(request).body}; });
   hub_.SetHandler([&](const Request& request) -> Reply {
@@ -97,6 +97,33 @@ TEST_F(ClientTest, SendsTheTokenToTheEndpointAlone) {
   EXPECT_THAT(hub_.TakeRequests(), Each(Field(&Request::authorization, "Bearer hf_test")));
   EXPECT_THAT(storage.TakeRequests(),
               AllOf(Not(IsEmpty()), Each(Field(&Request::authorization, ""))));
+}
+
+TEST_F(ClientTest, SendsTheTokenToTheHubThatAMirrorRedirectsTo) {
+  MockServer mirror([&](const Request& request) {
+    return Reply{308, {{"Location", hub_.url() + request.path}}};
+  });
+  options_.token = "hf_test";
+  options_.endpoint = mirror.url();
+  options_.hub_origins = {hub_.url()};
+  EXPECT_EQ(Content(Must(Resolve()) / "tokenizer.json"), "the tokenizer");
+  EXPECT_THAT(hub_.TakeRequests(),
+              AllOf(Not(IsEmpty()), Each(Field(&Request::authorization, "Bearer hf_test"))));
+}
+
+TEST_F(ClientTest, DoesWithoutAStoredLoginThatHasExpired) {
+  const Reply rejection{401, {{"X-Error-Message", "Invalid credentials in Authorization header"}}};
+  hub_.SetHandler([&](const Request& request) {
+    const bool is_public =
+        request.authorization.empty() && request.path.find("/model/") != std::string::npos;
+    return is_public ? Model()(request) : rejection;
+  });
+  options_.token = "hf_test";
+  EXPECT_THAT(Resolve(), FailsWith(StatusCode::kUnauthenticated, "rejects the token"));
+  options_.token_is_stored = true;
+  EXPECT_EQ(Content(Must(Resolve()) / "tokenizer.json"), "the tokenizer");
+  EXPECT_THAT(warnings_, ElementsAre(testing::HasSubstr("may have expired")));
+  EXPECT_THAT(Resolve("owner/private"), FailsWith(StatusCode::kUnauthenticated, "hf auth login"));
 }
 
 TEST_F(ClientTest, RefusesATokenThatWouldBreakTheHeader) {

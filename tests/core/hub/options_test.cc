@@ -41,9 +41,11 @@ TEST_F(EnvironmentTest, TheTokenComesFromTheVariableOrElseTheFile) {
   EXPECT_EQ(Options::FromEnvironment().token, "");
   home_.Write(".cache/huggingface/token", "saved\r\n");
   EXPECT_EQ(Options::FromEnvironment().token, "saved");
+  EXPECT_TRUE(Options::FromEnvironment().token_is_stored);
   home_.Write("secret", "mounted");
   EXPECT_EQ(With("HF_TOKEN_PATH", "~/secret").token, "mounted");
   EXPECT_EQ(With("HF_TOKEN", " given\n").token, "given");
+  EXPECT_FALSE(Options::FromEnvironment().token_is_stored);
   EXPECT_EQ(With("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1").token, "");
 }
 

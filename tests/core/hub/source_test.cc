@@ -1,5 +1,6 @@
 #include "core/hub/source.h"
 
+#include "core/formats/main_file.h"
 #include "tests/core/hub/hub_fixture.h"
 
 namespace tokenfeed::hub {
@@ -15,11 +16,7 @@ using testing::UnorderedElementsAre;
 
 using SourceTest = HubTest;
 
-std::vector<std::string> NamesIn(const fs::path& folder) {
-  std::vector<std::string> names;
-  for (const auto& entry : fs::directory_iterator(folder)) names.push_back(entry.path().filename());
-  return names;
-}
+std::vector<std::string> FilesIn(const fs::path& folder) { return Must(NamesIn(folder)); }
 
 TEST_F(SourceTest, APathThatExistsWins) {
   const TempFolder folder;
@@ -33,9 +30,14 @@ TEST_F(SourceTest, APathThatExistsWins) {
 }
 
 TEST_F(SourceTest, AMistypedPathIsReportedAsAPath) {
-  for (const char* path : {"./absent", "a/b/absent", "models/tokenizr.json"}) {
+  const TempFolder folder;
+  folder.Write("runs/notes", "");
+  const fs::path before = fs::current_path();
+  fs::current_path(folder.path());
+  for (const char* path : {"./absent", "runs/b/absent", "models/tokenizr.json"}) {
     EXPECT_THAT(Resolve(path), FailsWith(StatusCode::kNotFound, "No such file or directory"));
   }
+  fs::current_path(before);
   EXPECT_THAT(hub_.TakeRequests(), IsEmpty());
   hub_.SetHandler(Always({401}));
   EXPECT_THAT(Resolve("models/gtp2"),
@@ -49,7 +51,7 @@ TEST_F(SourceTest, WritesJustTheTokenizerInTheStandardLayout) {
   };
   const fs::path folder = Must(Resolve());
   EXPECT_EQ(folder, Cached("snapshots/" + kCommit));
-  EXPECT_THAT(NamesIn(folder), UnorderedElementsAre("tokenizer.json", "tokenizer_config.json"));
+  EXPECT_THAT(FilesIn(folder), UnorderedElementsAre("tokenizer.json", "tokenizer_config.json"));
   EXPECT_EQ(fs::read_symlink(folder / "tokenizer.json"),
             "../../blobs/" + Sha256Of("the tokenizer"));
   EXPECT_EQ(Content(folder / "tokenizer.json"), "the tokenizer");
@@ -61,10 +63,36 @@ TEST_F(SourceTest, WritesJustTheTokenizerInTheStandardLayout) {
 
 TEST_F(SourceTest, FallsBackOnOtherFormats) {
   hub_.SetHandler(Model({{"vocab.json", "v"}, {"merges.txt", "m"}, {"added_tokens.json", "a"}}));
-  EXPECT_THAT(NamesIn(Must(Resolve())),
+  EXPECT_THAT(FilesIn(Must(Resolve())),
               UnorderedElementsAre("vocab.json", "merges.txt", "added_tokens.json"));
   hub_.SetHandler(Model({{"config.json", "c"}}));
   EXPECT_THAT(Resolve("owner/other"), FailsWith(StatusCode::kNotFound, "has no tokenizer"));
+}
+
+TEST_F(SourceTest, ListsTheFilesOfAModelThatHasNoStandardName) {
+  hub_.SetHandler(Model({{"tokenizer.model.v3", "pieces"}, {"weights.bin", "numbers"}}));
+  const fs::path folder = Must(Resolve());
+  EXPECT_THAT(FilesIn(folder), ElementsAre("tokenizer.model.v3"));
+  hub_.TakeRequests();
+  EXPECT_EQ(Must(Resolve("owner/model@" + kCommit)), folder);
+  EXPECT_THAT(hub_.TakeRequests(), IsEmpty());
+
+  hub_.SetHandler(Model({{"model-Q4.gguf", "numbers"}}));
+  EXPECT_THAT(Resolve("owner/other"), IsInvalid("model-Q4.gguf is in GGUF"));
+}
+
+TEST_F(SourceTest, ASubfolderIsATokenizerOfItsOwn) {
+  hub_.SetHandler(Model({{"tokenizer.json", "top"},
+                         {"text/two/vocab.txt", "below"},
+                         {"text/two/additional_chat_templates/rag.jinja", "template"}}));
+  const fs::path folder = Must(Resolve("owner/model/text/two"));
+  EXPECT_EQ(folder, Cached("snapshots/" + kCommit + "/text/two"));
+  EXPECT_EQ(Content(folder / "vocab.txt"), "below");
+  EXPECT_EQ(Content(folder / "additional_chat_templates/rag.jinja"), "template");
+  EXPECT_THAT(Resolve("owner/model/absent"), FailsWith(StatusCode::kNotFound, "no tokenizer"));
+  options_.offline = true;
+  EXPECT_EQ(Must(Resolve("owner/model/text/two")), folder);
+  EXPECT_THAT(warnings_, IsEmpty());
 }
 
 const Files kChatFiles = {{"tokenizer.json", "t"},
@@ -81,7 +109,7 @@ TEST_F(SourceTest, FetchesChatTemplatesThatAnOlderCacheNeverAskedFor) {
   const fs::path folder = Must(Resolve("owner/model@" + kCommit));
   EXPECT_EQ(Content(folder / "chat_template.jinja"), "plain");
   EXPECT_EQ(Content(folder / "additional_chat_templates/tool_use.jinja"), "tools");
-  EXPECT_THAT(NamesIn(folder / "additional_chat_templates"), SizeIs(1));
+  EXPECT_THAT(FilesIn(folder / "additional_chat_templates"), SizeIs(1));
 }
 
 TEST_F(SourceTest, AMirrorThatListsNothingGetsAWarningAndIsAskedAgain) {
