@@ -123,13 +123,13 @@ void Scheduler::NoteBlocked(Lock& lock) {
 // Without this, enough light work would keep all heavy work waiting for ever.
 void Scheduler::RelieveLongestWaiter(Lock& lock) {
   if (lock.now() - last_relief_ < Service(kStarving) / workers_) return;
-  last_relief_ = lock.now();
   Strand* longest = nullptr;
   for (Strand* strand : ready_) {
     if (strand->only_offers_help() || strand->relieved) continue;
     if (longest == nullptr || strand->since < longest->since) longest = strand;
   }
   if (longest == nullptr || lock.now() - longest->since < kStarving) return;
+  last_relief_ = lock.now();
   longest->relieved = true;
   longest->job->standing_.ForgetExpected();
   MoveToFront(*longest);

@@ -1,16 +1,15 @@
 """The servers, texts and files that the parts of the suite share. Each is made when first needed."""
 
 import contextlib
-import ctypes
 import functools
 import itertools
 import json
 import re
 import sys
 import tempfile
-import time
 
 from bench.fairness.clients import Caller, EpochLoader, Reader
+from bench.service import cpu_seconds
 from support import workloads
 from support.server import BINARY, pb, serve
 
@@ -22,10 +21,7 @@ SHORT_RECORDS = 400_000
 
 def cpu_clock(pid):
     """A function that gives a process's CPU seconds, finer than the hundredths in /proc."""
-    clock = ctypes.c_int()
-    if ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)):
-        raise ProcessLookupError(pid)
-    return functools.partial(time.clock_gettime, clock.value)
+    return functools.partial(cpu_seconds, pid)
 
 
 def family_of(model):

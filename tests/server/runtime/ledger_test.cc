@@ -107,7 +107,7 @@ TEST_F(LedgerTest, CountsLooseMemoryButNotWorkTwice) {
   loose_ += 200 * kMiB;
   Patrol();
   EXPECT_OK(client.Allocate(100 * kMiB));
-  EXPECT_THAT(client.Allocate(100 * kMiB), IsExhausted("--max-memory"));
+  EXPECT_THAT(client.Allocate(100 * kMiB), IsUnavailable("--max-memory"));
 }
 
 TEST_F(LedgerTest, CountsMemoryThatMallocCannotGiveBackWhileItIsResident) {
@@ -239,11 +239,12 @@ TEST_F(LedgerTest, PausedStreamsCannotTakeAllTheRoom) {
   EXPECT_OK(Arrive().entry);
 }
 
-TEST_F(LedgerTest, ALoneCallMayRetryIfOthersLeftTheMemoryLoose) {
-  const Client& client = Holding(kMiB, kNothing);
+TEST_F(LedgerTest, ALoneCallWhoseOwnRequestTakesTheRoomNeedNotRetry) {
+  limits_.max_inflight_bytes = 1000 * kMiB;
+  const Client& client = Holding(600 * kMiB, kNothing);
   loose_ += 600 * kMiB;
   Patrol();
-  EXPECT_THAT(client.Allocate(100 * kMiB), IsUnavailable("--max-memory"));
+  EXPECT_THAT(client.Allocate(100 * kMiB), IsExhausted("--max-memory"));
 }
 
 TEST_F(LedgerTest, RefusesALoneRequestThatIsFarOverTheLimitBeforeItHasArrived) {
