@@ -9,16 +9,14 @@
 #include "core/base/status.h"
 #include "core/base/work_context.h"
 #include "core/dataset/chunk_reader.h"
+#include "core/text/json_parser.h"
 
 namespace tokenfeed {
 namespace {
 
 namespace ondemand = simdjson::ondemand;
 
-static_assert(RecordParser::kPadding >= simdjson::SIMDJSON_PADDING);
-
-// The parser takes about a millisecond for a line of this size.
-constexpr size_t kLongLineBytes = 512 << 10;
+static_assert(RecordParser::kPadding >= JsonParser::kPadding);
 
 absl::Status Check(simdjson::error_code error) {
   switch (error) {
@@ -74,16 +72,10 @@ class RecordParser::Json {
   absl::Status ForEachMember(std::string_view line, Visit visit) {
     // The parser cannot be paused within a member, so it works on a long line without a worker.
     std::optional<BlockingCall> long_call;
-    if (line.size() > kLongLineBytes) long_call.emplace();
-    // It allocates anew for each line that is longer than all before, at six bytes for each byte.
-    if (line.size() > parser_.capacity()) {
-      TF_RETURN_IF_ERROR(
-          Check(parser_.allocate(line.size() + std::min(line.size(), kLongLineBytes))));
-    }
+    if (line.size() > JsonParser::kLongTextBytes) long_call.emplace();
     ondemand::document document;
     ondemand::object object;
-    TF_RETURN_IF_ERROR(
-        Check(parser_.iterate(line.data(), line.size(), line.size() + kPadding).get(document)));
+    TF_RETURN_IF_ERROR(Check(parser_.Iterate(line).get(document)));
     TF_RETURN_IF_ERROR(Check(document.get_object().get(object)));
     size_t members = 0;
     for (auto member : object) {
@@ -118,7 +110,7 @@ class RecordParser::Json {
 
   std::array<std::string_view, 2> keys_;
   size_t count_;
-  ondemand::parser parser_;
+  JsonParser parser_;
 };
 
 RecordParser::RecordParser(const Columns& columns) : json_(std::make_unique<Json>(columns)) {}
