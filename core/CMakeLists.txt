@@ -18,6 +18,7 @@ tokenfeed_module(text tokenfeed_base hwy::hwy PkgConfig::oniguruma simdjson::sim
 tokenfeed_module(tokenizer tokenfeed_text)
 tokenfeed_vectorize(tokenfeed_tokenizer)
 tokenfeed_module(formats tokenfeed_tokenizer simdjson::simdjson)
+tokenfeed_module(chat tokenfeed_formats absl::hash simdjson::simdjson)
 tokenfeed_module(hub tokenfeed_formats CURL::libcurl)
 tokenfeed_module(collation tokenfeed_tokenizer absl::inlined_vector)
 tokenfeed_vectorize(tokenfeed_collation)

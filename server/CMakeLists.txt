@@ -23,7 +23,7 @@ add_library(tokenfeed_charged_new OBJECT charged_new.cc)
 target_link_libraries(tokenfeed_charged_new PUBLIC tokenfeed_base)
 tokenfeed_configure(tokenfeed_charged_new)
 
-tokenfeed_module(runtime tokenfeed_dataset absl::any_invocable prometheus-cpp::core)
+tokenfeed_module(runtime tokenfeed_chat tokenfeed_dataset absl::any_invocable prometheus-cpp::core)
 target_link_libraries(tokenfeed_runtime PRIVATE spdlog::spdlog)
 tokenfeed_module(messages tokenfeed_runtime tokenfeed_feed tokenfeed_proto)
 tokenfeed_module(handlers tokenfeed_messages)

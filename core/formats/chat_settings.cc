@@ -26,16 +26,19 @@ std::string WithPlainLineEnds(const std::string& source) {
   return absl::StrReplaceAll(source, {{"\r\n", "\n"}, {"\r", "\n"}});
 }
 
-absl::Status ReadTemplateFile(TokenizerFiles& files, const fs::path& path, std::string& source) {
-  return files.Read(path, file_name::kChatTemplate, [&](const std::string& text) {
-    source = WithPlainLineEnds(text);
-    return utf8::IsValid(text) ? absl::OkStatus() : InvalidArgument("the file is not in UTF-8");
+void ReadTemplateFile(TokenizerFiles& files, const fs::path& path, const std::string& name,
+                      ChatSettings& chat) {
+  absl::Status status = files.Read(path, file_name::kChatTemplate, [&](const std::string& text) {
+    if (!utf8::IsValid(text)) return InvalidArgument("the file is not in UTF-8");
+    chat.templates[name] = WithPlainLineEnds(text);
+    return absl::OkStatus();
   });
+  if (!status.ok()) chat.unreadable[name] = std::move(status);
 }
 
-absl::Status ReadTemplateFiles(TokenizerFiles& files, Texts& templates) {
+absl::Status ReadTemplateFiles(TokenizerFiles& files, ChatSettings& chat) {
   if (const fs::path path = files.Beside(file_name::kChatTemplate); IsPresent(path)) {
-    TF_RETURN_IF_ERROR(ReadTemplateFile(files, path, templates[kDefault]));
+    ReadTemplateFile(files, path, kDefault, chat);
   }
   const fs::path folder = files.Beside(file_name::kChatTemplatesFolder);
   if (!IsPresent(folder)) return absl::OkStatus();
@@ -43,8 +46,9 @@ absl::Status ReadTemplateFiles(TokenizerFiles& files, Texts& templates) {
   for (const std::string& name : names) {
     // Archives made on macOS hold a binary "._NAME.jinja" for each file.
     if (!name.ends_with(file_name::kChatTemplateEnding) || name.starts_with('.')) continue;
-    if (!utf8::IsValid(name)) return InvalidArgument("%s: a name is not in UTF-8", folder.string());
-    TF_RETURN_IF_ERROR(ReadTemplateFile(files, folder / name, templates[fs::path(name).stem()]));
+    std::string stem;
+    utf8::AppendLossy(fs::path(name).stem().string(), stem);
+    ReadTemplateFile(files, folder / name, stem, chat);
   }
   return absl::OkStatus();
 }
@@ -99,11 +103,12 @@ absl::StatusOr<ChatSettings> ReadChatSettings(const TokenizerFiles& files) {
   TokenizerFiles apart(files.main());  // Its digests are thrown away.
   TF_ASSIGN_OR_RETURN(const Settings settings, Settings::Read(apart));
   ChatSettings chat;
-  TF_RETURN_IF_ERROR(ReadTemplateFiles(apart, chat.templates));
+  TF_RETURN_IF_ERROR(ReadTemplateFiles(apart, chat));
   TF_RETURN_IF_ERROR(
       apart.ReadJsonIfPresent(file_name::kTokenizerConfig, [&](const JsonObject& config) {
-        if (chat.templates.empty())
+        if (chat.templates.empty() && chat.unreadable.empty()) {
           ReadConfiguredTemplates(config["chat_template"], chat.templates);
+        }
         ReadOwnTokens(config, chat.special_tokens);
       }));
   if (!settings.has_added_tokens_decoder) {

@@ -14,6 +14,8 @@ namespace tokenfeed {
 struct ChatSettings {
   // The Jinja source of each template, by name. The unnamed one is "default". Lines end in LF.
   std::map<std::string, std::string> templates;
+  // Why each of the other templates' files cannot be read, which should fail only chats.
+  std::map<std::string, absl::Status> unreadable;
   // The variables that transformers gives a template: the text of each named special token that is
   // set, under a key such as "bos_token" or, for a model's own, "boi_token".
   std::map<std::string, std::string> special_tokens;

@@ -150,6 +150,10 @@ absl::StatusOr<Settings> Settings::Read(TokenizerFiles& files) {
   TF_RETURN_IF_ERROR(read(file_name::kSpecialTokensMap, ReadTokenMap));
   if (settings.added_tokens.empty()) {
     TF_RETURN_IF_ERROR(read(file_name::kAddedTokens, ReadAddedTokenIds));
+    // Even an empty list wins. The file is read all the same, as fingerprints include it.
+    if (settings.has_added_tokens_decoder && !std::exchange(settings.added_tokens, {}).empty()) {
+      settings.has_overridden_token = true;
+    }
   }
   std::ranges::stable_sort(settings.added_tokens, {}, &AddedToken::id);
   TF_RETURN_IF_ERROR(read(file_name::kModelConfig, ReadModelConfig));

@@ -60,7 +60,8 @@ struct Settings {
   // Whether tokenizer_config.json has added_tokens_decoder. If so, transformers ignores
   // special_tokens_map.json. If not, that file wins.
   bool has_added_tokens_decoder = false;
-  // Whether special_tokens_map.json won with another spelling than tokenizer_config.json has.
+  // Whether special_tokens_map.json won with another spelling than tokenizer_config.json has, or an
+  // empty added_tokens_decoder won over added_tokens.json.
   bool has_overridden_token = false;
 
   // The special tokens that transformers heeds. A named one that is null has no content.

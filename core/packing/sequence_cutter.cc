@@ -47,10 +47,10 @@ Verdict Judge(const EncodedInput& input, const PackingOptions& options) {
 }
 
 Verdict Judge(const EncodedInput& input, TokenId last_id, const PackingOptions& options) {
-  const bool append =
-      options.appended_eos_id && input.length() > 0 && last_id != options.appended_eos_id;
-  return Judge(input.length() + (append ? 1 : 0), input.form->is_pair() || input.any_part_excluded,
-               options);
+  const bool append = options.appended_eos_id && !input.sealed && input.length() > 0 &&
+                      last_id != options.appended_eos_id;
+  return Judge(input.length() + (append ? 1 : 0),
+               input.form->is_pair() || input.any_part_excluded || input.sealed, options);
 }
 
 SequenceCutter::SequenceCutter(const PackingOptions& options)

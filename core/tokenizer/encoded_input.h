@@ -48,6 +48,8 @@ struct EncodedInput {
   bool first_part_excluded = false;
   bool last_part_excluded = false;
   bool any_part_excluded = false;
+  // See Segments::sealed.
+  bool sealed = false;
 
   // The number of tokens, with the template's.
   uint32_t length() const { return first.size() + second.size() + form->special_count(); }

@@ -11,19 +11,35 @@
 namespace tokenfeed {
 namespace {
 
-// Marks each token by the part that it ends in.
-void AppendLossMask(std::span<const Segment> parts, std::span<const Span> spans,
-                    Buffer<uint8_t>& mask) {
+// Marks each token by the part that it ends in, or if the text is sealed, by all that it overlaps.
+void AppendLossMask(const Segments& segments, std::span<const Span> spans, Buffer<uint8_t>& mask) {
+  const std::span<const Segment> parts = segments.parts;
   size_t part = 0;
   size_t part_start = 0;
-  PacedForEach(spans, [&](Span span) {
+  const std::span<uint8_t> out(mask.Extend(spans.size()), spans.size());
+  for (size_t next = 0; next < spans.size();) {
+    Checkpoint();
+    const Span span = spans[next];
     while (part > 0 && span.end <= part_start) part_start -= parts[--part].text.size();
     while (span.end > part_start + parts[part].text.size()) {
       CheckpointNear(part);
       part_start += parts[part++].text.size();
     }
-    mask.push_back(parts[part].exclude_from_loss ? 0 : 1);
-  });
+    bool excluded = parts[part].exclude_from_loss;
+    for (size_t i = part, start = part_start; segments.sealed && span.start < start;) {
+      start -= parts[--i].text.size();
+      excluded &= parts[i].exclude_from_loss || parts[i].text.empty();
+    }
+    out[next++] = excluded ? 0 : 1;
+
+    // Most tokens lie wholly within the same part.
+    const size_t part_end = part_start + parts[part].text.size();
+    const auto rest = spans.subspan(next, std::min(spans.size() - next, kPartSize));
+    const auto is_inside = [=](Span it) { return it.start > part_start && it.end <= part_end; };
+    const size_t inside = std::ranges::find_if_not(rest, is_inside) - rest.begin();
+    std::ranges::fill(out.subspan(next, inside), parts[part].exclude_from_loss ? 0 : 1);
+    next += inside;
+  }
 }
 
 void Truncate(size_t size, const EncodeOptions& options, TokenColumns& columns) {
@@ -69,6 +85,8 @@ absl::StatusOr<EncodedInput> Encoder::Encode(const Input& input, const EncodeOpt
         });
         encoded.first_part_excluded = encoded.any_part_excluded && parts.front().exclude_from_loss;
         encoded.last_part_excluded = encoded.any_part_excluded && parts.back().exclude_from_loss;
+        encoded.sealed = segments.sealed;
+        if (segments.sealed) encoded.form = &tokenizer_.TemplateFor(false, false);
         return EncodeSegments(segments, options, columns);
       },
       [&](const TokenIds& ids) {
@@ -129,7 +147,7 @@ absl::Status Encoder::EncodeSegments(const Segments& segments, const EncodeOptio
       untrusted.push_back({start, static_cast<uint32_t>(text.size())});
     }
   }
-  return EncodeParts({text, false, untrusted}, segments.parts, options, columns).status();
+  return EncodeParts({text, false, untrusted}, segments, options, columns).status();
 }
 
 absl::Status Encoder::EncodeIds(const TokenIds& ids, const EncodeOptions& options,
@@ -152,10 +170,9 @@ absl::Status Encoder::EncodeIds(const TokenIds& ids, const EncodeOptions& option
   return absl::OkStatus();
 }
 
-absl::StatusOr<uint32_t> Encoder::EncodeParts(const Passage& passage,
-                                              std::span<const Segment> parts,
+absl::StatusOr<uint32_t> Encoder::EncodeParts(const Passage& passage, const Segments& segments,
                                               const EncodeOptions& options, TokenColumns& columns) {
-  const bool masks_by_part = options.loss_mask && !parts.empty();
+  const bool masks_by_part = options.loss_mask && !segments.parts.empty();
   TokenSink sink{&columns.ids};
   if (options.offsets || options.word_ids || masks_by_part) {
     sink = {&columns.ids, &columns.offsets, &columns.word_ids};
@@ -170,7 +187,7 @@ absl::StatusOr<uint32_t> Encoder::EncodeParts(const Passage& passage,
 
   const std::span<const TokenId> ids = std::span(columns.ids).subspan(first);
   if (masks_by_part) {
-    AppendLossMask(parts, std::span(columns.offsets).last(ids.size()), columns.loss_mask);
+    AppendLossMask(segments, std::span(columns.offsets).last(ids.size()), columns.loss_mask);
   } else if (options.loss_mask) {
     PacedAppend(columns.loss_mask, ids.size(), 1);
   }

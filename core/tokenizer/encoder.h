@@ -44,8 +44,8 @@ class Encoder {
   absl::Status EncodeIds(const TokenIds& ids, const EncodeOptions& options,
                          TokenColumns& columns) const;
 
-  // `parts` make up the passage, or are empty if none is excluded from loss.
-  absl::StatusOr<uint32_t> EncodeParts(const Passage& passage, std::span<const Segment> parts,
+  // `segments` make up the passage, or are empty if none is excluded from loss.
+  absl::StatusOr<uint32_t> EncodeParts(const Passage& passage, const Segments& segments,
                                        const EncodeOptions& options, TokenColumns& columns);
   void AppendTokenTexts(std::span<const TokenId> ids, StringList& tokens) const;
   void FinishOffsets(const Passage& passage, std::span<const TokenId> ids,

@@ -34,6 +34,9 @@ struct Segment {
 // Parts that are tokenized as one text.
 struct Segments {
   std::vector<Segment> parts;
+  // The text is a whole prompt, as a rendered chat is. No special tokens and no end token are added
+  // to it, cutting would spoil it, and a token has a label if any of its bytes is to have one.
+  bool sealed = false;
 };
 
 // Final ids, to which no special tokens are added.

@@ -60,6 +60,7 @@ class OpenCall {
   Scheduler::Job& job() const { return *job_; }
 
   // What a handler works with, on this worker.
+  const Limits& limits() const { return call_.backend.limits; }
   Call On(Worker& worker) const { return {call_.backend.catalog, call_.backend.limits, worker}; }
 
   // Counts a request that has arrived, and checks its size.

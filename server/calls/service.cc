@@ -17,6 +17,7 @@ std::vector<Method> ServiceMethods(EpochLoads* loads) {
       {kServiceName, "StreamBatches", BindStream(NewBatchStream)},
       {kServiceName, "ReadDataset", BindStream([loads] { return NewDatasetStream(loads); }),
        /*is_long=*/true},
+      {kServiceName, "RenderChat", Bind(RenderChat)},
   };
 }
 

@@ -30,7 +30,9 @@ class UnaryCall final : public Link::Events {
     request_ = std::move(request);
     if (Fails(Receive())) return;
     const auto task = [this](Worker& worker) { Run(worker); };
-    if (request_->size() <= kTinyRequestBytes && !request_->is_compressed()) {
+    // A few bytes of template can run for long, and the transport's thread cannot be paused.
+    if (request_->size() <= kTinyRequestBytes && !request_->is_compressed() &&
+        !open_.limits().allow_request_templates) {
       open_.job().RunOrPost(task);
     } else {
       open_.job().Post(task, ExpectedForRequest(request_->size()));

@@ -126,6 +126,14 @@ void AddServeFlags(CLI::App& serve, ServeFlags& flags) {
           "serve several; the first is the default")
       ->delimiter(',')
       ->required();
+  AddFlag(serve, "chat-template", flags.chat_templates, "[NAME=]FILE",
+          "A Jinja file, as the default template of the tokenizer NAME or of all. With any other "
+          "NAME, it is a template that requests can name. May be repeated")
+      ->delimiter(',');
+  serve
+      .add_flag("--allow-request-templates", flags.limits.allow_request_templates,
+                "Let a request bring its own chat template")
+      ->envname(VariableFor("allow-request-templates"));
   AddFlag(serve, "listen", flags.addresses, "ADDRESS", "HOST:PORT or unix:PATH. May be repeated")
       ->delimiter(',')
       ->default_str(flags.addresses.front());
@@ -303,6 +311,51 @@ Action AddPack(CLI::App& app, Target& target) {
   return ClientAction(command, target, flags, commands::Pack);
 }
 
+Action AddChat(CLI::App& app, Target& target) {
+  const auto flags = std::make_shared<commands::ChatFlags>();
+  ChatOptions& options = flags->options;
+  CLI::App& command =
+      AddClient(app, "chat", "Show conversations as the model gets them, and what is trained",
+                "  tokenfeed chat -t Qwen/Qwen3-0.6B talks.jsonl\n"
+                "  tokenfeed chat -t ./model --chat-template new.jinja --openai requests.jsonl",
+                target);
+  AddArguments(command, "FILE", flags->files,
+               "A conversation on each line, or one in all. Default: standard input");
+  command.add_option("--key", flags->key, "Where a record has its messages")
+      ->type_name("KEY")
+      ->capture_default_str();
+  command
+      .add_option("--chat-template", target.chat_template,
+                  "A Jinja file to use instead of the tokenizer's own")
+      ->type_name("FILE")
+      ->excludes("--server");
+  command.add_option("--template-name", options.template_name, "One of the tokenizer's templates")
+      ->type_name("NAME");
+  command.add_option("--variables", options.variables, "An object of the template's variables")
+      ->type_name("JSON");
+  AddChoice<ChatEnding>(command, "--ending", options.ending,
+                        {{"generation-prompt", ChatEnding::kGenerationPrompt},
+                         {"continue", ChatEnding::kContinueFinalMessage}},
+                        "Default: as the last message ends");
+  AddChoice<ChatLoss>(command, "--loss", options.loss,
+                      {{"assistant", ChatLoss::kAssistant},
+                       {"last-exchange", ChatLoss::kLastExchange},
+                       {"all", ChatLoss::kAll}},
+                      "What is trained. Default: assistant");
+  command.add_flag_callback(
+      "--openai", [&] { options.dialect = ChatDialect::kOpenAi; },
+      "Adapt OpenAI requests to the template");
+  command
+      .add_option("--untrusted-roles", options.untrusted_roles,
+                  "Roles whose text cannot spell a marker")
+      ->type_name("ROLE,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_option("--max-tokens", options.max_tokens, "Drop the oldest exchanges to fit")
+      ->type_name("N");
+  return ClientAction(command, target, flags, commands::ShowChats);
+}
+
 Action AddHealth(CLI::App& app) {
   const auto address = std::make_shared<std::string>();
   CLI::App& command = *app.add_subcommand("health", "Exit with 0 if a server is serving, else 1");
@@ -327,8 +380,8 @@ int RunCommandLine(int argc, const char* const* argv) {
   serve.footer("Example:\n  tokenfeed serve --tokenizer gpt2 --tokenizer mine=./my-tokenizer");
   AddServeFlags(serve, flags);
   Target target;
-  const std::array actions = {AddHealth(app), AddEncode(app, target), AddDecode(app, target),
-                              AddCount(app, target), AddPack(app, target)};
+  const std::array actions = {AddHealth(app),        AddEncode(app, target), AddDecode(app, target),
+                              AddCount(app, target), AddPack(app, target),   AddChat(app, target)};
   try {
     app.parse(argc, argv);
     const bool is_client = !serve.parsed() && !actions.front().first->parsed();

@@ -84,10 +84,11 @@ absl::StatusOr<ServerOptions> ReadFlags(const ServeFlags& flags) {
   if (!flags.health_address.empty()) {
     TF_ASSIGN_OR_RETURN(options.health_address, Address::Parse(flags.health_address));
   }
-  TF_ASSIGN_OR_RETURN(const auto sources, ParseSources(flags.tokenizers));
+  TF_ASSIGN_OR_RETURN(auto sources, ParseSources(flags.tokenizers));
   if (sources.empty() || options.addresses.empty()) {
     return InvalidArgument("--tokenizer and --listen each need a value");
   }
+  TF_RETURN_IF_ERROR(AssignChatTemplates(flags.chat_templates, sources));
   TF_ASSIGN_OR_RETURN(options.tokenizers, LoadSources(sources));
   return options;
 }

@@ -17,6 +17,7 @@ namespace tokenfeed::server {
 
 struct ServeFlags {
   std::vector<std::string> tokenizers;
+  std::vector<std::string> chat_templates;
   std::vector<std::string> addresses = {"127.0.0.1:50051"};
   std::string metrics_address = "127.0.0.1:9464";
   std::string health_address;

@@ -7,6 +7,7 @@
 
 #include "absl/time/clock.h"
 
+#include "core/base/file.h"
 #include "core/base/status.h"
 #include "core/formats/load.h"
 #include "core/hub/source.h"
@@ -42,14 +43,18 @@ hub::Options HubOptions() {
 absl::StatusOr<NamedTokenizer> Load(const TokenizerSource& source, const hub::Options& options) {
   const absl::Time start = absl::Now();
   TF_ASSIGN_OR_RETURN(const std::filesystem::path path, ResolveSource(source.source, options));
-  TF_ASSIGN_OR_RETURN(auto tokenizer, LoadTokenizer(path));
+  TF_ASSIGN_OR_RETURN(NamedTokenizer named, LoadResolved(source, path));
   Log(Severity::kInfo, absl::StrFormat("loaded %s, with %d tokens, in %d ms", Quoted(source.name),
-                                       tokenizer->info().vocab_size,
+                                       named.tokenizer->info().vocab_size,
                                        absl::ToInt64Milliseconds(absl::Now() - start)));
-  for (const std::string& warning : tokenizer->info().warnings) {
+  for (const auto& [name, file] : source.chat_templates) {
+    Log(Severity::kInfo,
+        absl::StrFormat("%s: the chat template %s is %s", Quoted(source.name), Quoted(name), file));
+  }
+  for (const std::string& warning : named.Warnings()) {
     Log(Severity::kWarning, absl::StrFormat("%s: %s", Quoted(source.name), warning));
   }
-  return NamedTokenizer{source.name, std::move(tokenizer)};
+  return named;
 }
 
 }  // namespace
@@ -68,6 +73,50 @@ absl::StatusOr<std::vector<TokenizerSource>> ParseSources(std::span<const std::s
     sources.push_back(std::move(source));
   }
   return sources;
+}
+
+absl::Status AssignChatTemplates(std::span<const std::string> flags,
+                                 std::span<TokenizerSource> sources) {
+  std::map<std::string, std::string> files;
+  for (const std::string& flag : flags) {
+    TokenizerSource split = Split(flag);
+    if (split.source == flag) split.name.clear();
+    if (split.source.empty() || flag.starts_with('=') || !utf8::IsValid(split.name)) {
+      return InvalidArgument("--chat-template takes [NAME=]FILE, with a name in UTF-8, not %s",
+                             Quoted(flag));
+    }
+    if (!files.emplace(split.name, split.source).second) {
+      return InvalidArgument("--chat-template gives two files for %s",
+                             split.name.empty() ? "the default" : Quoted(split.name));
+    }
+  }
+  for (const auto& [name, file] : files) {
+    const auto named = std::ranges::find(sources, name, &TokenizerSource::name);
+    if (named != sources.end()) {
+      named->chat_templates["default"] = file;
+      continue;
+    }
+    for (TokenizerSource& source : sources)
+      source.chat_templates.emplace(name.empty() ? "default" : name, file);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<NamedTokenizer> LoadResolved(const TokenizerSource& source,
+                                            const std::filesystem::path& path) {
+  TF_ASSIGN_OR_RETURN(auto tokenizer, LoadTokenizer(path));
+  TF_ASSIGN_OR_RETURN(ChatSettings chat, ReadChatSettings(path));
+  for (const auto& [name, file] : source.chat_templates) {
+    TF_ASSIGN_OR_RETURN(std::string text, ReadFile(file, jinja::Template::kMaxSourceBytes));
+    if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+    chat.templates[name] = std::move(text);
+  }
+  // A template that was given as the default is meant for chats with tools too.
+  if (source.chat_templates.contains("default") && !source.chat_templates.contains("tool_use")) {
+    chat.templates.erase("tool_use");
+    chat.unreadable.erase("tool_use");
+  }
+  return NamedTokenizer::Create(source.name, std::move(tokenizer), chat);
 }
 
 absl::StatusOr<std::vector<NamedTokenizer>> LoadSources(std::span<const TokenizerSource> sources) {

@@ -1,7 +1,9 @@
-// From --tokenizer flags to tokenizers.
+// From --tokenizer and --chat-template flags to tokenizers.
 
 #pragma once
 
+#include <filesystem>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,6 +17,8 @@ namespace tokenfeed::server {
 struct TokenizerSource {
   std::string name;
   std::string source;
+  // Files that replace the source's own templates, or add to them, by name.
+  std::map<std::string, std::string> chat_templates;
 
   friend bool operator==(const TokenizerSource&, const TokenizerSource&) = default;
 };
@@ -22,6 +26,16 @@ struct TokenizerSource {
 // Each flag is NAME=SOURCE, or a SOURCE that is its own name, as is any path that exists. Names
 // must differ.
 absl::StatusOr<std::vector<TokenizerSource>> ParseSources(std::span<const std::string> flags);
+
+// Each flag is FILE or NAME=FILE. A NAME that is a tokenizer's sets its default template. Any other
+// names a further template of every tokenizer, and a bare FILE is the default of every tokenizer
+// that is given none of its own.
+absl::Status AssignChatTemplates(std::span<const std::string> flags,
+                                 std::span<TokenizerSource> sources);
+
+// `path` is what ResolveSource made of the source.
+absl::StatusOr<NamedTokenizer> LoadResolved(const TokenizerSource& source,
+                                            const std::filesystem::path& path);
 
 // Downloads what it must, and logs its progress and each tokenizer's warnings.
 absl::StatusOr<std::vector<NamedTokenizer>> LoadSources(std::span<const TokenizerSource> sources);

@@ -5,9 +5,9 @@
 
 #include "core/base/memory.h"
 #include "core/base/status.h"
-#include "core/formats/load.h"
 #include "core/hub/source.h"
 #include "core/text/utf8.h"
+#include "server/cli/sources.h"
 #include "server/commands/terminal.h"
 #include "server/runtime/machine.h"
 #include "server/transport/server.h"
@@ -32,17 +32,19 @@ absl::StatusOr<std::filesystem::path> Fetch(const std::string& source) {
   return ResolveSource(source, options);
 }
 
-absl::Status RunInProcess(const std::string& source, Command command) {
-  TF_ASSIGN_OR_RETURN(const std::filesystem::path path, Fetch(source));
-  TF_ASSIGN_OR_RETURN(auto tokenizer, LoadTokenizer(path));
-  for (const std::string& warning : tokenizer->info().warnings) Warn(warning);
+absl::Status RunInProcess(const Target& target, Command command) {
+  TF_ASSIGN_OR_RETURN(const std::filesystem::path path, Fetch(target.tokenizer));
+  TokenizerSource source{.name = "default"};
+  if (!target.chat_template.empty()) source.chat_templates["default"] = target.chat_template;
+  TF_ASSIGN_OR_RETURN(const NamedTokenizer named, LoadResolved(source, path));
+  for (const std::string& warning : named.Warnings()) Warn(warning);
   // The only client is this one, which makes one call at a time.
   const Limits none{.max_request_bytes = Limits::kMaxMessageBytes,
                     .max_inputs = Limits::kMaxMessageBytes,
                     .max_reply_bytes = Limits::kMaxMessageBytes,
                     .max_inflight_bytes = uint64_t{1} << 50};
   TF_ASSIGN_OR_RETURN(auto server,
-                      Server::Start({.tokenizers = {{"default", std::move(tokenizer)}},
+                      Server::Start({.tokenizers = {named},
                                      .workers = UsableCpus(),
                                      .word_cache_bytes = UsableCpus() * kCacheBytesPerCpu,
                                      .limits = none}));
@@ -56,7 +58,7 @@ absl::Status RunAgainst(const Target& target, Command command) {
   std::signal(SIGPIPE, SIG_IGN);  // A broken socket is an error. Output sees to a closed pipe.
   KeepFreedMemory();
   const std::string& address = target.endpoint.address;
-  if (address.empty()) return RunInProcess(target.tokenizer, command);
+  if (address.empty()) return RunInProcess(target, command);
   if (!utf8::IsValid(target.tokenizer)) return InvalidArgument("--tokenizer is not valid UTF-8");
   TF_ASSIGN_OR_RETURN(auto channel, Connect(target.endpoint));
   const absl::Status status = command(commands::Client(std::move(channel), target.tokenizer));

@@ -13,6 +13,7 @@
 namespace tokenfeed::server {
 
 struct Target {
+  std::string chat_template;  // A file, for a tokenizer in this process.
   Endpoint endpoint;
   // With an address, the name of one of that server's tokenizers, or empty. Without, a source.
   std::string tokenizer;

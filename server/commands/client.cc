@@ -1,5 +1,7 @@
 #include "server/commands/client.h"
 
+#include <algorithm>
+
 #include "absl/time/clock.h"
 #include "grpcpp/channel.h"
 
@@ -49,8 +51,26 @@ Request RequestFor(const std::string& tokenizer, const StringList& texts, bool a
   return request;
 }
 
-std::span<const uint32_t> View(const google::protobuf::RepeatedField<uint32_t>& field) {
+std::span<const uint32_t> SpanOf(const google::protobuf::RepeatedField<uint32_t>& field) {
   return {field.data(), static_cast<size_t>(field.size())};
+}
+
+void Describe(const ChatOptions& options, v1::ChatOptions& message) {
+  if (options.template_name) message.set_template_name(*options.template_name);
+  // The core's enums are in the order of the API's, but for the unspecified loss.
+  message.set_ending(static_cast<v1::ChatEnding>(options.ending));
+  message.set_loss(static_cast<v1::ChatLoss>(static_cast<int>(options.loss) + 1));
+  message.set_dialect(static_cast<v1::ChatDialect>(options.dialect));
+  for (const std::string& role : options.untrusted_roles) message.add_untrusted_roles(role);
+  message.set_max_tokens(options.max_tokens);
+  message.set_variables_json(options.variables);
+}
+
+template <typename T>
+std::vector<T> Elements(const v1::Tensor& tensor) {
+  std::vector<T> elements(tensor.data().size() / sizeof(T));
+  std::ranges::copy(tensor.data(), reinterpret_cast<char*>(elements.data()));
+  return elements;
 }
 
 }  // namespace
@@ -67,11 +87,11 @@ absl::Status Client::Encode(const StringList& texts, bool add_special_tokens,
   std::vector<std::string_view> spellings;
   for (const v1::Encoding& encoding : response.encodings()) {
     spellings.assign(encoding.tokens().begin(), encoding.tokens().end());
-    visit(index++, {.ids = View(encoding.ids()),
+    visit(index++, {.ids = SpanOf(encoding.ids()),
                     .spellings = spellings,
-                    .starts = View(encoding.offset_starts()),
-                    .ends = View(encoding.offset_ends()),
-                    .from_template = View(encoding.special_tokens_mask())});
+                    .starts = SpanOf(encoding.offset_starts()),
+                    .ends = SpanOf(encoding.offset_ends()),
+                    .from_template = SpanOf(encoding.special_tokens_mask())});
   }
   return absl::OkStatus();
 }
@@ -89,10 +109,45 @@ absl::StatusOr<std::vector<uint32_t>> Client::CountEndingIn(uint32_t last, const
   TF_ASSIGN_OR_RETURN(const auto response, Call(channel_, &Stub::Encode, request));
   std::vector<uint32_t> counts;
   for (const v1::Encoding& encoding : response.encodings()) {
-    const std::span<const uint32_t> ids = View(encoding.ids());
+    const std::span<const uint32_t> ids = SpanOf(encoding.ids());
     counts.push_back(ids.size() + (!ids.empty() && ids.back() != last ? 1 : 0));
   }
   return counts;
+}
+
+absl::StatusOr<ChatView> Client::View(const Chat& chat, const ChatOptions& options) const {
+  v1::RenderChatRequest render;
+  render.set_tokenizer(tokenizer_);
+  v1::Chat& message = *render.add_inputs()->mutable_chat();
+  message.set_messages_json(std::string(chat.messages));
+  message.set_tools_json(std::string(chat.tools));
+  message.set_variables_json(std::string(chat.variables));
+  render.mutable_options()->set_offset_unit(v1::OFFSET_UNIT_UTF8_BYTES);
+  Describe(options, *render.mutable_options()->mutable_chat());
+  TF_ASSIGN_OR_RETURN(const auto rendered, Call(channel_, &Stub::RenderChat, render));
+  const v1::RenderedChat& report = rendered.chats(0);
+  ChatView view{.text = report.text(),
+                .tokens = report.tokens(),
+                .dropped_messages = static_cast<size_t>(report.dropped_messages_size()),
+                .warnings = {report.warnings().begin(), report.warnings().end()}};
+
+  v1::CollateRequest collate;
+  collate.set_tokenizer(tokenizer_);
+  *collate.mutable_inputs() = render.inputs();
+  *collate.mutable_options() = render.options();
+  collate.mutable_options()->add_fields(v1::FIELD_LABELS);
+  collate.mutable_options()->add_fields(v1::FIELD_OFFSETS);
+  collate.mutable_collation()->mutable_unpadded();
+  TF_ASSIGN_OR_RETURN(const auto collated, Call(channel_, &Stub::Collate, collate));
+  const std::vector<int32_t> labels = Elements<int32_t>(collated.batch().labels());
+  const std::vector<Span> offsets = Elements<Span>(collated.batch().offsets());
+  for (size_t i = 0; i < labels.size(); ++i) {
+    if (labels[i] < 0) continue;
+    ++view.trained_tokens;
+    if (i == 0 || labels[i - 1] < 0) view.trained.push_back(offsets[i]);
+    view.trained.back().end = offsets[i].end;
+  }
+  return view;
 }
 
 absl::StatusOr<std::vector<std::string>> Client::Decode(

@@ -13,6 +13,8 @@
 #include "absl/status/statusor.h"
 
 #include "core/base/string_list.h"
+#include "core/chat/chat.h"
+#include "core/text/span.h"
 
 namespace grpc {
 class Channel;
@@ -27,6 +29,15 @@ struct Tokens {
   std::span<const uint32_t> starts;  // In code points, as are the ends.
   std::span<const uint32_t> ends;
   std::span<const uint32_t> from_template;  // 1 or 0.
+};
+
+struct ChatView {
+  std::string text;
+  std::vector<Span> trained;  // The bytes of the tokens that have labels.
+  size_t tokens = 0;
+  size_t trained_tokens = 0;
+  size_t dropped_messages = 0;
+  std::vector<std::string> warnings;
 };
 
 // The calls that the commands make to one tokenizer, without gRPC's slow headers. A call that finds
@@ -47,6 +58,8 @@ class Client {
   // The same, with `last` appended to each text that has tokens and ends in another.
   absl::StatusOr<std::vector<uint32_t>> CountEndingIn(uint32_t last, const StringList& texts,
                                                       bool add_special_tokens) const;
+
+  absl::StatusOr<ChatView> View(const Chat& chat, const ChatOptions& options) const;
 
   // An id that has no token is an error.
   absl::StatusOr<std::vector<std::string>> Decode(std::span<const std::vector<uint32_t>> sequences,

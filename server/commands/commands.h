@@ -4,9 +4,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 
+#include "core/chat/chat.h"
 #include "core/packing/options.h"
 #include "server/commands/client.h"
 #include "server/commands/records.h"
@@ -41,9 +44,17 @@ struct PackFlags {
   bool append_eos = false;
 };
 
+struct ChatFlags {
+  std::vector<std::string> files;  // With none, standard input is read.
+  std::string key = "messages";
+  ChatOptions options;
+};
+
 absl::Status Encode(const EncodeFlags& flags, const Client& client);
 absl::Status Count(const CountFlags& flags, const Client& client);
 absl::Status Decode(const DecodeFlags& flags, const Client& client);
 absl::Status Pack(const PackFlags& flags, const Client& client);
+// A bad conversation is reported, and fails the command once the others have been shown.
+absl::Status ShowChats(const ChatFlags& flags, const Client& client);
 
 }  // namespace tokenfeed::commands

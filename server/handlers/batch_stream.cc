@@ -46,7 +46,7 @@ class BatchStreamHandler final : public BatchStream {
   absl::Status Take(const WithInputs<Request>& request, const Call& call) override {
     arrival_ = absl::Now();
     if (!batcher_) TF_RETURN_IF_ERROR(Start(request.message, call));
-    TF_ASSIGN_OR_RETURN(inputs_, TokenizeEach(request.list, *served_, options_, call.executor));
+    TF_ASSIGN_OR_RETURN(inputs_, TokenizeEach(request.list, *served_, *options_, call.executor));
     held_bytes_ = batcher_->HeldBytes() + BytesOf(inputs_);
     flush_ = request.message.flush();
     return absl::OkStatus();
@@ -98,7 +98,8 @@ class BatchStreamHandler final : public BatchStream {
   absl::Status Start(const Request& request, const Call& call) {
     TF_ASSIGN_OR_RETURN(served_, call.catalog.Find(request.plan().tokenizer()));
     TF_ASSIGN_OR_RETURN(const BatchPlan plan, ReadBatchPlan(request.plan(), served_->info()));
-    TF_ASSIGN_OR_RETURN(options_, ReadEncodeOptions(request.plan().options(), plan.fields()));
+    TF_ASSIGN_OR_RETURN(
+        options_, ReadInputOptions(request.plan().options(), plan.fields(), *served_, call.limits));
     if (request.max_delay_ms() > 0) max_delay_ = absl::Milliseconds(request.max_delay_ms());
     batcher_.emplace(plan, request.lookahead() > 0 ? request.lookahead() : kDefaultLookahead,
                      call.limits.max_reply_bytes, call.limits.max_held_tokens);
@@ -107,7 +108,7 @@ class BatchStreamHandler final : public BatchStream {
 
   // From the first request.
   ServedTokenizer* served_ = nullptr;
-  EncodeOptions options_;
+  std::optional<InputOptions> options_;
   absl::Duration max_delay_ = absl::InfiniteDuration();
   std::optional<Batcher> batcher_;
 

@@ -15,7 +15,7 @@ Answer<TokenizerList> ListTokenizers(const v1::ListTokenizersRequest& /*request*
                                      const Call& call) {
   TokenizerList list;
   for (const ServedTokenizer& served : call.catalog.tokenizers()) {
-    list.entries.push_back({served.name(), &served.info()});
+    list.entries.push_back({served.name(), &served.info(), &served.chat_format()});
   }
   return Planned<TokenizerList>::Ready(std::move(list));
 }
@@ -25,7 +25,7 @@ Answer<TokenCounts> CountTokens(const WithInputs<v1::CountTokensRequest>& reques
   TF_ASSIGN_OR_RETURN(ServedTokenizer* const served,
                       call.catalog.Find(request.message.tokenizer()));
   TF_ASSIGN_OR_RETURN(const FieldSet fields, ReadCountFields(request.message.options()));
-  TF_ASSIGN_OR_RETURN(const auto inputs, Tokenize(request, *served, fields, call.executor));
+  TF_ASSIGN_OR_RETURN(const auto inputs, Tokenize(request, *served, fields, call));
   std::vector<uint32_t> counts;
   counts.reserve(inputs.size());
   for (const EncodedInput& input : inputs) {
@@ -39,7 +39,7 @@ Answer<Encodings> Encode(const WithInputs<v1::EncodeRequest>& request, const Cal
   TF_ASSIGN_OR_RETURN(ServedTokenizer* const served,
                       call.catalog.Find(request.message.tokenizer()));
   TF_ASSIGN_OR_RETURN(const auto collator, ReadEncodeCollator(request.message, served->info()));
-  TF_ASSIGN_OR_RETURN(auto inputs, Tokenize(request, *served, collator.fields(), call.executor));
+  TF_ASSIGN_OR_RETURN(auto inputs, Tokenize(request, *served, collator.fields(), call));
   TF_ASSIGN_OR_RETURN(WindowPlan plan, collator.Plan(std::move(inputs)));
   Planned<Encodings> planned{.bytes = LeastEncodeResponseBytes(collator, plan.extent)};
   planned.make = [collator, plan = std::move(plan), served](const Call& /*call*/) mutable {
@@ -54,7 +54,7 @@ Answer<CollatedBatch> Collate(const WithInputs<v1::CollateRequest>& request, con
   TF_ASSIGN_OR_RETURN(ServedTokenizer* const served, call.catalog.Find(message.tokenizer()));
   TF_ASSIGN_OR_RETURN(const auto collator, ReadCollator(message.collation(), message.options(),
                                                         message.tensors(), served->info()));
-  TF_ASSIGN_OR_RETURN(auto inputs, Tokenize(request, *served, collator.fields(), call.executor));
+  TF_ASSIGN_OR_RETURN(auto inputs, Tokenize(request, *served, collator.fields(), call));
   TF_ASSIGN_OR_RETURN(WindowPlan plan, collator.Plan(std::move(inputs)));
   Planned<CollatedBatch> planned{.bytes = collator.Bytes(plan.extent)};
   planned.make = [collator, plan = std::move(plan), served](const Call& call) {
@@ -70,8 +70,7 @@ Answer<PackedInputs> Pack(const WithInputs<v1::PackRequest>& request, const Call
   TF_ASSIGN_OR_RETURN(ServedTokenizer* const served, call.catalog.Find(message.tokenizer()));
   TF_ASSIGN_OR_RETURN(const auto packer, ReadPacker(message.packing(), message.options(),
                                                     message.tensors(), served->info()));
-  TF_ASSIGN_OR_RETURN(const auto inputs,
-                      Tokenize(request, *served, packer.fields(), call.executor));
+  TF_ASSIGN_OR_RETURN(const auto inputs, Tokenize(request, *served, packer.fields(), call));
   const auto admit = [&](uint64_t least) { return call.limits.CheckReply(least); };
   TF_ASSIGN_OR_RETURN(Packing plan, packer.Plan(inputs, admit));
   Planned<PackedInputs> planned{.bytes = packer.Bytes(plan.extent)};

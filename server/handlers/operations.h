@@ -21,6 +21,7 @@ Answer<TokenizerList> ListTokenizers(const v1::ListTokenizersRequest& request, c
 Answer<Encodings> Encode(const WithInputs<v1::EncodeRequest>& request, const Call& call);
 Answer<TokenCounts> CountTokens(const WithInputs<v1::CountTokensRequest>& request,
                                 const Call& call);
+Answer<ChatReports> RenderChat(const WithInputs<v1::RenderChatRequest>& request, const Call& call);
 Answer<DecodedTexts> Decode(const WithSequences& request, const Call& call);
 Answer<CollatedBatch> Collate(const WithInputs<v1::CollateRequest>& request, const Call& call);
 Answer<PackedInputs> Pack(const WithInputs<v1::PackRequest>& request, const Call& call);

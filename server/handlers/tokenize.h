@@ -2,37 +2,61 @@
 
 #pragma once
 
+#include <cstddef>
+#include <span>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 
 #include "core/base/status.h"
+#include "core/chat/renderer.h"
+#include "server/handlers/operation.h"
 #include "server/messages/option_reader.h"
 #include "server/messages/requests.h"
 #include "server/runtime/catalog.h"
 
 namespace tokenfeed::server {
 
+// How a call's inputs become tokens.
+struct InputOptions {
+  EncodeOptions encode;
+  ChatRenderer renderer;
+};
+
+// For a result with `fields`; see ReadEncodeOptions.
+absl::StatusOr<InputOptions> ReadInputOptions(const v1::EncodeOptions& options, FieldSet fields,
+                                              const ServedTokenizer& served, const Limits& limits);
+
+// Takes a chat's position among the inputs, its rendering, and its tokens or why it is bad.
+using TakeChat = absl::FunctionRef<void(size_t, RenderedChat&, absl::StatusOr<EncodedInput>)>;
+
+// Renders and tokenizes chats. `take` is called for each, from any thread. What is no fault of one
+// chat, such as a tokenizer without a template, fails the whole.
+absl::Status TokenizeChats(std::span<const PlacedChat> chats, ChatDetail detail,
+                           ServedTokenizer& served, const InputOptions& options, Executor& executor,
+                           TakeChat take);
+
 // A result for each input, good or bad.
 absl::StatusOr<std::vector<absl::StatusOr<EncodedInput>>> TokenizeEach(const InputList& list,
                                                                        ServedTokenizer& served,
-                                                                       const EncodeOptions& options,
+                                                                       const InputOptions& options,
                                                                        Executor& executor);
 
 // The first bad input is an error that names its position.
 absl::StatusOr<std::vector<EncodedInput>> TokenizeAll(const InputList& list,
                                                       ServedTokenizer& served,
-                                                      const EncodeOptions& options,
+                                                      const InputOptions& options,
                                                       Executor& executor);
 
 // The same for a unary request, whose message has `options`.
 template <typename Message>
 absl::StatusOr<std::vector<EncodedInput>> Tokenize(const WithInputs<Message>& request,
                                                    ServedTokenizer& served, FieldSet fields,
-                                                   Executor& executor) {
-  TF_ASSIGN_OR_RETURN(const EncodeOptions options,
-                      ReadEncodeOptions(request.message.options(), fields));
-  return TokenizeAll(request.list, served, options, executor);
+                                                   const Call& call) {
+  TF_ASSIGN_OR_RETURN(const InputOptions options,
+                      ReadInputOptions(request.message.options(), fields, served, call.limits));
+  return TokenizeAll(request.list, served, options, call.executor);
 }
 
 }  // namespace tokenfeed::server

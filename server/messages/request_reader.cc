@@ -99,13 +99,35 @@ bool Read(const WireField& message, TokenIds& list) {
   });
 }
 
-template <typename Kind>
-bool ReadKind(const WireField& field, std::optional<Input>& input) {
-  if (!input || !std::holds_alternative<Kind>(*input)) input = Kind{};
-  return Read(field, std::get<Kind>(*input));
+bool Read(const WireField& message, Chat& chat) {
+  return ReadMessage(message, [&](const WireField& field) {
+    switch (field.number) {
+      case v1::Chat::kMessagesJsonFieldNumber:
+        return Read(field, chat.messages);
+      case v1::Chat::kToolsJsonFieldNumber:
+        return Read(field, chat.tools);
+      case v1::Chat::kVariablesJsonFieldNumber:
+        return Read(field, chat.variables);
+      default:
+        return true;
+    }
+  });
 }
 
-bool Read(const WireField& message, std::optional<Input>& input) {
+// At most one of these is set.
+struct AnyInput {
+  std::optional<Input> input;
+  std::optional<Chat> chat;
+};
+
+template <typename Kind>
+bool ReadKind(const WireField& field, AnyInput& any) {
+  any.chat.reset();
+  if (!any.input || !std::holds_alternative<Kind>(*any.input)) any.input = Kind{};
+  return Read(field, std::get<Kind>(*any.input));
+}
+
+bool Read(const WireField& message, AnyInput& input) {
   return ReadMessage(message, [&](const WireField& field) {
     switch (field.number) {
       case v1::Input::kText:
@@ -118,6 +140,9 @@ bool Read(const WireField& message, std::optional<Input>& input) {
         return ReadKind<Segments>(field, input);
       case v1::Input::kTokenIds:
         return ReadKind<TokenIds>(field, input);
+      case v1::Input::kChat:
+        input.input.reset();
+        return Read(field, input.chat ? *input.chat : input.chat.emplace());
       default:
         return true;
     }
@@ -191,10 +216,11 @@ absl::StatusOr<InputList> ReadInputs(std::string_view bytes, int field, const Li
                                      google::protobuf::MessageLite& request) {
   InputList list;
   TF_RETURN_IF_ERROR(ReadRepeated(bytes, field, limits, request, [&](const WireField& message) {
-    std::optional<Input> input;
-    if (!Read(message, input)) return false;
-    if (!input) list.unset.push_back(list.inputs.size());
-    list.inputs.push_back(std::move(input).value_or(TokenIds{}));
+    AnyInput any;
+    if (!Read(message, any)) return false;
+    if (any.chat) list.chats.push_back({list.inputs.size(), *any.chat});
+    if (!any.chat && !any.input) list.unset.push_back(list.inputs.size());
+    list.inputs.push_back(std::move(any.input).value_or(TokenIds{}));
     return true;
   }));
   return list;

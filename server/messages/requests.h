@@ -5,14 +5,22 @@
 #include <cstddef>
 #include <vector>
 
+#include "core/chat/chat.h"
 #include "core/tokenizer/input.h"
 #include "tokenfeed/v1/service.pb.h"
 
 namespace tokenfeed::server {
 
+struct PlacedChat {
+  size_t position = 0;
+  Chat chat;
+};
+
 struct InputList {
   std::vector<Input> inputs;
-  // The positions of those that have no kind set, which stand in `inputs` as empty lists of ids.
+  // Chats, and the positions of inputs that have no kind set. Both stand in `inputs` as empty lists
+  // of ids.
+  std::vector<PlacedChat> chats;
   std::vector<size_t> unset;
 };
 

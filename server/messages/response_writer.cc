@@ -40,6 +40,25 @@ void Write(int field, const EpochSummary& epoch, MessageWriter& out) {
   });
 }
 
+void Write(int field, const ChatReport& report, MessageWriter& out) {
+  using Message = v1::RenderedChat;
+  const RenderedChat& chat = report.chat;
+  out.Nested(field, [&] {
+    out.String(Message::kTextFieldNumber, chat.text);
+    for (const Span span : chat.trained) {
+      out.Nested(Message::kTrainedFieldNumber, [&] {
+        out.Integer(v1::Span::kStartFieldNumber, span.start);
+        out.Integer(v1::Span::kEndFieldNumber, span.end);
+      });
+    }
+    out.Packed(Message::kMessageTokensFieldNumber, report.message_tokens);
+    out.Integer(Message::kTokensFieldNumber, report.tokens);
+    out.Packed(Message::kDroppedMessagesFieldNumber, chat.dropped_messages);
+    for (const std::string& warning : chat.warnings)
+      out.String(Message::kWarningsFieldNumber, warning);
+  });
+}
+
 // `fields` has the field of each of the variant's alternatives.
 template <typename... Kinds>
 absl::StatusOr<Payload> SerializeOneOf(std::variant<Kinds...>& event,
@@ -57,6 +76,7 @@ void Describe(const TokenizerInfo& info, v1::TokenizerInfo& message) {
   if (info.bos_id) message.set_bos_token_id(*info.bos_id);
   if (info.eos_id) message.set_eos_token_id(*info.eos_id);
   if (info.unk_id) message.set_unk_token_id(*info.unk_id);
+  if (info.mask_id) message.set_mask_token_id(*info.mask_id);
   if (info.model_max_length) message.set_model_max_length(*info.model_max_length);
   for (const auto& [token, id] : info.special_tokens) {
     (*message.mutable_special_tokens())[token] = id;
@@ -79,11 +99,14 @@ absl::StatusOr<Payload> Serialize(const google::protobuf::MessageLite& message,
 absl::StatusOr<Payload> Serialize(const TokenizerList& list, const Limits& limits,
                                   Executor& executor) {
   v1::ListTokenizersResponse response;
-  for (const auto& [name, info] : list.entries) {
+  for (const auto& [name, info, chat_format] : list.entries) {
     const Account::Overdraft for_protobuf;
     v1::TokenizerInfo& message = *response.add_tokenizers();
     message.set_name(name);
     Describe(*info, message);
+    for (const auto& [template_name, entry] : chat_format->templates()) {
+      (*message.mutable_chat_templates())[template_name] = entry.digest;
+    }
   }
   return Serialize(response, limits, executor);
 }
@@ -99,6 +122,14 @@ absl::StatusOr<Payload> Serialize(const Encodings& encodings, const Limits& limi
                                   Executor& executor) {
   return WriteEncodeResponse(encodings.plan, encodings.collator, *encodings.tokenizer, limits,
                              executor);
+}
+
+absl::StatusOr<Payload> Serialize(const ChatReports& chats, const Limits& limits,
+                                  Executor& /*executor*/) {
+  return MessageWriter::Serialize(limits, [&](MessageWriter& out) {
+    for (const ChatReport& report : chats.reports)
+      Write(v1::RenderChatResponse::kChatsFieldNumber, report, out);
+  });
 }
 
 absl::StatusOr<Payload> Serialize(const DecodedTexts& texts, const Limits& limits,

@@ -21,6 +21,8 @@ absl::StatusOr<Payload> Serialize(const TokenCounts& counts, const Limits& limit
                                   Executor& executor);
 absl::StatusOr<Payload> Serialize(const Encodings& encodings, const Limits& limits,
                                   Executor& executor);
+absl::StatusOr<Payload> Serialize(const ChatReports& chats, const Limits& limits,
+                                  Executor& executor);
 absl::StatusOr<Payload> Serialize(const DecodedTexts& texts, const Limits& limits,
                                   Executor& executor);
 absl::StatusOr<Payload> Serialize(const DecodedPiece& piece, const Limits& limits,

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/chat/renderer.h"
 #include "core/collation/collator.h"
 #include "core/dataset/supervisor.h"
 #include "core/packing/packer.h"
@@ -19,6 +20,7 @@ struct TokenizerList {
   struct Entry {
     std::string name;
     const TokenizerInfo* info;
+    const ChatFormat* chat_format;
   };
   std::vector<Entry> entries;
 };
@@ -32,6 +34,16 @@ struct Encodings {
   WindowPlan plan;
   Collator collator;
   const Tokenizer* tokenizer;
+};
+
+struct ChatReport {
+  RenderedChat chat;  // With `trained` in the request's unit.
+  std::vector<uint32_t> message_tokens;
+  uint32_t tokens = 0;
+};
+
+struct ChatReports {
+  std::vector<ChatReport> reports;
 };
 
 struct DecodedTexts {

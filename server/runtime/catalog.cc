@@ -8,9 +8,26 @@
 
 namespace tokenfeed::server {
 
+absl::StatusOr<NamedTokenizer> NamedTokenizer::Create(std::string name,
+                                                      std::shared_ptr<const Tokenizer> tokenizer,
+                                                      const ChatSettings& chat) {
+  TF_ASSIGN_OR_RETURN(auto format, ChatFormat::Create(*tokenizer, chat));
+  return NamedTokenizer{std::move(name), std::move(tokenizer), std::move(format)};
+}
+
+std::vector<std::string> NamedTokenizer::Warnings() const {
+  std::vector<std::string> warnings = tokenizer->info().warnings;
+  for (const auto& entry : chat_format->templates()) {
+    const absl::Status status = chat_format->Find(entry.first).status();
+    if (!status.ok()) warnings.emplace_back(status.message());
+  }
+  return warnings;
+}
+
 ServedTokenizer::ServedTokenizer(const NamedTokenizer& named, size_t threads, size_t cache_bytes,
                                  Metrics& metrics)
     : name_(named.name),
+      chat_format_(named.chat_format),
       encoder_(named.tokenizer, threads, cache_bytes),
       metrics_(metrics.ForTokenizer(named.name)) {
   for (TokenId id = 0; id < info().id_limit; ++id) {
@@ -37,6 +54,17 @@ absl::StatusOr<std::vector<absl::StatusOr<EncodedInput>>> ServedTokenizer::Encod
   for (const auto& result : results) tokens += result.ok() ? result->length() : 0;
   metrics_.tokens.Add(tokens);
   return results;
+}
+
+absl::StatusOr<uint32_t> ServedTokenizer::Measure(const Input& input,
+                                                  const EncodeOptions& options) {
+  InlineExecutor this_thread;
+  TF_ASSIGN_OR_RETURN(
+      const auto results,
+      encoder_.Encode({&input, 1}, {.split_special_tokens = options.split_special_tokens},
+                      this_thread));
+  TF_RETURN_IF_ERROR(results[0].status());
+  return results[0]->length();
 }
 
 uint64_t Catalog::DefaultCacheBytes(size_t tokenizers, size_t threads, uint64_t max_memory) {

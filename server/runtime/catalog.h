@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 
+#include "core/chat/chat_format.h"
 #include "core/tokenizer/batch_encoder.h"
 #include "core/tokenizer/tokenizer.h"
 #include "server/runtime/metrics.h"
@@ -18,8 +19,16 @@
 namespace tokenfeed::server {
 
 struct NamedTokenizer {
+  static absl::StatusOr<NamedTokenizer> Create(std::string name,
+                                               std::shared_ptr<const Tokenizer> tokenizer,
+                                               const ChatSettings& chat = {});
+
+  // The tokenizer's, and one for each chat template that does not compile.
+  std::vector<std::string> Warnings() const;
+
   std::string name;
   std::shared_ptr<const Tokenizer> tokenizer;
+  std::shared_ptr<const ChatFormat> chat_format;
 };
 
 // A tokenizer with its word caches and its metrics. Thread-safe.
@@ -31,6 +40,7 @@ class ServedTokenizer {
   const std::string& name() const { return name_; }
   const Tokenizer& tokenizer() const { return encoder_.tokenizer(); }
   const TokenizerInfo& info() const { return tokenizer().info(); }
+  const ChatFormat& chat_format() const { return *chat_format_; }
   const TokenizerMetrics& metrics() const { return metrics_; }
   // The size of the longest token's spelling.
   size_t max_token_bytes() const { return max_token_bytes_; }
@@ -40,8 +50,12 @@ class ServedTokenizer {
                                                                    const EncodeOptions& options,
                                                                    Executor& executor);
 
+  // For a text that may not be the one that is used, so the metrics do not have its tokens.
+  absl::StatusOr<uint32_t> Measure(const Input& input, const EncodeOptions& options);
+
  private:
   std::string name_;
+  std::shared_ptr<const ChatFormat> chat_format_;
   BatchEncoder encoder_;
   TokenizerMetrics metrics_;
   size_t max_token_bytes_ = 0;

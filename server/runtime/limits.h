@@ -7,7 +7,8 @@
 
 namespace tokenfeed::server {
 
-// Each check fails with RESOURCE_EXHAUSTED, naming the flag that sets the limit.
+// What callers may ask for. Each check fails with RESOURCE_EXHAUSTED, naming the flag that sets the
+// limit.
 struct Limits {
   // The most that a Protocol Buffers message can hold, and so that a limit can be.
   static constexpr uint64_t kMaxMessageBytes = INT32_MAX;
@@ -16,6 +17,7 @@ struct Limits {
   uint64_t max_inputs = 1'000'000;
   uint64_t max_reply_bytes = uint64_t{256} << 20;
   uint64_t max_held_tokens = uint64_t{1} << 25;  // By one stream, for better rows.
+  bool allow_request_templates = false;
 
   // Over all calls. See Ledger.
   uint64_t max_memory = uint64_t{1} << 50;

@@ -12,6 +12,7 @@
 #include "server/messages/request_reader.h"
 #include "server/transport/library_logs.h"
 #include "tests/fuzz/fuzzer.h"
+#include "tests/support/chats.h"
 #include "tests/support/files.h"
 #include "tokenfeed/v1/service.pb.h"
 
@@ -23,8 +24,10 @@ constexpr Limits kLimits = {.max_inputs = 1000, .max_reply_bytes = 1 << 18, .max
 const Call& TheCall() {
   static Metrics metrics;
   static const std::array<NamedTokenizer, 2> tokenizers = {
-      {{"a", LoadTokenizer(Fixture("byte_bpe")).value()},
-       {"b", LoadTokenizer(Fixture("wordpiece")).value()}}};
+      NamedTokenizer::Create("a", LoadTokenizer(Fixture("byte_bpe")).value(),
+                             {{{"default", kChatTemplate}}})
+          .value(),
+      NamedTokenizer::Create("b", LoadTokenizer(Fixture("wordpiece")).value()).value()};
   static Catalog catalog(tokenizers, /*threads=*/1, /*cache_bytes=*/1 << 16, metrics);
   static InlineExecutor executor;
   static const Call call{catalog, kLimits, executor};
@@ -84,7 +87,8 @@ constexpr std::array kChecks = {Unary<v1::ListTokenizersResponse>,
                                 Unary<v1::CollateResponse>,
                                 Unary<v1::PackResponse>,
                                 Streaming<v1::StreamBatchesResponse>,
-                                Dataset};
+                                Dataset,
+                                Unary<v1::RenderChatResponse>};
 
 }  // namespace
 }  // namespace tokenfeed::server
@@ -94,5 +98,6 @@ void tokenfeed::Fuzz(std::string_view input) {
   const size_t index = TakeByte(input) % methods.size();
   const absl::Status status = server::kChecks.at(index)(methods[index], input);
   Require(status.ok() || absl::IsInvalidArgument(status) || absl::IsNotFound(status) ||
-          absl::IsResourceExhausted(status) || absl::IsFailedPrecondition(status));
+          absl::IsResourceExhausted(status) || absl::IsFailedPrecondition(status) ||
+          absl::IsPermissionDenied(status));
 }

@@ -14,7 +14,7 @@ from pathlib import Path
 import sentencepiece
 from tokenizers.pre_tokenizers import ByteLevel
 
-from parity import random_tokenizers, test_formats, texts
+from parity import random_templates, random_tokenizers, test_formats, texts
 from support.server import FIXTURES, pb
 
 SEPARATOR = b"\n\x1e\x1e\n"
@@ -139,6 +139,12 @@ def dataset():
         yield bytes([0, len(json.dumps(records[0])) + 5]) + content
 
 
+def chat():
+    messages = json.dumps(random_templates.MESSAGES)
+    for seed in range(200):
+        yield bytes([seed]) + joined(random_templates.make(seed), messages, "[{}]", random_templates.VARIABLES)
+
+
 def request():
     parts = [{"text": "The ", "exclude_from_loss": True}, {"text": "[SEP]", "untrusted": True}]
     inputs = [{"text": TEXT}, {"words": {"items": WORDS}}, {"segments": {"parts": parts}}]
@@ -161,6 +167,9 @@ def request():
         yield pb.StreamBatchesRequest(plan=plan, lookahead=3), pb.StreamBatchesRequest(inputs=inputs, flush=True)
         yield (pb.ReadDatasetRequest(dataset={"files": ["a.txt"]}, plan=plan, world_size=2, rank=1),)
     yield (pb.CountTokensRequest(inputs=inputs),)
+    chats = [{"chat": {"messages_json": json.dumps(random_templates.MESSAGES), "tools_json": "[{}]"}}]
+    yield (pb.RenderChatRequest(inputs=chats, options={"chat": {"max_tokens": 500, "ending": 1, "dialect": 1}}),)
+    yield (pb.CollateRequest(inputs=chats, options={"fields": [10], "chat": {"untrusted_roles": ["user"]}}),)
     yield (pb.DecodeRequest(sequences=[{"ids": [0, 200, 300]}], skip_special_tokens=True),)
     yield pb.DecodeStreamRequest(prompt_ids=[200], ids=[130]), pb.DecodeStreamRequest(ids=[300])
 
@@ -189,6 +198,7 @@ def main():
         "tiktoken": tiktoken(),
         "vocab": vocab(),
         "encode": (bytes([index]) + sample.encode() for index, sample in enumerate(samples)),
+        "chat": chat(),
         "dataset": dataset(),
         "request": map(call, request()),
     }

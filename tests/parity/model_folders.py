@@ -128,6 +128,7 @@ def with_tokenizer_json():
     yield "PreTrained", plain, {"extra_special_tokens": {"image_token": "<new>"}, "pad_token": "<mask>"}
     yield "PreTrained", plain, {"split_special_tokens": True}
     yield "PreTrained", plain | {"added_tokens.json": {"<new>": 600}}, {}
+    yield "PreTrained", plain | {"added_tokens.json": {"<new>": 600}}, {"added_tokens_decoder": {}}
     yield "PreTrained", plain | {"special_tokens_map.json": {"pad_token": "<new>"}}, {"pad_token": "<mask>"}
     yield "PreTrained", {"tokenizer.json": file | {"padding": padding}}, {}
     yield "GPT2", plain, {"add_prefix_space": True}

@@ -8,6 +8,7 @@
 #include <chrono>
 
 #include "core/formats/load.h"
+#include "tests/support/chats.h"
 
 namespace tokenfeed::server {
 
@@ -27,8 +28,9 @@ Context::Context() { set_deadline(std::chrono::system_clock::now() + std::chrono
 ServedTest::ServedTest() {
   grpc_init();  // Never undone: the last grpc_shutdown may wait ten seconds for a poller.
   static const std::vector<NamedTokenizer> tokenizers = {
-      {"bpe", Must(LoadTokenizer(Fixture("byte_bpe")))},
-      {"wordpiece", Must(LoadTokenizer(Fixture("wordpiece")))}};
+      Must(NamedTokenizer::Create("bpe", Must(LoadTokenizer(Fixture("byte_bpe"))),
+                                  {{{"default", kChatTemplate}}})),
+      Must(NamedTokenizer::Create("wordpiece", Must(LoadTokenizer(Fixture("wordpiece")))))};
   options_ = {.tokenizers = tokenizers,
               .addresses = {{.path = folder_.path() / "socket"}},
               .workers = 2,

@@ -38,8 +38,9 @@ TEST(ChatSettings, AnyTemplateFileHidesAllOfTheConfigurations) {
 TEST(ChatSettings, ATemplateIsTheSameHoweverItWasSaved) {
   EXPECT_THAT(Must(Read({{"chat_template.jinja", "\xEF\xBB\xBFx\r\ny\rz\n"}})).templates,
               ElementsAre(Pair("default", "x\ny\nz\n")));
-  EXPECT_THAT(Read({{"chat_template.jinja", "caf\xE9"}}),
-              IsInvalid("chat_template.jinja: the file is not in UTF-8"));
+  EXPECT_THAT(
+      Must(Read({{"chat_template.jinja", "caf\xE9"}})).unreadable,
+      ElementsAre(Pair("default", IsInvalid("chat_template.jinja: the file is not in UTF-8"))));
 }
 
 TEST(ChatSettings, GivesEveryNamedTokenThatIsSet) {

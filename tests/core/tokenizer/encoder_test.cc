@@ -46,6 +46,12 @@ TEST_F(EncoderTest, ATokenBelongsToThePartThatItEndsIn) {
   EXPECT_TRUE(input.first_part_excluded && input.last_part_excluded);
 }
 
+TEST_F(EncoderTest, ASealedTextGetsNoSpecialTokensAndLabelsWhatOverlapsATrainedPart) {
+  const Segments segments{.parts = {{"b ", true}, {"a"}, {"b a", true}}, .sealed = true};
+  EXPECT_EQ(Must(encoder_.Encode(segments, {.loss_mask = true}, columns_)).length(), 3);
+  EXPECT_THAT(columns_.loss_mask, ElementsAre(0, 1, 0));
+}
+
 TEST_F(EncoderTest, IdsAreTakenAsTheyAre) {
   EXPECT_EQ(Must(encoder_.Encode(TokenIds{{3, 0}}, {.word_ids = true}, columns_)).length(), 2);
   EXPECT_THAT(columns_.word_ids, ElementsAre(-1, -1));

@@ -94,6 +94,13 @@ class OutOfMemory : public ServedTest {
   }
 };
 
+std::string Chats() {
+  return R"(
+      inputs { chat { messages_json: '[{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hö"},'
+                                     ' {"role": "user", "content": "<|endoftext|>"}]'
+                      tools_json: '[{"name": "f", "n": [1, 2.5]}]' variables_json: '{"a": null}' } } )";
+}
+
 std::string Inputs() {
   return R"(
       inputs { text: "Hello, wörld [SEP] <|endoftext|> incomprehensibilities 12345 ☃" }
@@ -120,6 +127,15 @@ TEST_F(OutOfMemory, CountTokens) {
   Check<v1::CountTokensRequest>("CountTokens", {Inputs() + "inputs { text: '" + text + "' }"});
 }
 
+TEST_F(OutOfMemory, RenderChat) {
+  options_.limits.allow_request_templates = true;
+  Restart();
+  Check<v1::RenderChatRequest>(
+      "RenderChat", {Chats() + "options { chat { max_tokens: 75 untrusted_roles: 'user' } }"});
+  Check<v1::RenderChatRequest>("RenderChat", {Chats() + R"(options { chat { template_source:
+      "{% macro m(x) %}{{ x.content|upper }}{% endmacro %}{% for x in messages|sort(attribute='role') %}{{ m(x) }}{% endfor %}" } })"});
+}
+
 TEST_F(OutOfMemory, Decode) {
   Check<v1::DecodeRequest>("Decode", {"sequences { ids: [70, 200, 300, 5] } sequences { ids: 9 }"});
 }
@@ -133,6 +149,7 @@ TEST_F(OutOfMemory, Collate) {
   Check<v1::CollateRequest>(
       "Collate",
       {Inputs() + "tokenizer: 'wordpiece' collation { fixed: 12 return_overflowing: true }"});
+  Check<v1::CollateRequest>("Collate", {Chats() + "options { fields: FIELD_LABELS }"});
 }
 
 TEST_F(OutOfMemory, Pack) {

@@ -1,0 +1,41 @@
+// A conversation, and how to render it. chat.proto says what each option means.
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tokenfeed {
+
+// Views of JSON, which the caller keeps alive.
+struct Chat {
+  std::string_view messages;
+  std::string_view tools;      // May be empty.
+  std::string_view variables;  // May be empty.
+
+  size_t size() const { return messages.size() + tools.size() + variables.size(); }
+};
+
+enum class ChatEnding { kAsLastMessage, kGenerationPrompt, kContinueFinalMessage };
+enum class ChatLoss { kAssistant, kLastExchange, kAll };
+enum class ChatDialect { kTransformers, kOpenAi };
+
+struct ChatOptions {
+  // At most one of these is set.
+  std::optional<std::string> template_name;
+  std::optional<std::string> template_source;
+
+  ChatEnding ending = ChatEnding::kAsLastMessage;
+  ChatLoss loss = ChatLoss::kAssistant;
+  ChatDialect dialect = ChatDialect::kTransformers;
+  std::vector<std::string> untrusted_roles;
+  uint32_t max_tokens = 0;
+  std::optional<int64_t> now;
+  std::string variables;
+};
+
+}  // namespace tokenfeed
