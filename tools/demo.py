@@ -7,6 +7,7 @@ import contextlib
 import socket
 import subprocess
 import sys
+import textwrap
 import urllib.request
 from collections.abc import Iterator
 
@@ -19,6 +20,13 @@ SAMPLE = [
     "No token is lost.",
     "Short inputs share a row.",
 ]
+CHAT = [{"role": "user", "content": "What goes in?"}, {"role": "assistant", "content": "Text, and chats."}]
+# For a tokenizer that has none of its own.
+TEMPLATE = """\
+{% for message in messages %}
+{{ message.role }}: {{ message.content }}{{ eos_token if message.role == 'assistant' }}
+{% endfor %}
+{{ 'assistant:' if add_generation_prompt }}"""
 
 
 def free_address() -> str:
@@ -32,6 +40,7 @@ def server(program: str, source: str, metrics_address: str) -> Iterator[tokenfee
     """The tokenizer of a server that runs as long as the block."""
     address = free_address()
     command = [program, "serve", "--tokenizer", source, "--listen", address, "--metrics-listen", metrics_address]
+    command.append("--allow-request-templates")
     with subprocess.Popen(command) as process, tokenfeed.Tokenizer(address, wait=1) as tokenizer:
         try:
             # The wait is short, so as to notice a server that could not load its tokenizer.
@@ -69,6 +78,17 @@ def show_packed(tokenizer: tokenfeed.Tokenizer) -> None:
         print(f"\n  {len(batch.input_ids)} rows, {batch.efficiency:.0%} full")
 
 
+def show_chat(tokenizer: tokenfeed.Tokenizer) -> None:
+    print("\nA chat, with what is trained on in brackets\n")
+    options = tokenfeed.ChatOptions(template_source=None if tokenizer.chat_templates else TEMPLATE)
+    (chat,) = tokenizer.render_chats([CHAT], chat=options)
+    text = chat.text
+    for start, end in reversed(chat.trained):
+        text = f"{text[:start]}⟦{text[start:end]}⟧{text[end:]}"
+    print(textwrap.indent(text.rstrip(), "  "))
+    print(f"\n  {chat.tokens} tokens; by message: {chat.message_tokens}")
+
+
 def show_metrics(address: str) -> None:
     print("\nScraped from /metrics\n")
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -82,6 +102,7 @@ def main(program: str, source: str) -> None:
     with server(program, source, metrics_address) as tokenizer:
         show_padded(tokenizer)
         show_packed(tokenizer)
+        show_chat(tokenizer)
         show_metrics(metrics_address)
 
 

@@ -19,13 +19,14 @@ def write_archive(path, records):
 
 
 @pytest.mark.parametrize(
-    ("page", "last_line"),
+    ("page", "model", "last_line"),
     [
-        ("docs/python.md", "INVALID_ARGUMENT input 0: id 99999 has no token"),
-        ("docs/training.md", "resuming at batch 100"),
+        ("docs/python.md", "distilbert/distilgpt2", "INVALID_ARGUMENT input 0: id 99999 has no token"),
+        ("docs/training.md", "distilbert/distilgpt2", "resuming at batch 100"),
+        ("docs/chat.md", "HuggingFaceTB/SmolLM2-135M-Instruct", "['Reynard.<|im_end|>']"),
     ],
 )
-def test_the_examples_run(page, last_line, tmp_path, data, monkeypatch, capsys):
+def test_the_examples_run(page, model, last_line, tmp_path, data, monkeypatch, capsys):
     write_archive(data / "sft.jsonl.gz", [{"prompt": text, "completion": " Yes."} for text in sentences(8)])
     write_archive(data / "corpus/web/a.jsonl.gz", [{"text": text} for text in sentences(2000, longest=400)])
     pyarrow.parquet.write_table(pyarrow.table({"body": sentences(500)}), data / "articles.parquet")
@@ -33,7 +34,7 @@ def test_the_examples_run(page, last_line, tmp_path, data, monkeypatch, capsys):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
     with Replica("--data-root", data, "--cache-dir", tmp_path / "cache") as server:
-        server.start({"it": "distilbert/distilgpt2"})
+        server.start({"it": model})
         monkeypatch.chdir(tmp_path)
         monkeypatch.setenv("TOKENFEED_SERVER", server.address)
         # Ray's stage needs a cluster, which clients/examples/python/ray_pack.py starts.

@@ -1,6 +1,7 @@
 """Model-ready batches from a tokenfeed server. `tokenfeed.torch` and `tokenfeed.ray` need their extras."""
 
 from tokenfeed._batches import Batch, CollatedBatch, PackedBatch, PackedSequence
+from tokenfeed._chat import Chat, ChatOptions, RenderedChat
 from tokenfeed._connection import Error, Tls
 from tokenfeed._dataset import Dataset, Epoch
 from tokenfeed._encoding import Encoding
@@ -10,6 +11,8 @@ from tokenfeed._tokenizer import Tokenizer
 
 __all__ = [
     "Batch",
+    "Chat",
+    "ChatOptions",
     "CollatedBatch",
     "Collation",
     "Dataset",
@@ -20,6 +23,7 @@ __all__ = [
     "PackedSequence",
     "Packing",
     "PromptCompletion",
+    "RenderedChat",
     "Segment",
     "Tls",
     "Tokenizer",

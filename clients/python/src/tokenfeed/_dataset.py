@@ -8,6 +8,7 @@ from typing import Any, Generic, Literal, NamedTuple, cast
 import grpc
 
 from tokenfeed._batches import B, TensorType, streamed_batch
+from tokenfeed._chat import Chat
 from tokenfeed._choice import check_choice
 from tokenfeed._connection import Operation
 from tokenfeed._inputs import Columns, OnSkip, PromptCompletion, column_names, log_skip
@@ -214,5 +215,7 @@ class Dataset(Generic[B]):
 def _column_keys(columns: Columns) -> dict[str, Any]:
     if isinstance(columns, str):
         return {"text_key": columns}
+    if isinstance(columns, Chat):
+        raise TypeError("a data set on the server cannot read chats: give the records to Tokenizer.stream")
     keys = dict(zip(("first", "second"), column_names(columns), strict=True))
     return {"prompt_completion_keys" if isinstance(columns, PromptCompletion) else "pair_keys": keys}

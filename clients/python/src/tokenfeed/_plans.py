@@ -6,21 +6,12 @@ from collections.abc import Sequence
 from typing import Any, Generic, Literal, TypeAlias
 
 from tokenfeed._batches import FIELDS, B, CollatedBatch, PackedBatch
-from tokenfeed._choice import check_choice
+from tokenfeed._chat import ChatOptions, options_message
+from tokenfeed._choice import check_choice, enum_value
 from tokenfeed.v1 import collation_pb2, encoding_pb2, packing_pb2, service_pb2
 
 Side: TypeAlias = Literal["right", "left"]
 Truncation: TypeAlias = Literal["longest_first", "only_first", "only_second"]
-
-
-def enum_value(enum: Any, option: str, value: str | None) -> Any:
-    """The member of one of the API's enums that is called `value`, in lower case and without its prefix."""
-    unspecified, *names = enum.keys()
-    if value is None:
-        return enum.Value(unspecified)
-    prefix = unspecified.removesuffix("UNSPECIFIED")
-    check_choice(option, value, [name.removeprefix(prefix).lower() for name in names])
-    return enum.Value(prefix + value.upper())
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -36,6 +27,7 @@ class Plan(abc.ABC, Generic[B]):
     add_special_tokens: bool = True
     split_special_tokens: bool = False
     skip_bad_inputs: bool = False
+    chat: ChatOptions | None = None
 
     def __post_init__(self) -> None:
         for option, value in vars(self).items():
@@ -60,6 +52,7 @@ class Plan(abc.ABC, Generic[B]):
                 add_special_tokens=self.add_special_tokens,
                 split_special_tokens=self.split_special_tokens,
                 fields=[FIELDS[key][0] for key in self.fields],
+                chat=options_message(self.chat),
             ),
             tensors={"id_dtype": enum_value(collation_pb2.DataType, "dtype", self.dtype)},
             batch_size=self.batch_size,
@@ -119,7 +112,7 @@ class Packing(Plan[PackedBatch]):
         "densest"
     )
     overlong: Literal["split", "truncate", "skip", "reject"] | None = None
-    """Default: a plain text is split; a pair, or an input with a part excluded from loss, is skipped."""
+    """Default: a plain text is split; a pair, a chat, or an input with a part excluded from loss, is skipped."""
     append_eos: bool = False
     separator_token_id: int | None = None
     max_sequences_per_pack: int = 0

@@ -17,7 +17,8 @@ import grpc
 
 from tokenfeed._batches import B, TensorType, check_tensor_type, streamed_batch
 from tokenfeed._connection import Connection, Error, Operation
-from tokenfeed._inputs import Columns, Input, OnSkip, check_inputs, column_names, read_parquet, to_message
+from tokenfeed._inputs import Columns, Input, OnSkip, check_inputs, column_names, to_message
+from tokenfeed._tables import records_of
 from tokenfeed.v1 import encoding_pb2, service_pb2
 
 Source: TypeAlias = Iterable[Input] | os.PathLike[str]
@@ -210,8 +211,7 @@ class Stream(Generic[B]):
             yield request.SerializeToString()
 
     def _messages(self) -> Iterator[encoding_pb2.Input]:
-        inputs = read_parquet(self._inputs, self._columns) if isinstance(self._inputs, os.PathLike) else self._inputs
-        for index, value in enumerate(inputs):
+        for index, value in enumerate(records_of(self._inputs, self._columns)):
             try:
                 message = to_message(value, self._columns)
             except (TypeError, ValueError) as error:

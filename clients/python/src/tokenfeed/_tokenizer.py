@@ -2,16 +2,18 @@
 
 import functools
 import math
-from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeVar, cast
 
-from tokenfeed import _encoding, _transformers
+from tokenfeed import _chat_template, _encoding, _transformers
 from tokenfeed._batches import B, CollatedBatch, PackedBatch, TensorType, check_tensor_type, packed_batch
+from tokenfeed._chat import Chat, ChatOptions, RenderedChat, options_message, rendered_chat
 from tokenfeed._choice import check_choice
 from tokenfeed._connection import Connection, Error, Tls
-from tokenfeed._inputs import Columns, Input, OnSkip, log_skip, to_messages
+from tokenfeed._inputs import Columns, Input, OnSkip, Segment, log_skip, to_messages
 from tokenfeed._plans import Collation, Packing, Plan, Side, Truncation, check_packing
 from tokenfeed._stream import Source, Stream
+from tokenfeed._tables import records_of
 from tokenfeed.v1 import encoding_pb2, service_pb2
 
 T = TypeVar("T", bound="Tokenizer")
@@ -82,12 +84,21 @@ class Tokenizer:
         return self._optional("unk_token_id")
 
     @property
+    def mask_token_id(self) -> int | None:
+        return self._optional("mask_token_id")
+
+    @property
+    def chat_templates(self) -> dict[str, str]:
+        """The digest of each chat template, by name."""
+        return dict(self._info.chat_templates)
+
+    @property
     def model_max_length(self) -> int | None:
         return self._optional("model_max_length")
 
     def __call__(
         self,
-        text: str | Sequence[str] | Sequence[Sequence[str]],
+        text: str | Chat | Sequence[str] | Sequence[Sequence[str]] | Sequence[Chat],
         text_pair: str | Sequence[str] | None = None,
         *,
         add_special_tokens: bool = True,
@@ -107,6 +118,8 @@ class Tokenizer:
         return_special_tokens_mask: bool = False,
         return_offsets_mapping: bool = False,
         return_length: bool = False,
+        return_labels: bool = False,
+        chat: ChatOptions | None = None,
     ) -> CollatedBatch:
         """Tokenizes as the call of a transformers tokenizer does, with the same keys and values."""
         check_choice("return_tensors", return_tensors, [None, "np", "pt"])
@@ -120,6 +133,7 @@ class Tokenizer:
             "attention_mask": return_attention_mask is not False,
             "special_tokens_mask": return_special_tokens_mask,
             "offset_mapping": return_offsets_mapping,
+            "labels": return_labels,
             **dict.fromkeys(_transformers.ORIGINS, return_offsets_mapping or is_split_into_words),
         }
         plan = Collation(
@@ -134,6 +148,7 @@ class Tokenizer:
             truncation_side=truncation_side,
             return_overflowing_tokens=return_overflowing_tokens and not must_fit,
             stride=stride,
+            chat=chat,
         )._message(self._name)
         if not lengths.padding:
             plan.collation.unpadded.max_length = lengths.max_length or 0
@@ -156,6 +171,80 @@ class Tokenizer:
         """The ids alone: a list, or one tensor with `return_tensors`. It takes the options of a call."""
         return self(text, text_pair, return_token_type_ids=False, return_attention_mask=False, **options)["input_ids"]
 
+    def apply_chat_template(
+        self,
+        conversation: Sequence[Any],
+        tools: Sequence[Any] | None = None,
+        documents: Sequence[Mapping[str, str]] | None = None,
+        chat_template: str | None = None,
+        add_generation_prompt: bool = False,
+        continue_final_message: bool | str = False,
+        tokenize: bool = True,
+        sanitize_control_tokens: bool | None = None,
+        padding: bool | Literal["longest", "max_length", "do_not_pad"] = False,
+        truncation: bool = False,
+        max_length: int | None = None,
+        return_tensors: TensorType | None = None,
+        return_dict: bool = True,
+        return_assistant_tokens_mask: bool = False,
+        tokenizer_kwargs: Mapping[str, Any] | None = None,
+        *,
+        padding_side: Literal["left", "right"] = "right",
+        untrusted_roles: Sequence[str] = (),
+        loss: Literal["assistant", "last_exchange", "all"] = "assistant",
+        dialect: Literal["openai"] | None = None,
+        max_tokens: int = 0,
+        now: int | None = None,
+        **variables: Any,
+    ) -> Any:
+        """As in transformers, but the mask needs no marks in the template, and goes together with protection."""
+        if return_assistant_tokens_mask and not (tokenize and return_dict):
+            raise ValueError("return_assistant_tokens_mask needs tokenize and return_dict")
+        if (sanitize_control_tokens or untrusted_roles) and not tokenize:
+            raise ValueError("only tokens can be protected, so sanitizing and untrusted_roles need tokenize")
+        variables["documents"] = documents
+        chats, batched = _chat_template.gather_chats(conversation, tools, variables)
+        if sanitize_control_tokens:
+            self._check_spell_no_marker([tools, {k: v for k, v in variables.items() if not k.endswith("_token")}])
+            untrusted_roles = _chat_template.roles_in(chats)
+        is_name = chat_template is not None and chat_template in self.chat_templates
+        options = ChatOptions(
+            template_name=chat_template if is_name else None,
+            template_source=None if is_name else chat_template,
+            ending=_chat_template.resolve_ending(add_generation_prompt, continue_final_message),
+            untrusted_roles=untrusted_roles,
+            loss=loss,
+            dialect=dialect,
+            max_tokens=max_tokens,
+            now=now,
+        )
+        if not tokenize:
+            texts = [rendered.text for rendered in self.render_chats(chats, chat=options)]
+            return texts if batched else texts[0]
+        more: dict[str, Any] = {"padding_side": padding_side, **(tokenizer_kwargs or {})}
+        batch = self(
+            chats if batched else chats[0],
+            padding=padding,
+            truncation=truncation,
+            max_length=max_length,
+            return_tensors=return_tensors,
+            return_labels=return_assistant_tokens_mask,
+            chat=options,
+            **more,
+        )
+        if return_assistant_tokens_mask:
+            _chat_template.replace_labels_by_masks(batch)
+        return batch if return_dict else batch["input_ids"]
+
+    def render_chats(
+        self, inputs: Iterable[Input], *, chat: ChatOptions | None = None, columns: Columns = "messages"
+    ) -> list[RenderedChat]:
+        """Each chat's text, what of it is trained on, its messages' tokens, and its warnings."""
+        plan = service_pb2.BatchPlan(options={"chat": options_message(chat)})
+        request = service_pb2.RenderChatRequest(**self._request(inputs, plan, columns))
+        reply = service_pb2.RenderChatResponse.FromString(self._connection.call("RenderChat", request))
+        return list(map(rendered_chat, reply.chats))
+
     def encodings(
         self,
         inputs: Iterable[Input],
@@ -164,6 +253,7 @@ class Tokenizer:
         stride: int = 0,
         truncation: Truncation = "longest_first",
         add_special_tokens: bool = True,
+        chat: ChatOptions | None = None,
     ) -> list[_encoding.Encoding]:
         """Everything about each input's tokens. What does not fit `max_length` is in further windows."""
         plan = Collation(
@@ -172,6 +262,7 @@ class Tokenizer:
             truncation=truncation,
             add_special_tokens=add_special_tokens,
             return_overflowing_tokens=True,
+            chat=chat,
         )._message(self._name)
         plan.collation.unpadded.max_length = max_length or 0
         plan.options.fields[:] = _encoding.FIELDS
@@ -179,9 +270,11 @@ class Tokenizer:
         reply = service_pb2.EncodeResponse.FromString(self._connection.call("Encode", request))
         return [_encoding.from_message(encoding) for encoding in reply.encodings]
 
-    def count(self, inputs: Iterable[Input], *, add_special_tokens: bool = True) -> list[int]:
+    def count(
+        self, inputs: Iterable[Input], *, add_special_tokens: bool = True, chat: ChatOptions | None = None
+    ) -> list[int]:
         """Each input's number of tokens."""
-        options = encoding_pb2.EncodeOptions(add_special_tokens=add_special_tokens)
+        options = encoding_pb2.EncodeOptions(add_special_tokens=add_special_tokens, chat=options_message(chat))
         request = service_pb2.CountTokensRequest(tokenizer=self._name, inputs=to_messages(inputs), options=options)
         return list(service_pb2.CountTokensResponse.FromString(self._connection.call("CountTokens", request)).counts)
 
@@ -232,7 +325,7 @@ class Tokenizer:
 
         Args:
             plan: A `Collation` or a `Packing`.
-            columns: Where a record has its input: a key, a tuple of two for a pair, or a `PromptCompletion` of two.
+            columns: Where a record has its input: a key, a tuple of two for a pair, a `PromptCompletion` or a `Chat`.
             lookahead: How many inputs the server may hold, to pack or group them better.
             max_delay: For inputs that may pause: the seconds after which what is held is sent in a short batch.
             on_skip: Takes the position of each input that is left out, and the reason. Default: logs a warning.
@@ -255,6 +348,14 @@ class Tokenizer:
         opening = self._opening(plan, lookahead, max_delay)
         return Stream[B](self._connection, inputs, opening, columns, return_tensors, on_skip).async_batches()
 
+    def _check_spell_no_marker(self, values: Any) -> None:
+        """Only messages can be untrusted, so anything else must be harmless as it is."""
+        text = "\n".join(_chat_template.strings_in(values))
+        if text:
+            trusted, untrusted = self.encodings([text, [Segment(text, untrusted=True)]])
+            if trusted.ids != untrusted.ids:
+                raise ValueError("a tool, document or variable spells a control token, and cannot be sanitized")
+
     def _opening(self, plan: Plan[B], lookahead: int, max_delay: float | None) -> service_pb2.StreamBatchesRequest:
         delay_ms = 0 if max_delay is None else max(1, round(max_delay * 1000))
         return service_pb2.StreamBatchesRequest(
@@ -264,7 +365,8 @@ class Tokenizer:
     def _request(
         self, inputs: Iterable[Input], plan: service_pb2.BatchPlan, columns: Columns = "text"
     ) -> dict[str, Any]:
-        return {"tokenizer": self._name, "inputs": to_messages(inputs, columns), "options": plan.options}
+        messages = to_messages(records_of(inputs, columns), columns)
+        return {"tokenizer": self._name, "inputs": messages, "options": plan.options}
 
     @functools.cached_property
     def _info(self) -> service_pb2.TokenizerInfo:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tokenfeed._batches import CollatedBatch, TensorType, collated_batch, convert, split_rows
+from tokenfeed._chat import Chat
 from tokenfeed._choice import check_choice
 from tokenfeed._inputs import Input, check_inputs
 from tokenfeed.v1 import collation_pb2
@@ -22,6 +23,8 @@ def gather_inputs(text: Any, text_pair: Any, is_split_into_words: bool) -> tuple
         batched = len(text) > 0 and not isinstance(text[0], str)
         # No words are an empty text, which gets the special tokens that an empty list of ids would not.
         return [list(words) or "" for words in (text if batched else [text])], batched
+    if isinstance(text, Chat) and text_pair is None:
+        return [text], False
     if isinstance(text, str):
         return [(text, text_pair) if text_pair else text], False
     check_inputs(text)

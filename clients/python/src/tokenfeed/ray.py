@@ -9,8 +9,9 @@ import pyarrow as pa
 import ray.data
 
 from tokenfeed._batches import PackedBatch
-from tokenfeed._inputs import Columns, column_names
+from tokenfeed._inputs import Columns, column_names, columns_to_read
 from tokenfeed._plans import Packing, check_packing
+from tokenfeed._tables import table_records
 from tokenfeed._tokenizer import Tokenizer
 
 __all__ = ["pack"]
@@ -32,15 +33,16 @@ def pack(
     Skipped records are logged.
 
     Args:
-        columns: Where a record has its input: a key, a tuple of two for a pair, or a `PromptCompletion` of two.
+        columns: Where a record has its input: a key, a tuple of two for a pair, a `PromptCompletion` or a `Chat`.
         lookahead: How many records are packed together.
         map_options: Go to `Dataset.map_batches`.
     """
     check_packing(plan)
     names = column_names(columns)
+    names += [name for name in columns_to_read(columns, dataset.columns() or []) if name not in names]
 
     def pack_block(block: pa.Table) -> Iterator[pa.Table]:
-        records = block.to_pylist()  # A list, so that the stream can always resume.
+        records = table_records(block)  # A list, so that the stream can always resume.
         for batch in tokenizer.stream(records, plan, columns=columns, lookahead=lookahead, on_skip=_log_skip):
             yield _table(batch)
 
