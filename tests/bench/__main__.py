@@ -3,11 +3,12 @@
 import argparse
 from pathlib import Path
 
-from bench import chart, core, corpus, dataset, fairness, packing, service, transport
+from bench import chart, chat, core, corpus, dataset, fairness, packing, service, transport
 from bench.contenders import DATA, WORK, Model
 
 SUITES = {
     "server": service.collate,
+    "chat": chat.chat,
     "transport": transport.transport,
     "fairness": fairness.fairness,
     "encoding": core.encoding,
