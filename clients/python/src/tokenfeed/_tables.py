@@ -8,7 +8,7 @@ from typing import Any
 from tokenfeed._inputs import Columns, column_names, columns_to_read
 
 
-def records_of(inputs: Any, columns: Columns) -> Iterable[Any]:
+def records_of(inputs: Iterable[Any] | os.PathLike[str], columns: Columns) -> Iterable[Any]:
     """The inputs, which may be the path of a Parquet file or a Hugging Face data set."""
     if isinstance(inputs, os.PathLike):
         return _read_parquet(inputs, columns)
