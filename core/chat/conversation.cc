@@ -126,7 +126,7 @@ bool Message::is_assistant() const { return SameRole(role, "assistant"); }
 
 uint32_t Conversation::LastUser() const {
   return messages.rend() -
-         std::find_if(messages.rbegin(), messages.rend(), std::mem_fn(&Message::is_user));
+         std::ranges::find_if(messages.rbegin(), messages.rend(), &Message::is_user);
 }
 
 Value Member(Runtime& runtime, const Value& dict, std::string_view key) {
