@@ -73,7 +73,7 @@ void AddWordPieceStages(const Settings& settings, bool lowercase, const std::str
   spec.decoders = std::vector<DecoderSpec>{decoder_spec::WordPiece{}};
 }
 
-absl::Status AddPlainPipeline(const Settings& settings, TokenizerSpec& spec) {
+absl::Status AddPlainWordPiecePipeline(const Settings& settings, TokenizerSpec& spec) {
   const std::string unk = settings.Token("unk_token", "[UNK]");
   const std::string cls = settings.Token("cls_token", "[CLS]");
   const std::string sep = settings.Token("sep_token", "[SEP]");
@@ -93,8 +93,8 @@ absl::Status AddPlainPipeline(const Settings& settings, TokenizerSpec& spec) {
   return absl::OkStatus();
 }
 
-absl::Status AddFamilyPipeline(const Settings& settings, const Family& family,
-                               TokenizerSpec& spec) {
+absl::Status AddFamilyWordPiecePipeline(const Settings& settings, const Family& family,
+                                        TokenizerSpec& spec) {
   const std::string unk = settings.NamedToken("unk_token", &family).content;
   if (!spec.vocabulary.Find(unk)) {
     return InvalidArgument("no line holds the unknown token, %s", Quoted(unk));
@@ -130,7 +130,7 @@ absl::Status ReadVocabTxt(TokenizerFiles& files, const Settings& settings, Token
   TF_RETURN_IF_ERROR(files.Read(files.main(), file_name::kVocabTxt,
                                 [&](const std::string& text) { return ReadTokens(text, spec); }));
   TF_RETURN_IF_ERROR(files.Blame(CheckSupported(settings)));
-  return AddPipeline(files, settings, AddPlainPipeline, AddFamilyPipeline, spec);
+  return AddPipeline(files, settings, AddPlainWordPiecePipeline, AddFamilyWordPiecePipeline, spec);
 }
 
 normalizer_spec::Bert BertNormalizerFor(const Settings& settings, bool lowercase) {

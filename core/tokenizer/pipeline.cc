@@ -12,8 +12,6 @@
 namespace tokenfeed {
 namespace {
 
-using Kind = Respelling::Kind;
-
 bool IsSpace(const PatternSpec& pattern) { return !pattern.is_regex && pattern.text == " "; }
 
 // The character that the last normalizer puts for each space, if nothing before the model would
@@ -49,7 +47,7 @@ absl::StatusOr<AddedTokenMatcher> MatcherFor(const Lexicon& lexicon,
   return AddedTokenMatcher::Create(std::move(tokens));
 }
 
-bool Is(const PreTokenizerStep& step, Kind kind) {
+bool Is(const PreTokenizerStep& step, Respelling::Kind kind) {
   const auto* respelling = std::get_if<Respelling>(&step);
   return respelling != nullptr && respelling->kind == kind;
 }
@@ -57,7 +55,7 @@ bool Is(const PreTokenizerStep& step, Kind kind) {
 AtSeam WordsAtSeam(std::span<const PreTokenizerStep> steps) {
   for (const PreTokenizerStep& step : steps) {
     // What follows a seam starts with a space, and so takes no prefix.
-    if (Is(step, Kind::kPrefix) || Is(step, Kind::kFirstPrefix)) continue;
+    if (Is(step, Respelling::Kind::kPrefix) || Is(step, Respelling::Kind::kFirstPrefix)) continue;
     const auto* splitter = std::get_if<std::unique_ptr<const Splitter>>(&step);
     const AtSeam at_seam = splitter != nullptr ? (*splitter)->at_seam() : AtSeam::kUnknown;
     if (at_seam != AtSeam::kJoins) return at_seam;
@@ -70,7 +68,7 @@ std::vector<Respelling> TakeDeferrable(std::vector<PreTokenizerStep>& steps, siz
   std::vector<Respelling> taken;
   while (taken.size() < limit && !steps.empty() &&
          std::holds_alternative<Respelling>(steps.back()) &&
-         !Is(steps.back(), Kind::kFirstPrefix)) {
+         !Is(steps.back(), Respelling::Kind::kFirstPrefix)) {
     taken.insert(taken.begin(), std::get<Respelling>(std::move(steps.back())));
     steps.pop_back();
   }
@@ -81,7 +79,7 @@ std::vector<Respelling> TakeDeferrable(std::vector<PreTokenizerStep>& steps, siz
 std::unique_ptr<const Cutter> CutterFor(const Model& model,
                                         std::span<const PreTokenizerStep> steps) {
   std::string_view space = " ";
-  if (!steps.empty() && Is(steps.back(), Kind::kMarkSpaces)) {
+  if (!steps.empty() && Is(steps.back(), Respelling::Kind::kMarkSpaces)) {
     space = std::get<Respelling>(steps.back()).marker;
     steps = steps.first(steps.size() - 1);
   }
@@ -99,7 +97,7 @@ absl::StatusOr<std::unique_ptr<const Pipeline>> Pipeline::Compile(const Tokenize
   auto steps = CompilePreTokenizers(
       std::span(spec.pre_tokenizers).first(marker ? 0 : spec.pre_tokenizers.size()));
   TF_RETURN_IF_ERROR(WithContext("pre_tokenizer", steps.status()));
-  if (marker) steps->emplace_back(Respelling{Kind::kMarkSpaces, *marker});
+  if (marker) steps->emplace_back(Respelling{Respelling::Kind::kMarkSpaces, *marker});
   auto model =
       std::visit([&](const auto& kind) { return MakeModel(kind, lexicon.model()); }, spec.model);
   TF_RETURN_IF_ERROR(WithContext("model", model.status()));
@@ -117,8 +115,8 @@ absl::StatusOr<std::unique_ptr<const Pipeline>> Pipeline::Compile(const Tokenize
       !std::ranges::all_of(*normalizers, &Normalizer::KeepsSeams)) {
     at_seam = AtSeam::kUnknown;
   }
-  const bool needs_sources =
-      std::ranges::any_of(*steps, [](const auto& step) { return Is(step, Kind::kFirstPrefix); });
+  const bool needs_sources = std::ranges::any_of(
+      *steps, [](const auto& step) { return Is(step, Respelling::Kind::kFirstPrefix); });
   const bool shifts_offsets = std::ranges::any_of(*normalizers, &Normalizer::ShiftsSources);
   return std::make_unique<const Pipeline>(
       Pipeline{lexicon, std::move(raw_tokens), *std::move(normalizers),

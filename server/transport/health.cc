@@ -13,18 +13,18 @@
 namespace tokenfeed::server {
 namespace {
 
-using Request = grpc::health::v1::HealthCheckRequest;
-using Response = grpc::health::v1::HealthCheckResponse;
+using HealthRequest = grpc::health::v1::HealthCheckRequest;
+using HealthResponse = grpc::health::v1::HealthCheckResponse;
 
-Planned<Response> Saying(int status) {
-  Response response;
-  response.set_status(static_cast<Response::ServingStatus>(status));
-  return Planned<Response>::Ready(std::move(response));
+Planned<HealthResponse> Saying(int status) {
+  HealthResponse response;
+  response.set_status(static_cast<HealthResponse::ServingStatus>(status));
+  return Planned<HealthResponse>::Ready(std::move(response));
 }
 
 }  // namespace
 
-class HealthService::Watch final : public StreamOf<Request, Response> {
+class HealthService::Watch final : public StreamOf<HealthRequest, HealthResponse> {
  public:
   explicit Watch(HealthService& health) : health_(health) {}
 
@@ -38,7 +38,7 @@ class HealthService::Watch final : public StreamOf<Request, Response> {
     entry_ = health_.watchers_.insert(health_.watchers_.end(), wake);
   }
 
-  absl::Status Take(const Request& request, const Call& /*call*/) override {
+  absl::Status Take(const HealthRequest& request, const Call& /*call*/) override {
     if (service_) return absl::InvalidArgumentError("Watch takes one request");
     service_ = request.service();
     return absl::OkStatus();
@@ -62,28 +62,31 @@ class HealthService::Watch final : public StreamOf<Request, Response> {
   HealthService& health_;
   std::optional<std::list<std::function<void()>>::iterator> entry_;
   std::optional<std::string> service_;
-  int told_ = Response::UNKNOWN;
+  int told_ = HealthResponse::UNKNOWN;
 };
 
 int HealthService::StatusOf(std::string_view service) const {
-  if (!service.empty() && service != kServiceName) return Response::SERVICE_UNKNOWN;
+  if (!service.empty() && service != kServiceName) return HealthResponse::SERVICE_UNKNOWN;
   const std::scoped_lock lock(mutex_);
-  return serving_ ? Response::SERVING : Response::NOT_SERVING;
+  return serving_ ? HealthResponse::SERVING : HealthResponse::NOT_SERVING;
 }
 
 std::vector<Method> HealthService::Methods() {
-  const auto check = [this](const Request& request,
-                            const Call& /*call*/) -> absl::StatusOr<Planned<Response>> {
+  const auto check = [this](const HealthRequest& request,
+                            const Call& /*call*/) -> absl::StatusOr<Planned<HealthResponse>> {
     const int status = StatusOf(request.service());
-    if (status == Response::SERVICE_UNKNOWN) return absl::NotFoundError("there is no such service");
+    if (status == HealthResponse::SERVICE_UNKNOWN)
+      return absl::NotFoundError("there is no such service");
     return Saying(status);
   };
-  const auto watch = [this]() -> std::unique_ptr<StreamOf<Request, Response>> {
+  const auto watch = [this]() -> std::unique_ptr<StreamOf<HealthRequest, HealthResponse>> {
     return std::make_unique<Watch>(*this);
   };
-  return {
-      {.service = kName, .name = "Check", .handler = BindUnary<Request>(check), .is_probe = true},
-      {.service = kName, .name = "Watch", .handler = BindStream(watch), .is_probe = true}};
+  return {{.service = kName,
+           .name = "Check",
+           .handler = BindUnary<HealthRequest>(check),
+           .is_probe = true},
+          {.service = kName, .name = "Watch", .handler = BindStream(watch), .is_probe = true}};
 }
 
 void HealthService::StopServing() {

@@ -16,8 +16,6 @@
 namespace tokenfeed::jinja {
 namespace {
 
-constexpr size_t kNowhere = std::string_view::npos;
-
 // How one value is to be written.
 struct Layout {
   std::string_view fill = " ";
@@ -30,7 +28,7 @@ struct Layout {
 
 // Takes the first character of `text` if it is one of `choices`, and returns it or 0.
 char TakeOneOf(std::string_view choices, std::string_view& text) {
-  if (text.empty() || choices.find(text.front()) == kNowhere) return 0;
+  if (text.empty() || choices.find(text.front()) == std::string_view::npos) return 0;
   return std::exchange(text, text.substr(1)).front();
 }
 
@@ -167,7 +165,7 @@ class FieldFinder {
     for (const auto& [key, value] : arguments_.keywords()) {
       if (key.text() == name) return value;
     }
-    if (name.find_first_not_of("0123456789") != kNowhere) {
+    if (name.find_first_not_of("0123456789") != std::string_view::npos) {
       Fail("a format's field %s is not an argument", Quoted(name));
     }
     numbered_ |= !name.empty();
@@ -188,7 +186,8 @@ class FieldFinder {
 Value Interpolate(Runtime& runtime, const Value& pattern, const Value& values) {
   std::span<const Value> unused = values.is(Kind::kTuple) ? values.items() : std::span(&values, 1);
   const auto take_value = [&](std::string_view& rest) {
-    if (const size_t close = rest.starts_with('(') ? rest.find(')') : kNowhere; close != kNowhere) {
+    if (const size_t close = rest.starts_with('(') ? rest.find(')') : std::string_view::npos;
+        close != std::string_view::npos) {
       const std::string_view key = std::exchange(rest, rest.substr(close + 1)).substr(1, close - 1);
       const Value* const found = values.is(Kind::kDict) ? values.dict->Find(runtime, key) : nullptr;
       if (found == nullptr) Fail("a format's key %s is not given", Quoted(key));
@@ -230,7 +229,8 @@ Value Format(Runtime& runtime, const Value& pattern, const Arguments& arguments)
     done = at + 2;
     if (doubled || at == text.size()) continue;
     const size_t close = text.find('}', at);
-    if (close == at || close == kNowhere) Fail("a format has a brace without its partner");
+    if (close == at || close == std::string_view::npos)
+      Fail("a format has a brace without its partner");
     const std::string_view field = text.substr(at + 1, close - at - 1);
     const std::string_view name = field.substr(0, field.find_first_of("!:"));
     const Value filled = FormatField(runtime, fields.Find(name), field.substr(name.size()));

@@ -17,7 +17,6 @@
 namespace tokenfeed::jinja {
 namespace {
 
-constexpr size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kDecimalDigits = "0123456789";
 
 using enum Token::Type;
@@ -25,7 +24,7 @@ using enum Token::Type;
 // The end of the digits from `at` on, between which there may be single underscores.
 size_t SkipDigits(std::string_view text, size_t at, std::string_view digits = kDecimalDigits) {
   const auto is_digit = [&](size_t i) {
-    return i < text.size() && digits.find(text[i]) != kNowhere;
+    return i < text.size() && digits.find(text[i]) != std::string_view::npos;
   };
   while (is_digit(at)) at += text.substr(at + 1).starts_with('_') && is_digit(at + 2) ? 2 : 1;
   return at;
@@ -58,7 +57,7 @@ class Lexer {
   std::vector<Token> Run() && {
     while (!rest_.empty()) {
       const size_t open = NextTag();
-      if (open == kNowhere) break;
+      if (open == std::string_view::npos) break;
       const char kind = rest_[open + 1];
       ReadTextBeforeTag(open);
       if (kind == '#') {
@@ -74,10 +73,10 @@ class Lexer {
 
  private:
   size_t NextTag() const {
-    for (size_t at = rest_.find('{'); at != kNowhere; at = rest_.find('{', at + 1)) {
+    for (size_t at = rest_.find('{'); at != std::string_view::npos; at = rest_.find('{', at + 1)) {
       if (rest_.substr(at + 1, 1).find_first_of("{%#") == 0) return at;
     }
-    return kNowhere;
+    return std::string_view::npos;
   }
 
   // Also takes the tag's opening.
@@ -111,7 +110,7 @@ class Lexer {
 
   void SkipComment() {
     size_t close = rest_.find("#}");
-    if (close == kNowhere) FailAt(line(), "a comment is not closed");
+    if (close == std::string_view::npos) FailAt(line(), "a comment is not closed");
     if (close > 0 && (rest_[close - 1] == '-' || rest_[close - 1] == '+')) --close;
     rest_.remove_prefix(close);
     TakeClosing("#}", rest_);
@@ -129,7 +128,8 @@ class Lexer {
     const std::string_view closing = After("raw", rest_).value_or("");
     if (!closing.starts_with("%}") && !closing.starts_with("-%}")) return false;
     rest_ = closing.starts_with('-') ? StripStart(closing.substr(3)) : closing.substr(2);
-    for (size_t open = rest_.find("{%"); open != kNowhere; open = rest_.find("{%", open + 1)) {
+    for (size_t open = rest_.find("{%"); open != std::string_view::npos;
+         open = rest_.find("{%", open + 1)) {
       std::string_view inside = rest_.substr(open + 2);
       TakeSign(inside);
       inside = After("endraw", inside).value_or("");
@@ -153,8 +153,8 @@ class Lexer {
         rest_ = after;
         return;
       }
-      if (std::string_view("([{").find(rest_.front()) != kNowhere) ++depth;
-      if (std::string_view(")]}").find(rest_.front()) != kNowhere) --depth;
+      if (std::string_view("([{").find(rest_.front()) != std::string_view::npos) ++depth;
+      if (std::string_view(")]}").find(rest_.front()) != std::string_view::npos) --depth;
       ReadToken();
     }
   }
@@ -172,7 +172,8 @@ class Lexer {
       Take(kName, end);
     } else if (std::ranges::count(kPairs, rest_.substr(0, 2)) > 0) {
       Take(kSymbol, 2);
-    } else if (std::string_view("+-*/%~[](){}<>=.:|,").find(rest_.front()) != kNowhere) {
+    } else if (std::string_view("+-*/%~[](){}<>=.:|,").find(rest_.front()) !=
+               std::string_view::npos) {
       Take(kSymbol, 1);
     } else {
       FailAt(line(), "unexpected character " + Quoted(rest_.substr(0, utf8::SizeOf(rest_[0]))));
@@ -218,9 +219,10 @@ class Lexer {
     constexpr std::string_view kLetters = "\\'\"abfnrtv";
     const size_t octal = std::min(rest.substr(0, 3).find_first_not_of("01234567"), size_t{3});
     size_t size = 1;
-    if (const size_t index = kLetters.find(rest.front()); index != kNowhere) {
+    if (const size_t index = kLetters.find(rest.front()); index != std::string_view::npos) {
       text += "\\'\"\a\b\f\n\r\t\v"[index];
-    } else if (const size_t width = std::string_view("xuU").find(rest.front()); width != kNowhere) {
+    } else if (const size_t width = std::string_view("xuU").find(rest.front());
+               width != std::string_view::npos) {
       size += 2 << width;
       AppendCode(rest.substr(1, size - 1), size - 1, 16, text);
     } else if (octal > 0) {

@@ -14,8 +14,6 @@
 namespace tokenfeed::jinja {
 namespace {
 
-constexpr size_t kNowhere = std::string_view::npos;
-
 // The position of the first character for which `test` fails.
 template <typename Test>
 size_t SkipForward(std::string_view text, size_t at, Test test) {
@@ -43,7 +41,7 @@ std::optional<Value> CutAtSeparator(Runtime& runtime, Value& rest, std::string_v
                                     Ends from) {
   const size_t at = from == Ends::kStart ? Find(runtime, rest.text(), separator)
                                          : FindLast(runtime, rest.text(), separator);
-  if (at == kNowhere) return std::nullopt;
+  if (at == std::string_view::npos) return std::nullopt;
   const Value before = Substring(rest, 0, at);
   const Value after = Substring(rest, at + separator.size(), rest.size);
   rest = from == Ends::kStart ? after : before;
@@ -74,7 +72,8 @@ std::optional<LetterCase> CaseAt(std::string_view text, size_t at, Casing casing
   }
   const char32_t previous = at == 0 ? ' ' : utf8::CharBefore(text, at).code;
   if (casing == Casing::kTitle) return Has(kCased, previous) ? kLower : kTitle;
-  const bool opens = IsSpace(previous) || std::u32string_view(U"-({[<").find(previous) != kNowhere;
+  const bool opens =
+      IsSpace(previous) || std::u32string_view(U"-({[<").find(previous) != std::string_view::npos;
   return opens ? kUpper : kLower;
 }
 
@@ -96,7 +95,7 @@ bool IsFinalSigma(std::string_view text, size_t at, Casing casing) {
 }  // namespace
 
 size_t Find(Runtime& runtime, std::string_view text, std::string_view part, size_t from) {
-  if (part.empty()) return from <= text.size() ? from : kNowhere;
+  if (part.empty()) return from <= text.size() ? from : std::string_view::npos;
   // Unlike string_view::find, memmem takes linear time whatever the strings are.
   for (const size_t stride = kPartSize + part.size(); from < text.size(); from += stride) {
     const std::string_view window = text.substr(from, stride + part.size());
@@ -105,7 +104,7 @@ size_t Find(Runtime& runtime, std::string_view text, std::string_view part, size
     runtime.SpendOnBytes(found != nullptr ? found - window.data() + part.size() : window.size());
     if (found != nullptr) return found - text.data();
   }
-  return kNowhere;
+  return std::string_view::npos;
 }
 
 size_t FindLast(Runtime& runtime, std::string_view text, std::string_view part) {
@@ -113,7 +112,7 @@ size_t FindLast(Runtime& runtime, std::string_view text, std::string_view part) 
     runtime.SpendOnBytes(part.size());
     if (text.substr(0, end).ends_with(part)) return end - part.size();
   }
-  return kNowhere;
+  return std::string_view::npos;
 }
 
 size_t SkipCharacters(Runtime& runtime, std::string_view text, size_t count) {
@@ -135,7 +134,8 @@ Value Strip(Runtime& runtime, const Value& text, Ends ends,
   const std::string_view set = IsGiven(characters) ? AsText(*characters) : "";
   const auto goes = [&](char32_t code) {
     runtime.Spend(1);
-    return IsGiven(characters) ? Find(runtime, set, utf8::Encode(code)) != kNowhere : IsSpace(code);
+    return IsGiven(characters) ? Find(runtime, set, utf8::Encode(code)) != std::string_view::npos
+                               : IsSpace(code);
   };
   const size_t end = ends == Ends::kStart ? text.size : SkipBackward(text.text(), text.size, goes);
   const size_t start = ends == Ends::kEnd ? 0 : SkipForward(text.text().substr(0, end), 0, goes);
@@ -181,7 +181,7 @@ Value Replace(Runtime& runtime, const Value& text, std::string_view old, const V
   size_t done = 0;
   for (size_t from = 0; limit != 0; --limit) {
     const size_t at = Find(runtime, text.text(), old, from);
-    if (at == kNowhere) break;
+    if (at == std::string_view::npos) break;
     out.Append(Substring(text, done, at));
     // What a template puts in the place of a message's text is still the message's.
     const Origin replaced = FirstOrigin(Substring(text, at, text.size));

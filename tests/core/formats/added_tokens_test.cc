@@ -8,12 +8,12 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-std::map<std::string, std::string> Folder(const std::string& config) {
+std::map<std::string, std::string> WithConfig(const std::string& config) {
   return {{"tokenizer.json", SmallTokenizer()}, {"tokenizer_config.json", config}};
 }
 
 TEST(AddedTokens, ListedOnesGoInTheOrderOfTheirIdsAndBeforeNamedOnes) {
-  const auto files = Folder(R"({"eos_token": "<end>", "added_tokens_decoder": {
+  const auto files = WithConfig(R"({"eos_token": "<end>", "added_tokens_decoder": {
       "10": {"content": "<y>"}, "3": {"content": "<x>", "lstrip": true}}})");
   EXPECT_THAT(IdsIn(files, "a <x><y><end>"), ElementsAre(0, 3, 4, 5));
   EXPECT_THAT(Must(ReadFolder(files)).warnings,
@@ -22,7 +22,7 @@ TEST(AddedTokens, ListedOnesGoInTheOrderOfTheirIdsAndBeforeNamedOnes) {
 
 TEST(AddedTokens, TheMapWinsUnlessTheConfigurationListsTheAddedTokens) {
   const auto eos = [](const std::string& config) {
-    auto files = Folder(config);
+    auto files = WithConfig(config);
     files["special_tokens_map.json"] = R"({"eos_token": "b"})";
     return Must(ReadFolder(files)).roles.eos;
   };

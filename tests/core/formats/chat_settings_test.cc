@@ -9,7 +9,7 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::Pair;
 
-absl::StatusOr<ChatSettings> Read(const std::map<std::string, std::string>& files) {
+absl::StatusOr<ChatSettings> ReadSettings(const std::map<std::string, std::string>& files) {
   const TempFolder folder;
   folder.Write("tokenizer.json", SmallTokenizer());
   for (const auto& [name, content] : files) folder.Write(name, content);
@@ -17,50 +17,52 @@ absl::StatusOr<ChatSettings> Read(const std::map<std::string, std::string>& file
 }
 
 TEST(ChatSettings, TheConfigurationHoldsOneTemplateOrAList) {
-  EXPECT_THAT(Must(Read({})).templates, IsEmpty());
-  EXPECT_THAT(Must(Read({{"tokenizer_config.json", R"({"chat_template": "one"})"}})).templates,
-              ElementsAre(Pair("default", "one")));
-  EXPECT_THAT(Must(Read({{"tokenizer_config.json", R"({"chat_template": [
+  EXPECT_THAT(Must(ReadSettings({})).templates, IsEmpty());
+  EXPECT_THAT(
+      Must(ReadSettings({{"tokenizer_config.json", R"({"chat_template": "one"})"}})).templates,
+      ElementsAre(Pair("default", "one")));
+  EXPECT_THAT(Must(ReadSettings({{"tokenizer_config.json", R"({"chat_template": [
                   {"name": "default", "template": "a"}, {"name": "rag", "template": "b"}]})"}}))
                   .templates,
               ElementsAre(Pair("default", "a"), Pair("rag", "b")));
 }
 
 TEST(ChatSettings, AnyTemplateFileHidesAllOfTheConfigurations) {
-  EXPECT_THAT(Must(Read({{"tokenizer_config.json", R"({"chat_template": "hidden"})"},
-                         {"additional_chat_templates/tool_use.jinja", "tools"},
-                         {"additional_chat_templates/._tool_use.jinja", "\xFF"},
-                         {"additional_chat_templates/notes.txt", "prose"}}))
+  EXPECT_THAT(Must(ReadSettings({{"tokenizer_config.json", R"({"chat_template": "hidden"})"},
+                                 {"additional_chat_templates/tool_use.jinja", "tools"},
+                                 {"additional_chat_templates/._tool_use.jinja", "\xFF"},
+                                 {"additional_chat_templates/notes.txt", "prose"}}))
                   .templates,
               ElementsAre(Pair("tool_use", "tools")));
 }
 
 TEST(ChatSettings, ATemplateIsTheSameHoweverItWasSaved) {
-  EXPECT_THAT(Must(Read({{"chat_template.jinja", "\xEF\xBB\xBFx\r\ny\rz\n"}})).templates,
+  EXPECT_THAT(Must(ReadSettings({{"chat_template.jinja", "\xEF\xBB\xBFx\r\ny\rz\n"}})).templates,
               ElementsAre(Pair("default", "x\ny\nz\n")));
   EXPECT_THAT(
-      Must(Read({{"chat_template.jinja", "caf\xE9"}})).unreadable,
+      Must(ReadSettings({{"chat_template.jinja", "caf\xE9"}})).unreadable,
       ElementsAre(Pair("default", IsInvalid("chat_template.jinja: the file is not in UTF-8"))));
 }
 
 TEST(ChatSettings, GivesEveryNamedTokenThatIsSet) {
-  EXPECT_THAT(Must(Read({{"tokenizer_config.json", R"({"bos_token": {"content": "a"},
+  EXPECT_THAT(Must(ReadSettings({{"tokenizer_config.json", R"({"bos_token": {"content": "a"},
                   "eos_token": "a", "pad_token": null, "add_bos_token": true, "boi_token": "b",
                   "extra_special_tokens": {"image_token": "?"}})"},
-                         {"special_tokens_map.json", R"({"eos_token": "b"})"}}))
+                                 {"special_tokens_map.json", R"({"eos_token": "b"})"}}))
                   .special_tokens,
               ElementsAre(Pair("boi_token", "b"), Pair("bos_token", "a"), Pair("eos_token", "b"),
                           Pair("image_token", "?")));
 }
 
 TEST(ChatSettings, TheClassOrTheFilesPaddingGivesTokensThatNoFileNames) {
-  EXPECT_THAT(Must(Read({{"tokenizer_config.json",
-                          R"({"tokenizer_class": "LlamaTokenizer", "unk_token": null})"}}))
+  EXPECT_THAT(Must(ReadSettings({{"tokenizer_config.json",
+                                  R"({"tokenizer_class": "LlamaTokenizer", "unk_token": null})"}}))
                   .special_tokens,
               ElementsAre(Pair("bos_token", "<s>"), Pair("eos_token", "</s>")));
-  EXPECT_THAT(Must(Read({{"tokenizer.json", SmallTokenizer(R"("padding": {"pad_token": "b"})")}}))
-                  .special_tokens,
-              ElementsAre(Pair("pad_token", "b")));
+  EXPECT_THAT(
+      Must(ReadSettings({{"tokenizer.json", SmallTokenizer(R"("padding": {"pad_token": "b"})")}}))
+          .special_tokens,
+      ElementsAre(Pair("pad_token", "b")));
 }
 
 TEST(ChatSettings, TemplateFilesAreNoPartOfTheFingerprint) {

@@ -10,7 +10,7 @@ using testing::ElementsAre;
 using testing::FieldsAre;
 using testing::VariantWith;
 
-absl::StatusOr<TokenizerSpec> Read(const std::string& members) {
+absl::StatusOr<TokenizerSpec> ReadStages(const std::string& members) {
   return ReadFolder({{"tokenizer.json", SmallTokenizer(members)}});
 }
 
@@ -23,7 +23,7 @@ std::string Template(const std::string& name) {
 }
 
 TEST(JsonStages, FlattensSequencesAndKnowsOldStagesByTheirKeys) {
-  const auto spec = Must(Read(R"("normalizer": {"normalizers": [
+  const auto spec = Must(ReadStages(R"("normalizer": {"normalizers": [
       {"type": "Sequence", "normalizers": [{"type": "NFKC"}]},
       {"clean_text": false, "handle_chinese_chars": true, "strip_accents": null, "lowercase": true},
       {"pattern": {"Regex": " +"}, "content": "_"},
@@ -40,13 +40,14 @@ TEST(JsonStages, FlattensSequencesAndKnowsOldStagesByTheirKeys) {
 }
 
 TEST(JsonStages, TellsNoDecoderFromAnEmptySequence) {
-  EXPECT_FALSE(Must(Read(R"("decoder": null)")).decoders);
-  EXPECT_TRUE(Must(Read(R"("decoder": {"type": "Sequence", "decoders": []})")).decoders);
+  EXPECT_FALSE(Must(ReadStages(R"("decoder": null)")).decoders);
+  EXPECT_TRUE(Must(ReadStages(R"("decoder": {"type": "Sequence", "decoders": []})")).decoders);
 }
 
 TEST(JsonStages, ReadsMetaspaceInBothSpellings) {
   const auto read = [](const std::string& members) {
-    return Read(R"("pre_tokenizer": {"type": "Metaspace", "replacement": "_", )" + members + "}");
+    return ReadStages(R"("pre_tokenizer": {"type": "Metaspace", "replacement": "_", )" + members +
+                      "}");
   };
   const auto has = [](PrependScheme scheme, bool split) {
     return ElementsAre(VariantWith<pre_tokenizer_spec::Metaspace>(FieldsAre(U'_', scheme, split)));
@@ -64,33 +65,36 @@ TEST(JsonStages, ReadsMetaspaceInBothSpellings) {
 TEST(JsonStages, TellsBertFromRobertaByKeysNotType) {
   const std::string start =
       R"("post_processor": {"type": "RobertaProcessing", "cls": ["a", 0], "sep": ["b", 1])";
-  EXPECT_THAT(Must(Read(start + "}")).post_processors,
+  EXPECT_THAT(Must(ReadStages(start + "}")).post_processors,
               ElementsAre(VariantWith<post_processor_spec::Bert>(
                   FieldsAre(FieldsAre("a", 0), FieldsAre("b", 1)))));
-  EXPECT_THAT(
-      Must(Read(start + R"(, "trim_offsets": true, "add_prefix_space": false})")).post_processors,
-      ElementsAre(VariantWith<post_processor_spec::Roberta>(FieldsAre(_, _, true, false))));
+  EXPECT_THAT(Must(ReadStages(start + R"(, "trim_offsets": true, "add_prefix_space": false})"))
+                  .post_processors,
+              ElementsAre(VariantWith<post_processor_spec::Roberta>(FieldsAre(_, _, true, false))));
 }
 
 TEST(JsonStages, ExpandsATemplatesSpecialTokens) {
   using Kind = TemplateItem::Kind;
-  const auto spec = Must(Read(Template("end")));
+  const auto spec = Must(ReadStages(Template("end")));
   EXPECT_THAT(std::get<post_processor_spec::Template>(spec.post_processors.at(0)).single,
               ElementsAre(FieldsAre(Kind::kFirst, 0, _, _), FieldsAre(Kind::kSpecial, 3, 1, "b"),
                           FieldsAre(Kind::kSpecial, 3, 0, "a")));
-  EXPECT_THAT(Read(Template("other")), IsInvalid(R"(post_processor.single[1]: token "other")"));
-  EXPECT_THAT(Read(Template("odd")), IsInvalid("special_tokens.odd: its ids and tokens differ"));
+  EXPECT_THAT(ReadStages(Template("other")),
+              IsInvalid(R"(post_processor.single[1]: token "other")"));
+  EXPECT_THAT(ReadStages(Template("odd")),
+              IsInvalid("special_tokens.odd: its ids and tokens differ"));
 }
 
 TEST(JsonStages, NamesTheUnknownAndTheMalformed) {
   EXPECT_THAT(
-      Read(R"("decoder": {"type": "Sequence", "decoders": [{"type": "Fuse"}, {"type": "New"}]})"),
+      ReadStages(
+          R"("decoder": {"type": "Sequence", "decoders": [{"type": "Fuse"}, {"type": "New"}]})"),
       IsInvalid(R"(decoder.decoders[1]: type "New" is not supported)"));
-  EXPECT_THAT(Read(R"("pre_tokenizer": {"type": "Digits"})"),
+  EXPECT_THAT(ReadStages(R"("pre_tokenizer": {"type": "Digits"})"),
               IsInvalid("pre_tokenizer.individual_digits: expected true or false, found nothing"));
-  EXPECT_THAT(Read(R"("pre_tokenizer": {"type": "Punctuation", "behavior": "Kept"})"),
+  EXPECT_THAT(ReadStages(R"("pre_tokenizer": {"type": "Punctuation", "behavior": "Kept"})"),
               IsInvalid(R"(pre_tokenizer.behavior: "Kept" is not supported)"));
-  EXPECT_THAT(Read(R"("pre_tokenizer": {"type": "CharDelimiterSplit", "delimiter": "ab"})"),
+  EXPECT_THAT(ReadStages(R"("pre_tokenizer": {"type": "CharDelimiterSplit", "delimiter": "ab"})"),
               IsInvalid("expected one character"));
 }
 
@@ -101,7 +105,7 @@ TEST(JsonStages, BoundsTheNestingOfSequences) {
     open += R"({"normalizers": [)";
     close += "]}";
   }
-  EXPECT_THAT(Read(R"("normalizer": )" + open + close), IsInvalid("nested over 64 deep"));
+  EXPECT_THAT(ReadStages(R"("normalizer": )" + open + close), IsInvalid("nested over 64 deep"));
 }
 
 }  // namespace

@@ -22,13 +22,13 @@ std::string Ranks(const std::vector<std::string>& more = {}) {
   return text;
 }
 
-absl::StatusOr<TokenizerSpec> Read(const std::string& ranks,
-                                   const std::string& rules = R"({"pattern": ".+"})") {
+absl::StatusOr<TokenizerSpec> ReadRanks(const std::string& ranks,
+                                        const std::string& rules = R"({"pattern": ".+"})") {
   return ReadFolder({{"my.tiktoken", ranks}, {"my.tiktoken.json", rules}});
 }
 
 TEST(Tiktoken, EveryCutOfATokenIsAMergeOfItsRank) {
-  const auto spec = Must(Read(Ranks({"ab", "b ", "ab "})));
+  const auto spec = Must(ReadRanks(Ranks({"ab", "b ", "ab "})));
   EXPECT_EQ(spec.vocabulary.TextOf(258), "abĠ");
   EXPECT_THAT(std::get<model_spec::Bpe>(spec.model).merges,
               ElementsAre(FieldsAre('a', 'b', 256, 256), FieldsAre('b', ' ', 257, 257),
@@ -36,13 +36,14 @@ TEST(Tiktoken, EveryCutOfATokenIsAMergeOfItsRank) {
 }
 
 TEST(Tiktoken, SpecialTokensKeepTheirIds) {
-  const auto spec = Must(Read(Ranks(), R"({"pattern": ".", "special_tokens": {"<|end|>": 300}})"));
+  const auto spec =
+      Must(ReadRanks(Ranks(), R"({"pattern": ".", "special_tokens": {"<|end|>": 300}})"));
   EXPECT_EQ(spec.added_tokens.at(0).id, 300);
   EXPECT_TRUE(spec.added_tokens.at(0).special);
 }
 
 TEST(Tiktoken, AnEmptyTokenTakesUpItsRank) {
-  EXPECT_EQ(Must(Read(Ranks() + "= 256\n")).vocabulary.TextOf(256), "");
+  EXPECT_EQ(Must(ReadRanks(Ranks() + "= 256\n")).vocabulary.TextOf(256), "");
 }
 
 TEST(Tiktoken, RanksAreKnownUnderSentencePiecesEnding) {
@@ -56,12 +57,12 @@ TEST(Tiktoken, AFamousNameDoesNotMakeRanksKnown) {
 }
 
 TEST(Tiktoken, NamesWhatItCannotRead) {
-  EXPECT_THAT(Read(Ranks() + "YWI="), IsInvalid("line 257: expected a token in Base64"));
-  EXPECT_THAT(Read(Ranks({"a"})), IsInvalid("line 257: an earlier line"));
-  EXPECT_THAT(Read("AA== 0\n"), IsInvalid("byte 0x01 has no rank"));
-  EXPECT_THAT(Read(Ranks({std::string(3000, 'a')})), IsInvalid("longer than 2048 bytes"));
-  EXPECT_THAT(Read(Ranks(), R"({"pat_str": "."})"), IsInvalid("pat_str: the only keys are"));
-  EXPECT_THAT(Read(Ranks(), R"({"pattern": ".", "special_tokens": {"x": 7}})"),
+  EXPECT_THAT(ReadRanks(Ranks() + "YWI="), IsInvalid("line 257: expected a token in Base64"));
+  EXPECT_THAT(ReadRanks(Ranks({"a"})), IsInvalid("line 257: an earlier line"));
+  EXPECT_THAT(ReadRanks("AA== 0\n"), IsInvalid("byte 0x01 has no rank"));
+  EXPECT_THAT(ReadRanks(Ranks({std::string(3000, 'a')})), IsInvalid("longer than 2048 bytes"));
+  EXPECT_THAT(ReadRanks(Ranks(), R"({"pat_str": "."})"), IsInvalid("pat_str: the only keys are"));
+  EXPECT_THAT(ReadRanks(Ranks(), R"({"pattern": ".", "special_tokens": {"x": 7}})"),
               IsInvalid("is taken"));
 }
 

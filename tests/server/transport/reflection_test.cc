@@ -8,17 +8,17 @@
 namespace tokenfeed::server {
 namespace {
 
-using Request = grpc::reflection::v1::ServerReflectionRequest;
-using Response = grpc::reflection::v1::ServerReflectionResponse;
+using ReflectionRequest = grpc::reflection::v1::ServerReflectionRequest;
+using ReflectionResponse = grpc::reflection::v1::ServerReflectionResponse;
 
 class Reflection : public ServedTest, public testing::WithParamInterface<const char*> {
  protected:
-  Response Reflect(const std::string& request) {
+  ReflectionResponse Reflect(const std::string& request) {
     const std::string method =
         absl::StrFormat("/grpc.reflection.%s.ServerReflection/ServerReflectionInfo", GetParam());
-    Response response;
+    ReflectionResponse response;
     EXPECT_TRUE(response.ParseFromString(
-        Must(AskRaw(method, {Parse<Request>(request).SerializeAsString()})).at(0)));
+        Must(AskRaw(method, {Parse<ReflectionRequest>(request).SerializeAsString()})).at(0)));
     return response;
   }
 };
@@ -27,7 +27,7 @@ TEST_P(Reflection, DescribesEveryServiceThatItListsWithAllItsImports) {
   const auto services = Reflect("list_services: '*'").list_services_response().service();
   EXPECT_EQ(services.size(), 4);
   for (const auto& service : services) {
-    const Response response = Reflect("file_containing_symbol: '" + service.name() + "'");
+    const ReflectionResponse response = Reflect("file_containing_symbol: '" + service.name() + "'");
     std::vector<google::protobuf::FileDescriptorProto> files;
     std::set<std::string> names;
     for (const std::string& bytes : response.file_descriptor_response().file_descriptor_proto()) {

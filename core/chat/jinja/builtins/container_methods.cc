@@ -36,7 +36,7 @@ Value FromKeys(Runtime& runtime, const Value& /*subject*/, const Arguments& argu
   return Value::Of(dict);
 }
 
-Value Count(Runtime& runtime, const Value& subject, const Arguments& arguments) {
+Value CountEqual(Runtime& runtime, const Value& subject, const Arguments& arguments) {
   const auto [wanted] = arguments.Bind<1>("value");
   Int count = 0;
   for (size_t i = 0; i < subject.size; ++i) count += Equal(runtime, subject.At(i), *wanted) ? 1 : 0;
@@ -62,7 +62,7 @@ constexpr auto kDictMethods = std::to_array<NamedBuiltin>({
 
 constexpr auto kSequenceMethods = std::to_array<NamedBuiltin>({
     {"copy", Copy},
-    {"count", Count},
+    {"count", CountEqual},
     {"index", Index},
 });
 

@@ -110,7 +110,7 @@ Value Items(Runtime& runtime, const Value& subject, const Arguments& arguments) 
   });
 }
 
-Value Join(Runtime& runtime, const Value& subject, const Arguments& arguments) {
+Value JoinItems(Runtime& runtime, const Value& subject, const Arguments& arguments) {
   const auto [given, path] = arguments.Bind("d", "attribute");
   const Value separator = ToText(runtime, given.value_or(Value::Text("")));
   TextWriter out(runtime);
@@ -283,14 +283,14 @@ Value Slice(Runtime& runtime, const Value& subject, const Arguments& arguments) 
   });
 }
 
-constexpr auto kFilters = std::to_array<NamedBuiltin>({
+constexpr auto kSequenceFilters = std::to_array<NamedBuiltin>({
     {"batch", Batch},
     {"count", Count},
     {"dictsort", DictSort},
     {"first", First},
     {"groupby", GroupBy},
     {"items", Items},
-    {"join", Join},
+    {"join", JoinItems},
     {"last", Last},
     {"length", Count},
     {"list", List},
@@ -310,6 +310,6 @@ constexpr auto kFilters = std::to_array<NamedBuiltin>({
 
 }  // namespace
 
-std::span<const NamedBuiltin> SequenceFilters() { return kFilters; }
+std::span<const NamedBuiltin> SequenceFilters() { return kSequenceFilters; }
 
 }  // namespace tokenfeed::jinja

@@ -33,12 +33,12 @@ Value ForceEscape(Runtime& runtime, const Value& subject, const Arguments& argum
 }
 
 template <Casing kCasing>
-Value InCase(Runtime& runtime, const Value& subject, const Arguments& arguments) {
+Value AsStringInCase(Runtime& runtime, const Value& subject, const Arguments& arguments) {
   return Recase(runtime, String(runtime, subject, arguments), kCasing);
 }
 
 Value Title(Runtime& runtime, const Value& subject, const Arguments& arguments) {
-  return InCase<Casing::kWords>(runtime, subject, arguments).With(Flavor::kPlain);
+  return AsStringInCase<Casing::kWords>(runtime, subject, arguments).With(Flavor::kPlain);
 }
 
 Value Trim(Runtime& runtime, const Value& subject, const Arguments& arguments) {
@@ -113,27 +113,27 @@ Value WordCount(Runtime& runtime, const Value& subject, const Arguments& argumen
   return Value::Integer(words);
 }
 
-constexpr auto kFilters = std::to_array<NamedBuiltin>({
-    {"capitalize", InCase<Casing::kCapitalize>},
+constexpr auto kTextFilters = std::to_array<NamedBuiltin>({
+    {"capitalize", AsStringInCase<Casing::kCapitalize>},
     {"center", Center},
     {"e", EscapeOnce},
     {"escape", EscapeOnce},
     {"forceescape", ForceEscape},
     {"format", FillIn},
     {"indent", Indent},
-    {"lower", InCase<Casing::kLower>},
+    {"lower", AsStringInCase<Casing::kLower>},
     {"replace", Substitute},
     {"safe", Safe},
     {"string", String},
     {"title", Title},
     {"trim", Trim},
     {"truncate", Shorten},
-    {"upper", InCase<Casing::kUpper>},
+    {"upper", AsStringInCase<Casing::kUpper>},
     {"wordcount", WordCount},
 });
 
 }  // namespace
 
-std::span<const NamedBuiltin> TextFilters() { return kFilters; }
+std::span<const NamedBuiltin> TextFilters() { return kTextFilters; }
 
 }  // namespace tokenfeed::jinja

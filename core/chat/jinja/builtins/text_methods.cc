@@ -16,8 +16,6 @@
 namespace tokenfeed::jinja {
 namespace {
 
-constexpr size_t kNowhere = std::string_view::npos;
-
 // Markup escapes what is put into it.
 Value Inserted(Runtime& runtime, const Value& subject, const Value& text) {
   if (subject.is_markup()) return Escape(runtime, text);
@@ -109,7 +107,7 @@ Value Position(Runtime& runtime, const Value& subject, const Arguments& argument
   if (const std::optional<std::string_view> text = Window(runtime, subject, start, end)) {
     const size_t at =
         kFrom == Ends::kStart ? Find(runtime, *text, part) : FindLast(runtime, *text, part);
-    if (at != kNowhere) {
+    if (at != std::string_view::npos) {
       const size_t offset = text->data() - subject.characters.data + at;
       return Value::Integer(Length(runtime, Substring(subject, 0, offset)));
     }
@@ -118,14 +116,16 @@ Value Position(Runtime& runtime, const Value& subject, const Arguments& argument
   return Value::Integer(-1);
 }
 
-Value Count(Runtime& runtime, const Value& subject, const Arguments& arguments) {
+Value CountMatches(Runtime& runtime, const Value& subject, const Arguments& arguments) {
   const auto [given, start, end] = arguments.Bind<1>("sub", "start", "end");
   const std::string_view part = AsText(*given);
   const std::optional<std::string_view> text = Window(runtime, subject, start, end);
   if (!text) return Value::Integer(0);
   if (part.empty()) return Value::Integer(Length(runtime, Value::Text(*text)) + 1);
   Int count = 0;
-  for (size_t at = 0; (at = Find(runtime, *text, part, at)) != kNowhere; at += part.size()) ++count;
+  for (size_t at = 0; (at = Find(runtime, *text, part, at)) != std::string_view::npos;
+       at += part.size())
+    ++count;
   return Value::Integer(count);
 }
 
@@ -201,7 +201,7 @@ constexpr auto kMethods = std::to_array<NamedBuiltin>({
     {"capitalize", InCase<Casing::kCapitalize>},
     {"casefold", Unsupported},
     {"center", Padded<Ends::kBoth>},
-    {"count", Count},
+    {"count", CountMatches},
     {"encode", Unsupported},
     {"endswith", HasAffix<Ends::kEnd>},
     {"expandtabs", Unsupported},

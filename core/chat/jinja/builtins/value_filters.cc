@@ -96,7 +96,7 @@ Value Round(Runtime& runtime, const Value& subject, const Arguments& arguments) 
   return Divide(runtime, Value::Integer(whole), scale);
 }
 
-constexpr auto kFilters = std::to_array<NamedBuiltin>({
+constexpr auto kValueFilters = std::to_array<NamedBuiltin>({
     {"abs", Absolute},
     {"attr", Attribute},
     {"d", Default},
@@ -109,6 +109,6 @@ constexpr auto kFilters = std::to_array<NamedBuiltin>({
 
 }  // namespace
 
-std::span<const NamedBuiltin> ValueFilters() { return kFilters; }
+std::span<const NamedBuiltin> ValueFilters() { return kValueFilters; }
 
 }  // namespace tokenfeed::jinja
