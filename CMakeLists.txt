@@ -23,6 +23,7 @@ endif()
 if(TOKENFEED_GRPC_PREFIX)
   include(cmake/GrpcPrefix.cmake)
 endif()
+include(cmake/Arrow.cmake)
 include(cmake/Headers.cmake)
 include(cmake/Targets.cmake)
 

@@ -5,6 +5,8 @@ FROM ${BASE} AS build
 COPY deploy/install-packages deploy/packages.txt /src/deploy/
 # The image's libraries are copied from this stage, so it takes Debian's security updates.
 RUN /src/deploy/install-packages build && DEBIAN_FRONTEND=noninteractive apt-get -qq -y upgrade
+COPY deploy/hide_bundled.py deploy/install-arrow /src/deploy/
+RUN /src/deploy/install-arrow /src/build/arrow
 COPY CMakeLists.txt /src/
 COPY cmake /src/cmake
 COPY proto /src/proto
@@ -12,7 +14,7 @@ COPY core /src/core
 COPY server /src/server
 RUN cmake -S /src -B /build -G Ninja -DTOKENFEED_TESTS=OFF && ninja -C /build -j "$(nproc)" tokenfeed
 COPY deploy/assemble-root /src/deploy/
-RUN /src/deploy/assemble-root /build/tokenfeed /image
+RUN /src/deploy/assemble-root /build /image
 
 FROM scratch
 COPY --from=build /image /

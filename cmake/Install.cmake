@@ -3,7 +3,11 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
+set_target_properties(tokenfeed PROPERTIES INSTALL_RPATH $ORIGIN/../lib/tokenfeed)
 install(TARGETS tokenfeed COMPONENT server)
+install(FILES ${arrow_libraries} DESTINATION lib/tokenfeed COMPONENT server)
+install(DIRECTORY ${TOKENFEED_ARROW_DIR}/licenses/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/arrow
+        COMPONENT server)
 install(DIRECTORY proto/tokenfeed DESTINATION ${CMAKE_INSTALL_DATADIR}/tokenfeed/proto
         COMPONENT server)
 

@@ -17,7 +17,14 @@ struct Chat {
   std::string_view tools;      // May be empty.
   std::string_view variables;  // May be empty.
 
-  size_t size() const { return messages.size() + tools.size() + variables.size(); }
+  // These are for a record of a file.
+  std::string_view prompt;  // Messages that come first, and are excluded from loss. May be empty.
+  bool may_be_sharegpt = false;
+  std::string_view system;  // Text that opens a ShareGPT chat which has no system message.
+
+  size_t size() const {
+    return messages.size() + tools.size() + variables.size() + prompt.size() + system.size();
+  }
 };
 
 enum class ChatEnding { kAsLastMessage, kGenerationPrompt, kContinueFinalMessage };

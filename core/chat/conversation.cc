@@ -8,6 +8,7 @@
 
 #include "core/chat/jinja/sequence.h"
 #include "core/chat/openai.h"
+#include "core/chat/sharegpt.h"
 
 namespace tokenfeed::chat {
 namespace {
@@ -103,6 +104,31 @@ Value Normalize(Runtime& runtime, const Value& message) {
   return Value::Of(dict).With(message.origin);
 }
 
+void AddMessages(const Value& messages, const Chat& chat, const ChatOptions& options,
+                 const ChatFormat& format, Runtime& runtime, Conversation& conversation) {
+  constexpr size_t kMostMessages = 1'000'000;
+  const size_t total = conversation.messages.size() + messages.size;
+  if (total > kMostMessages) Fail("it has more than %d messages", kMostMessages);
+  RequireObjects(messages, "message");
+  conversation.messages.reserve(total);
+  conversation.shown.reserve(total);
+  const auto add = [&](const Value& message) {
+    const uint32_t owner = conversation.messages.size() + 1;
+    conversation.messages.push_back(Examine(message, owner, options, format, runtime));
+    conversation.shown.push_back(conversation.messages.back().given);
+  };
+  for (const Value& given : messages.items()) {
+    const Value message = chat.may_be_sharegpt ? FromShareGpt(runtime, given) : given;
+    if (message.dict != given.dict && conversation.messages.empty() && !chat.system.empty() &&
+        Member(runtime, message, "role").text() != "system") {
+      const Value role =
+          WithMember(runtime, Value::Of(Dict::Make(runtime, 0)), "role", Value::Text("system"));
+      add(WithMember(runtime, role, "content", Value::Text(chat.system)));
+    }
+    add(message);
+  }
+}
+
 const Dict* GatherVariables(const Chat& chat, const ChatOptions& options, const ChatFormat& format,
                             Runtime& runtime, jinja::JsonReader& reader) {
   const Dict& common = ReadVariables(options.variables, runtime, reader);
@@ -163,19 +189,15 @@ const Dict& ReadVariables(std::string_view json, Runtime& runtime, jinja::JsonRe
 Conversation ReadConversation(const Chat& chat, const ChatOptions& options,
                               const ChatFormat& format, const ChatTemplate& chosen,
                               Runtime& runtime, jinja::JsonReader& reader) {
-  constexpr size_t kMostMessages = 1'000'000;
   Conversation conversation;
+  if (!chat.prompt.empty()) {
+    const Value prompt = ReadJson("the prompt", chat.prompt, Kind::kList, {}, runtime, reader);
+    AddMessages(prompt, chat, options, format, runtime, conversation);
+  }
+  for (Message& message : conversation.messages) message.excluded = true;
   const Value messages = ReadJson("messages_json", chat.messages, Kind::kList, {}, runtime, reader);
   if (messages.size == 0) Fail("it has no messages");
-  if (messages.size > kMostMessages) Fail("it has more than %d messages", kMostMessages);
-  RequireObjects(messages, "message");
-  conversation.messages.reserve(messages.size);
-  conversation.shown.reserve(messages.size);
-  for (const Value& given : messages.items()) {
-    const uint32_t owner = conversation.messages.size() + 1;
-    conversation.messages.push_back(Examine(given, owner, options, format, runtime));
-    conversation.shown.push_back(conversation.messages.back().given);
-  }
+  AddMessages(messages, chat, options, format, runtime, conversation);
   if (!chat.tools.empty()) {
     conversation.tools =
         ReadJson("tools_json", chat.tools, Kind::kList, {0, Part::kTools}, runtime, reader);

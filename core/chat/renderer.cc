@@ -215,7 +215,8 @@ absl::StatusOr<RenderedChat> ChatRenderer::RenderOrThrow(const Chat& chat, ChatD
   const chat::Prompter prompter(*chosen, conversation, runtime);
   TF_ASSIGN_OR_RETURN(Selection selection, Fitter(prompter, options_, count).Fit());
 
-  RenderedChat rendered{.dropped_messages = std::move(selection.dropped)};
+  RenderedChat rendered{.dropped_messages = std::move(selection.dropped),
+                        .read_clock = runtime.read_clock()};
   if (!options_.untrusted_roles.empty()) {
     rendered.untrusted = FindUntrusted(selection.rendering, conversation);
   }

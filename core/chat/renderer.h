@@ -27,6 +27,8 @@ struct RenderedChat {
   std::vector<Span> untrusted;
   // The positions of the messages that ChatOptions::max_tokens left out.
   std::vector<uint32_t> dropped_messages;
+  // Whether the template asked for the time, and ChatOptions::now was not set.
+  bool read_clock = false;
 
   // The rest is filled only with ChatDetail::kReport.
   uint32_t message_count = 0;
@@ -64,6 +66,9 @@ class ChatRenderer {
 
   // `format` must outlive the renderer. Bad options are INVALID_ARGUMENT.
   static absl::StatusOr<ChatRenderer> Create(const ChatFormat& format, ChatOptions options);
+
+  const ChatFormat& format() const { return *format_; }
+  const ChatOptions& options() const { return options_; }
 
   // INVALID_ARGUMENT is the chat's fault. FAILED_PRECONDITION means that there is no template for
   // it that compiles. `count` is used only for ChatOptions::max_tokens.

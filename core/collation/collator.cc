@@ -4,6 +4,7 @@
 
 #include "core/base/pacing.h"
 #include "core/base/status.h"
+#include "core/collation/outline.h"
 #include "core/collation/slicing.h"
 
 namespace tokenfeed {
@@ -36,6 +37,11 @@ absl::StatusOr<Collator> Collator::Create(const CollationOptions& options,
     return InvalidArgument("stride is %d, but must be less than the length of a window, %d",
                            truncation.stride, max_length);
   }
+  // No input has as many as 2^30 tokens.
+  if (options.first_position > 1 << 30) {
+    return InvalidArgument("a first_position of %d may take positions past %d",
+                           options.first_position, INT32_MAX);
+  }
   TF_RETURN_IF_ERROR(tensors.CheckId("pad_token_id", options.pad_id));
   return Collator(options, tensors);
 }
@@ -43,8 +49,9 @@ absl::StatusOr<Collator> Collator::Create(const CollationOptions& options,
 absl::StatusOr<WindowPlan> Collator::Plan(std::vector<EncodedInput> inputs) const {
   WindowPlan plan{.inputs = std::move(inputs)};
   plan.windows.reserve(plan.inputs.size());
-  for (const EncodedInput& input : plan.inputs) {
+  for (EncodedInput& input : plan.inputs) {
     Checkpoint();
+    if (options_.appended_eos_id) input = Outline::Of(input).EndingIn(options_.appended_eos_id);
     const absl::StatusOr<Windows> windows = Windows::Plan(input, options_.truncation);
     if (!windows.ok()) return AtInput(plan.windows.size(), windows.status());
     plan.extent += windows->extent();
@@ -66,9 +73,10 @@ uint64_t Collator::Positions(const Extent& extent) const {
 }
 
 uint64_t Collator::Bytes(const Extent& extent) const {
-  constexpr uint64_t kRowBytes = 25;  // Its input, length, window and offset, as varints.
+  // Its input, length, window, offset and count of labels, as varints.
+  const uint64_t row_bytes = fields().contains(Field::kLabels) ? 30 : 25;
   return SaturatingAdd(tensors_.Bytes(Positions(extent)),
-                       SaturatingMultiply(extent.rows, kRowBytes));
+                       SaturatingMultiply(extent.rows, row_bytes));
 }
 
 Collator::Margins Collator::MarginsOf(uint32_t length, uint32_t width) const {
@@ -77,30 +85,14 @@ Collator::Margins Collator::MarginsOf(uint32_t length, uint32_t width) const {
   return {.right = width - length};
 }
 
-int64_t Collator::PaddingOf(Field field) const {
-  switch (field) {
-    case Field::kIds:
-      return options_.pad_id;
-    case Field::kSpecialTokensMask:
-      return 1;
-    case Field::kWordIds:
-    case Field::kSequenceIds:
-      return -1;
-    case Field::kLabels:
-      return kNoLabel;
-    default:
-      return 0;
-  }
-}
-
 void Collator::WriteRow(Field field, const Excerpt& row, uint32_t width, TensorCursor& out) const {
   const auto pad = [&](size_t count) {
-    if (count > 0) out.Fill(count * ValuesPerToken(field), PaddingOf(field));
+    if (count > 0) out.Fill(count * ValuesPerToken(field), PaddingOf(field, options_.pad_id));
   };
   const Margins margins = MarginsOf(row.length(), width);
   pad(margins.left);
   if (field == Field::kPositionIds) {
-    out.Count(row.length(), 0);
+    out.Count(row.length(), options_.first_position);
   } else {
     WriteField(field, row.source, row.range, out);
   }
@@ -120,6 +112,8 @@ absl::StatusOr<CollatedBatch> Collator::Collate(std::vector<Excerpt> rows,
     CheckpointNear(extent.rows);
     extent += Extent::OfRow(row.length());
     if (!padded) batch.row_offsets.push_back(extent.tokens);
+    if (fields().contains(Field::kLabels))
+      batch.label_counts.push_back(CountLabels(row.source, row.range));
   }
   batch.seq_len = Width(extent);
   batch.tensors =

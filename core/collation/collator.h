@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -26,6 +27,9 @@ struct CollationOptions {
   Side padding_side = Side::kRight;
   uint32_t pad_to_multiple_of = 0;  // For kLongest.
   TokenId pad_id = 0;
+  // Goes after each input that has tokens and ends in another, before it is truncated.
+  std::optional<TokenId> appended_eos_id;
+  uint32_t first_position = 0;
 };
 
 // The windows of a list of inputs, counted but not yet made.
@@ -46,6 +50,8 @@ struct CollatedBatch {
   uint32_t seq_len = 0;
   // Unpadded only: where each row starts, and then where the last ends.
   std::vector<uint32_t> row_offsets;
+  // With labels only: how many each row has.
+  std::vector<uint32_t> label_counts;
 };
 
 // Lays out windows, one to a row. Immutable.
@@ -76,9 +82,6 @@ class Collator {
 
   // For a row of `length` tokens in a batch of this width.
   Margins MarginsOf(uint32_t length, uint32_t width) const;
-  // What a numeric field holds on padding.
-  int64_t PaddingOf(Field field) const;
-
   // `rows` were encoded with the fields' columns, and have fewer than 2^32 positions. Fails only
   // with the executor's error.
   absl::StatusOr<CollatedBatch> Collate(std::vector<Excerpt> rows, Executor& executor) const;

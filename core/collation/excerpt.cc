@@ -10,28 +10,10 @@ namespace tokenfeed {
 namespace {
 
 int64_t ValueOfSpecial(Field field, const EncodedInput& input, const TokenRun& run) {
-  switch (field) {
-    case Field::kIds:
-      return run.item.id;
-    case Field::kTypeIds:
-      return run.item.type_id;
-    case Field::kAttentionMask:
-    case Field::kSpecialTokensMask:
-      return 1;
-    case Field::kWordIds:
-    case Field::kSequenceIds:
-      return -1;
-    case Field::kLabels: {
-      const bool excluded = run.before_text ? input.first_part_excluded : input.last_part_excluded;
-      return excluded ? int64_t{kNoLabel} : int64_t{run.item.id};
-    }
-    default:
-      return 0;
-  }
-}
-
-const Buffer<Span>& OpeningOffsets(const TokenColumns& columns) {
-  return columns.opening_offsets.empty() ? columns.offsets : columns.opening_offsets;
+  if (field == Field::kIds) return run.item.id;
+  if (field == Field::kTypeIds) return run.item.type_id;
+  if (field == Field::kLabels) return HasLabel(input, run) ? int64_t{run.item.id} : kNoLabel;
+  return TraitsOf(field).special;
 }
 
 void WriteText(Field field, const EncodedInput& input, const TokenRun& run, TensorCursor& out) {
@@ -47,7 +29,9 @@ void WriteText(Field field, const EncodedInput& input, const TokenRun& run, Tens
       out.Fill(run.tokens.size(), 1);
       break;
     case Field::kOffsets:
-      out.Copy(run.In(run.opens_text ? OpeningOffsets(columns) : columns.offsets).first(1));
+      out.Copy(
+          run.In(run.opens_text ? columns.Filled(&TokenColumns::opening_offsets) : columns.offsets)
+              .first(1));
       out.Copy(run.In(columns.offsets).subspan(1));
       break;
     case Field::kWordIds:
@@ -71,14 +55,10 @@ void WriteText(Field field, const EncodedInput& input, const TokenRun& run, Tens
 // Returns where the run's tokens now lie in `to`.
 Span CopyRun(const TokenRun& run, const TokenColumns& from, TokenColumns& to) {
   const auto start = static_cast<uint32_t>(to.ids.size());
-  const auto copy = [&](const auto& column, auto& target) {
-    if (!column.empty()) PacedAppend(target, run.In(column));
-  };
-  copy(from.ids, to.ids);
-  copy(from.offsets, to.offsets);
-  copy(OpeningOffsets(from), to.opening_offsets);
-  copy(from.word_ids, to.word_ids);
-  copy(from.loss_mask, to.loss_mask);
+  PacedAppend(to.ids, run.In(from.ids));
+  TokenColumns::ForEachExtra({}, [&](auto column, bool /*wanted*/) {
+    if (!from.Filled(column).empty()) PacedAppend(to.*column, run.In(from.Filled(column)));
+  });
   if (!from.tokens.empty()) {
     for (uint32_t i = run.tokens.start; i < run.tokens.end; ++i) {
       CheckpointNear(i);
@@ -102,6 +82,20 @@ void WriteField(Field field, const EncodedInput& input, Span range, TensorCursor
       WriteText(field, input, run, out);
     }
   });
+}
+
+uint32_t CountLabels(const EncodedInput& input, Span range) {
+  uint32_t count = 0;
+  ForEachRun(input, range, [&](const TokenRun& run) {
+    if (run.is_special()) {
+      count += HasLabel(input, run) ? 1 : 0;
+    } else if (input.any_part_excluded) {
+      PacedForEach(run.In(input.columns->loss_mask), [&](uint8_t label) { count += label; });
+    } else {
+      count += run.tokens.size();
+    }
+  });
+  return count;
 }
 
 void Relocate(Excerpt& excerpt, std::shared_ptr<const TokenColumns> columns,

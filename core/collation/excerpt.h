@@ -20,8 +20,7 @@ namespace tokenfeed {
 // A window that the truncator cut from an input, or a sequence that the packer did.
 struct Excerpt {
   EncodedInput source;
-  // Among the tokens of `source`, the template's included. A packed sequence may reach one further,
-  // to an appended end-of-sequence token.
+  // Among the tokens of `source`, the template's included.
   Span range;
   // The input's position in its request, stream or data set.
   uint64_t input_index = 0;
@@ -51,6 +50,10 @@ struct TokenRun {
   }
 };
 
+inline bool HasLabel(const EncodedInput& input, const TokenRun& special) {
+  return !(special.before_text ? input.first_part_excluded : input.last_part_excluded);
+}
+
 // Calls `visit(run)` for the runs that make up `range` of the tokens of `input`. None is empty.
 template <typename Visitor>
 void ForEachRun(const EncodedInput& input, Span range, Visitor visit) {
@@ -69,11 +72,19 @@ void ForEachRun(const EncodedInput& input, Span range, Visitor visit) {
     position += whole.size();
     before_text = before_text && item.kind == TemplateItem::Kind::kSpecial;
   }
+  if (input.appended_id && range.start <= position && position < range.end) {
+    const TemplateItem item{TemplateItem::Kind::kSpecial, input.form->items().back().type_id,
+                            *input.appended_id};
+    visit(TokenRun{item, {0, 1}, false, false});
+  }
 }
 
 // Writes `field` of those tokens in `range` that `input` has. The input was encoded with the
 // field's column. Token texts, positions and segment ids are not for this function.
 void WriteField(Field field, const EncodedInput& input, Span range, TensorCursor& out);
+
+// How many of those tokens have a label. The input was encoded with its loss mask.
+uint32_t CountLabels(const EncodedInput& input, Span range);
 
 // Points `excerpt` at `columns`, which need hold only its own tokens. `copy` puts each run of text
 // there, and returns where.

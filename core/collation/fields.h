@@ -26,8 +26,36 @@ enum class Field {
 // The label of a token that has none.
 inline constexpr int32_t kNoLabel = -100;
 
-// The numbers that a field has for each token.
-constexpr uint32_t ValuesPerToken(Field field) { return field == Field::kOffsets ? 2 : 1; }
+// What a numeric field holds where no text's token does.
+struct FieldTraits {
+  int32_t padding = 0;
+  int32_t special = 0;  // For a template's token, unless it depends on the token.
+  uint32_t values_per_token = 1;
+};
+
+constexpr FieldTraits TraitsOf(Field field) {
+  switch (field) {
+    case Field::kAttentionMask:
+      return {.special = 1};
+    case Field::kSpecialTokensMask:
+      return {.padding = 1, .special = 1};
+    case Field::kOffsets:
+      return {.values_per_token = 2};
+    case Field::kWordIds:
+    case Field::kSequenceIds:
+      return {.padding = -1, .special = -1};
+    case Field::kLabels:
+      return {.padding = kNoLabel};
+    default:
+      return {};
+  }
+}
+
+constexpr uint32_t ValuesPerToken(Field field) { return TraitsOf(field).values_per_token; }
+
+constexpr int64_t PaddingOf(Field field, TokenId pad_id) {
+  return field == Field::kIds ? int64_t{pad_id} : TraitsOf(field).padding;
+}
 
 // Iterates in the order of Field.
 class FieldSet {

@@ -58,7 +58,10 @@ bool SecondLeads(const Template& form) {
   return false;
 }
 
-Span Within(Span text, Span part) { return {text.start + part.start, text.start + part.end}; }
+// It leaves out an appended token, which lies past the text's end.
+Span Within(Span text, Span part) {
+  return {std::min(text.start + part.start, text.end), std::min(text.start + part.end, text.end)};
+}
 
 }  // namespace
 
@@ -106,6 +109,12 @@ absl::StatusOr<Windows> Windows::Plan(uint32_t first, uint32_t second, const Tem
   return windows;
 }
 
+Window Windows::Whole(const EncodedInput& input) {
+  Window whole{{0, input.first.size()}, {0, input.second.size()}};
+  if (input.appended_id) ++(input.form->is_pair() ? whole.second : whole.first).end;
+  return whole;
+}
+
 Window Windows::operator[](uint32_t index) const {
   // After the main window come the leading text's later parts, each with every part of the other.
   // The leading text's first part with the other's later ones comes last.
@@ -136,6 +145,8 @@ Excerpt Windows::Cut(const EncodedInput& input, uint64_t input_index, uint32_t i
       .source = input, .input_index = input_index, .input_length = input.length(), .place = index};
   excerpt.source.first = Within(input.first, window.first);
   excerpt.source.second = Within(input.second, window.second);
+  const uint32_t of_texts = excerpt.source.first.size() + excerpt.source.second.size();
+  if (of_texts == window.first.size() + window.second.size()) excerpt.source.appended_id.reset();
   excerpt.range = {0, excerpt.source.length()};
   return excerpt;
 }

@@ -42,8 +42,12 @@ class Windows {
   static absl::StatusOr<Windows> Plan(uint32_t first, uint32_t second, const Template& form,
                                       const TruncationOptions& options);
   static absl::StatusOr<Windows> Plan(const EncodedInput& input, const TruncationOptions& options) {
-    return Plan(input.first.size(), input.second.size(), *input.form, options);
+    const Window whole = Whole(input);
+    return Plan(whole.first.size(), whole.second.size(), *input.form, options);
   }
+
+  // All of each text. An appended token counts as the last of the last text.
+  static Window Whole(const EncodedInput& input);
 
   uint32_t size() const { return first_.count * second_.count; }
   Window operator[](uint32_t index) const;

@@ -1,14 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
 
 #include "core/dataset/planner.h"
-#include "core/dataset/token_store.h"
-#include "core/feed/batcher.h"
+#include "core/dataset/row_reader.h"
 
 namespace tokenfeed {
 
@@ -16,10 +16,12 @@ namespace tokenfeed {
 // as its tokenizer. Reading fails only with DATA_LOSS, after which the epoch must be loaded again.
 class Epoch {
  public:
-  Epoch(std::string fingerprint, const BatchPlan& plan, TokenStore tokens, CacheFile plan_file);
+  Epoch(std::string fingerprint, BatchPlan plan, std::shared_ptr<const TokenStore> tokens,
+        std::shared_ptr<const CacheFile> plan_file);
 
   const std::string& fingerprint() const { return fingerprint_; }
-  uint64_t records() const { return tokens_.size(); }
+  // Without those on the other side of a holdout.
+  uint64_t records() const { return tokens_->size() - header_.held_out; }
   uint64_t batches() const { return header_.batches.size; }
   uint64_t skipped() const { return header_.skipped.size; }
   // If the plan packs.
@@ -27,22 +29,21 @@ class Epoch {
 
   // A batch is found first, so that its size can be judged before its tokens are read.
   absl::StatusOr<StoredBatch> Find(uint64_t index) const;
-  absl::StatusOr<Rows> Read(const StoredBatch& batch) const;
+  absl::StatusOr<RecordRows> Read(const StoredBatch& batch) const;
 
-  // One of the records that are left out, in their order. The reason starts with "file:line".
+  // What Read works from.
+  const TokenStore& tokens() const { return *tokens_; }
+  absl::StatusOr<Buffer<StoredExcerpt>> ExcerptsOf(const StoredBatch& batch) const;
+
+  // One of the records that are left out, in their order. The reason starts with its place.
   absl::StatusOr<SkippedInput> Skipped(uint64_t number) const;
 
  private:
-  absl::StatusOr<Excerpt> Cut(const StoredExcerpt& stored, const StoredRecord& record) const;
-
   std::string fingerprint_;
   BatchPlan plan_;  // Its fields and tensor types are not used.
-  TokenStore tokens_;
-  CacheFile plan_file_;
+  std::shared_ptr<const TokenStore> tokens_;
+  std::shared_ptr<const CacheFile> plan_file_;
   PlanHeader header_;
 };
-
-// One row, as for an input of one pad token, with no label.
-PlannedBatch FillerBatch(const BatchPlan& plan, uint64_t index);
 
 }  // namespace tokenfeed

@@ -4,28 +4,17 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "core/dataset/data_root.h"
-#include "core/dataset/record_parser.h"
+#include "absl/status/statusor.h"
+
+#include "core/dataset/recipe.h"
+#include "core/dataset/token_store.h"
 #include "core/feed/batch_plan.h"
-#include "core/tokenizer/input.h"
-#include "core/tokenizer/tokenizer.h"
 
 namespace tokenfeed {
-
-// How records become tokens.
-struct Recipe {
-  const Tokenizer* tokenizer = nullptr;
-  Columns columns;
-  EncodeOptions options;
-
-  // The same for two recipes only if their token stores are.
-  std::string Key() const;
-};
 
 struct EpochSpec {
   std::vector<std::string> files;  // Paths or globs.
@@ -44,8 +33,9 @@ struct EpochSpec {
 // next version, and this one stays for the fingerprints that name it.
 inline constexpr std::string_view kPlannerVersion = "v1";
 
-// Of the files' syntaxes and digests, in order. Their names and compression do not enter.
-std::string ContentDigest(std::span<const Syntax> syntaxes, std::span<const std::string> digests);
+// Of whole files, in order. Their names and compression do not enter. A file of lines enters with
+// all its bytes, and any other with the values that are read. Fails only as the store does.
+absl::StatusOr<std::string> ContentDigest(const TokenStore& tokens);
 
 // The planner's version, a hyphen, and the SHA-256 of all that the batches depend on.
 std::string Fingerprint(const EpochSpec& spec, std::string_view content_digest);

@@ -4,27 +4,17 @@
 
 #include "absl/status/statusor.h"
 
-#include "core/dataset/cache_folder.h"
-#include "core/dataset/data_root.h"
 #include "core/dataset/epoch.h"
 #include "core/dataset/epoch_spec.h"
-#include "core/dataset/supervisor.h"
-#include "core/dataset/token_writer.h"
+#include "core/dataset/shard_loader.h"
 
 namespace tokenfeed {
-
-struct DatasetFolders {
-  DataRoot root;
-  CacheFolder cache;
-};
 
 // Finds an epoch's tokens and plan in the cache, and builds what is missing or damaged, or waits
 // for whoever is building it. So it may block for as long as it takes to read the files.
 // FAILED_PRECONDITION if the fingerprint is not the one expected. It may throw Interrupted or
 // std::bad_alloc, and then holds no lock and leaves no unfinished file in the cache.
 absl::StatusOr<std::shared_ptr<const Epoch>> LoadEpoch(const EpochSpec& spec,
-                                                       const EncodeFunction& encode,
-                                                       const DatasetFolders& folders,
-                                                       Supervisor& supervisor);
+                                                       const LoadContext& context);
 
 }  // namespace tokenfeed

@@ -1,5 +1,5 @@
-// The list of an epoch's batches. It follows from the records' lengths, and is the same on every
-// machine. Checkpoints depend on it: see kPlannerVersion before changing anything that it calls.
+// The list of an epoch's batches. Checkpoints depend on it: see kPlannerVersion before changing
+// anything that it calls.
 
 #pragma once
 
@@ -7,20 +7,12 @@
 
 #include "absl/status/statusor.h"
 
+#include "core/cache/cache_draft.h"
 #include "core/collation/extent.h"
-#include "core/dataset/cache_file.h"
+#include "core/dataset/arrangement.h"
 #include "core/dataset/epoch_spec.h"
-#include "core/dataset/token_store.h"
-#include "core/packing/stats.h"
 
 namespace tokenfeed {
-
-struct StoredExcerpt {
-  uint32_t record = 0;
-  uint32_t place = 0;  // As Excerpt::place.
-  uint32_t length = 0;
-  uint32_t ends_row = 0;
-};
 
 struct StoredBatch {
   uint64_t first_excerpt = 0;
@@ -32,10 +24,11 @@ struct PlanHeader {
   Stored<StoredBatch> batches;
   Stored<StoredExcerpt> excerpts;
   Stored<uint32_t> skipped;  // Records.
-  PackingStats stats;        // If the plan packs.
+  uint64_t held_out = 0;
+  PackingStats stats;  // If the plan packs.
 };
 
-// Fails as CutAllRecords does, and as the draft does.
+// Fails as Arrange does.
 absl::StatusOr<PlanHeader> WritePlan(const EpochSpec& spec, const TokenStore& tokens,
                                      CacheDraft& draft);
 

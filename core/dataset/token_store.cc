@@ -1,142 +1,94 @@
 #include "core/dataset/token_store.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "core/base/pacing.h"
 #include "core/base/status.h"
 
 namespace tokenfeed {
-namespace {
 
-constexpr uint32_t kNarrowIdsAtOnce = 8192;
-
-bool HasNarrowIds(const Recipe& recipe) { return recipe.tokenizer->info().id_limit <= 1 << 16; }
-bool HasPrompts(const Recipe& recipe) {
-  return recipe.columns.kind == Columns::Kind::kPromptCompletion;
-}
-
-// Calls `visit` with each column that is stored after the ids.
-template <typename Visit>
-void ForEachExtraColumn(const Recipe& recipe, Visit visit) {
-  if (recipe.options.offsets) {
-    visit(&TokenColumns::offsets);
-    visit(&TokenColumns::opening_offsets);
+int64_t LinesBefore(std::span<const PieceShard> pieces) {
+  uint64_t lines = 0;
+  for (size_t i = pieces.size() - 1; pieces[i].piece.range.start > 0; --i) {
+    if (i == 0) return -1;
+    const FilePiece& before = pieces[i - 1].piece;
+    if (before.file != pieces[i].piece.file || before.range.end != pieces[i].piece.range.start ||
+        !pieces[i - 1].shard)
+      return -1;
+    lines += pieces[i - 1].header().content.lines;
   }
-  if (recipe.options.word_ids) visit(&TokenColumns::word_ids);
-  if (HasPrompts(recipe)) visit(&TokenColumns::loss_mask);
+  return static_cast<int64_t>(lines);
 }
 
-template <typename T>
-const Buffer<T>& Filled(const TokenColumns& columns, Buffer<T> TokenColumns::* column) {
-  if constexpr (std::is_same_v<T, Span>) {
-    if ((columns.*column).empty()) return columns.offsets;
-  }
-  return columns.*column;
-}
-
-}  // namespace
-
-EncodeOptions TokenStore::OptionsFor(const Recipe& recipe) {
-  EncodeOptions options = recipe.options;
-  options.loss_mask = HasPrompts(recipe);
-  return options;
-}
-
-void TokenStore::Serialize(const EncodedInput& input, const Recipe& recipe,
-                           Buffer<std::byte>& out) {
-  // A pair's second text follows its first.
-  const size_t count = input.first.size() + input.second.size();
-  const auto tokens = [&](auto column) {
-    return std::span(Filled(*input.columns, column)).subspan(input.first.start, count);
-  };
-  const std::span<const TokenId> ids = tokens(&TokenColumns::ids);
-  if (HasNarrowIds(recipe)) {
-    std::byte* narrow = out.Extend(count * sizeof(uint16_t));
-    ForEachPart(count, [=](size_t first, size_t end) {
-      for (size_t i = first; i < end; ++i) {
-        const auto id = static_cast<uint16_t>(ids[i]);
-        std::memcpy(narrow + i * sizeof(id), &id, sizeof(id));
-      }
-    });
-  } else {
-    PacedAppend(out, std::as_bytes(ids));
-  }
-  ForEachExtraColumn(recipe, [&](auto column) { PacedAppend(out, std::as_bytes(tokens(column))); });
-}
-
-TokenStore::TokenStore(CacheFile file, Recipe recipe, std::vector<DataFile> files)
-    : file_(std::move(file)),
-      header_(file_.header<Header>()),
-      recipe_(std::move(recipe)),
-      files_(std::move(files)) {}
-
-absl::StatusOr<std::string> TokenStore::PlaceOf(uint64_t index) const {
-  size_t file = 0;
-  for (size_t last = files_.size() - 1; file < last;) {
-    const size_t middle = (file + last) / 2;
-    TF_ASSIGN_OR_RETURN(const uint64_t end, file_.At(header_.file_ends, middle));
-    if (index < end) {
-      last = middle;
-    } else {
-      file = middle + 1;
-    }
-  }
-  TF_ASSIGN_OR_RETURN(const StoredRecord record, At(index));
-  return SafeFormat("%s:%d", files_[file].path, record.line);
-}
-
-absl::StatusOr<std::string> TokenStore::ReasonOf(const StoredRecord& bad) const {
-  std::string reason(bad.first, '\0');
-  TF_RETURN_IF_ERROR(file_.Read(bad.position, std::as_writable_bytes(std::span(reason))));
-  return reason;
-}
-
-EncodedInput TokenStore::Outline(const StoredRecord& record) const {
-  const bool pair = recipe_.columns.kind == Columns::Kind::kPair;
-  return {.first = {0, record.first},
-          .second = {record.first, record.first + record.second},
-          .form = &recipe_.tokenizer->TemplateFor(pair, recipe_.options.add_special_tokens),
-          .first_part_excluded = HasPrompts(recipe_),
-          .any_part_excluded = HasPrompts(recipe_)};
-}
-
-absl::Status TokenStore::Load(const StoredRecord& record,
-                              const std::shared_ptr<TokenColumns>& columns,
-                              Excerpt& excerpt) const {
-  absl::Status status;
-  Relocate(excerpt, columns, [&](const TokenRun& run) {
-    const auto start = static_cast<uint32_t>(columns->ids.size());
-    status.Update(LoadRun(record, run.tokens, *columns));
-    return Span{start, start + run.tokens.size()};
+TokenStore::TokenStore(const Recipe& recipe, std::shared_ptr<const Listing> listing,
+                       std::vector<PieceShard> pieces)
+    : codec_(recipe),
+      parts_(recipe.columns.parts.size()),
+      has_extras_(!recipe.columns.extra_keys.empty()),
+      listing_(std::move(listing)),
+      pieces_(std::move(pieces)) {
+  PacedForEach<4096>(pieces_, [&](const PieceShard& piece) {
+    record_ends_.push_back(size() + piece.header().content.records);
   });
-  return status;
 }
 
-absl::Status TokenStore::LoadRun(const StoredRecord& record, Span tokens,
-                                 TokenColumns& columns) const {
-  const uint64_t count = uint64_t{record.first} + record.second;
-  uint64_t position = record.position;
-  absl::Status status;
-  const auto load = [&]<typename T>(Buffer<T> TokenColumns::* column) {
-    status.Update(file_.Append({position, count}, tokens.start, tokens.size(), columns.*column));
-    position += count * sizeof(T);
-  };
-  if (HasNarrowIds(recipe_)) {
-    std::array<uint16_t, kNarrowIdsAtOnce> buffer;
-    for (uint32_t next = tokens.start; next < tokens.end; next += kNarrowIdsAtOnce) {
-      const auto ids = std::span(buffer).first(std::min(kNarrowIdsAtOnce, tokens.end - next));
-      TF_RETURN_IF_ERROR(
-          file_.Read(position + next * sizeof(uint16_t), std::as_writable_bytes(ids)));
-      std::ranges::copy(ids, columns.ids.Extend(ids.size()));
+bool TokenStore::is_damaged() const {
+  return std::ranges::any_of(pieces_,
+                             [](const PieceShard& piece) { return piece.shard->is_damaged(); });
+}
+
+void TokenStore::FindDamage() const {
+  constexpr uint64_t kAtOnce = 1 << 20;
+  Buffer<std::byte> bytes;
+  for (const PieceShard& piece : pieces_) {
+    const Stored<BlockDigest> last = piece.header().blocks;
+    const uint64_t size = last.position + last.size * sizeof(BlockDigest);
+    for (uint64_t done = 0; done < size && !piece.shard->is_damaged(); done += kAtOnce) {
+      bytes.resize(std::min(kAtOnce, size - done));
+      piece.shard->Read(done, bytes).IgnoreError();
     }
-    position += count * sizeof(uint16_t);
-  } else {
-    load(&TokenColumns::ids);
   }
-  ForEachExtraColumn(recipe_, load);
-  return status;
+}
+
+absl::StatusOr<StoredRecord> TokenStore::At(uint64_t index, Buffer<StoredInput>& room) const {
+  const size_t number = std::ranges::upper_bound(record_ends_, index) - record_ends_.begin();
+  const uint64_t first = number == 0 ? 0 : record_ends_[number - 1];
+  const PieceShard& piece = pieces_[number];
+  room.clear();
+  TF_RETURN_IF_ERROR(
+      piece.shard->Append(piece.header().inputs, (index - first) * parts_, parts_, room));
+  return StoredRecord{number, room};
+}
+
+absl::Status TokenStore::ForEach(absl::FunctionRef<absl::Status(const StoredRecord&)> visit) const {
+  const uint64_t at_once = (1 + 8192 / parts_) * parts_;
+  Buffer<StoredInput> inputs;
+  for (size_t number = 0; number < pieces_.size(); ++number) {
+    const Stored<StoredInput> stored = pieces_[number].header().inputs;
+    for (uint64_t first = 0; first < stored.size; first += at_once) {
+      inputs.clear();
+      TF_RETURN_IF_ERROR(pieces_[number].shard->Append(
+          stored, first, std::min(at_once, stored.size - first), inputs));
+      for (size_t i = 0; i < inputs.size(); i += parts_) {
+        Checkpoint();
+        TF_RETURN_IF_ERROR(visit({number, std::span(inputs).subspan(i, parts_)}));
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+std::string TokenStore::PlaceOf(const StoredRecord& record) const {
+  const int64_t lines = LinesBefore(pieces().first(record.piece + 1));
+  return DescribePlace(pieces_[record.piece].piece.file->path, record.inputs[0].place(), lines);
+}
+
+absl::StatusOr<std::string> TokenStore::NoteOf(const StoredRecord& record) const {
+  std::string note(record.inputs[0].note_bytes, '\0');
+  TF_RETURN_IF_ERROR(pieces_[record.piece].shard->Read(record.inputs[0].position,
+                                                       std::as_writable_bytes(std::span(note))));
+  return note;
 }
 
 }  // namespace tokenfeed

@@ -1,4 +1,4 @@
-// A data set's tokens in the cache, any of which can be read without the others.
+// The tokens of some pieces of a data set, any of which can be read without the others.
 
 #pragma once
 
@@ -9,67 +9,72 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 
-#include "core/base/buffer.h"
-#include "core/collation/excerpt.h"
-#include "core/dataset/cache_file.h"
-#include "core/dataset/epoch_spec.h"
+#include "core/dataset/listing.h"
+#include "core/dataset/shard.h"
 
 namespace tokenfeed {
 
-struct StoredRecord {
-  static constexpr uint32_t kBad = UINT32_MAX;
+struct PieceShard {
+  FilePiece piece;
+  std::shared_ptr<const CacheFile> shard;
 
-  // Of its tokens, one column after another. For a bad record, of the reason.
-  uint64_t position = 0;
-  uint32_t first = 0;   // The tokens of the first text, or the bytes of the reason.
-  uint32_t second = 0;  // Those of the second, or kBad.
-  TokenId last_id = 0;  // With the template's tokens.
-  uint32_t line = 0;
-
-  bool is_bad() const { return second == kBad; }
+  ShardHeader header() const { return shard->header<ShardHeader>(); }
 };
 
-// Immutable. Reading fails only as CacheFile's does.
+// The lines of its file that come before `pieces.back()`, or -1 unless the others hold them all.
+int64_t LinesBefore(std::span<const PieceShard> pieces);
+
+struct StoredRecord {
+  size_t piece = 0;
+  std::span<const StoredInput> inputs;  // One for each column.
+
+  bool is(StoredInput::Flag flag) const { return inputs[0].is(flag); }
+};
+
+struct RecordOrigin {
+  std::string_view path;  // It lasts as long as the store.
+  uint64_t position = 0;  // As RecordPlace::position.
+};
+
+// Records are numbered from 0 through the pieces. Immutable. Reading fails only as CacheFile's
+// does.
 class TokenStore {
  public:
-  struct Header {
-    Stored<StoredRecord> records;
-    Stored<uint64_t> file_ends;  // In `records`.
-  };
+  // The shards were made with `recipe`, from pieces of `listing` that are in its order.
+  TokenStore(const Recipe& recipe, std::shared_ptr<const Listing> listing,
+             std::vector<PieceShard> pieces);
 
-  // The options that a recipe's records are encoded with. Labels need no store of their own.
-  static EncodeOptions OptionsFor(const Recipe& recipe);
-  // Appends a record's tokens to `out`, as they are stored.
-  static void Serialize(const EncodedInput& input, const Recipe& recipe, Buffer<std::byte>& out);
+  std::span<const PieceShard> pieces() const { return pieces_; }
+  const InputCodec& codec() const { return codec_; }
+  bool has_extras() const { return has_extras_; }
+  uint64_t size() const { return record_ends_.empty() ? 0 : record_ends_.back(); }
+  bool is_damaged() const;
+  // Reads every shard whole, so that all that are damaged are known to be.
+  void FindDamage() const;
 
-  // `file` was written with `recipe`, and from files that held what `files` do.
-  TokenStore(CacheFile file, Recipe recipe, std::vector<DataFile> files);
+  // The record views `room`.
+  absl::StatusOr<StoredRecord> At(uint64_t index, Buffer<StoredInput>& room) const;
+  // In order, up to the first error.
+  absl::Status ForEach(absl::FunctionRef<absl::Status(const StoredRecord&)> visit) const;
 
-  uint64_t size() const { return header_.records.size; }
-  absl::StatusOr<StoredRecord> At(uint64_t index) const { return file_.At(header_.records, index); }
-  absl::Status Append(uint64_t first, size_t count, Buffer<StoredRecord>& out) const {
-    return file_.Append(header_.records, first, count, out);
+  RecordOrigin OriginOf(const StoredRecord& record) const {
+    return {pieces_[record.piece].piece.file->path, record.inputs[0].place_position};
   }
-
-  // "file:line".
-  absl::StatusOr<std::string> PlaceOf(uint64_t index) const;
-  absl::StatusOr<std::string> ReasonOf(const StoredRecord& bad) const;
-
-  // A good record as an input that has no columns yet, which is enough to cut it.
-  EncodedInput Outline(const StoredRecord& record) const;
-  // Appends to `columns` just the tokens of an excerpt of that outline, and points it at them.
-  absl::Status Load(const StoredRecord& record, const std::shared_ptr<TokenColumns>& columns,
-                    Excerpt& excerpt) const;
+  // Such as "a.jsonl:7".
+  std::string PlaceOf(const StoredRecord& record) const;
+  // Its extras, or else why it is bad.
+  absl::StatusOr<std::string> NoteOf(const StoredRecord& record) const;
 
  private:
-  absl::Status LoadRun(const StoredRecord& record, Span tokens, TokenColumns& columns) const;
-
-  CacheFile file_;
-  Header header_;
-  Recipe recipe_;
-  std::vector<DataFile> files_;
+  InputCodec codec_;
+  size_t parts_;
+  bool has_extras_;
+  std::shared_ptr<const Listing> listing_;
+  std::vector<PieceShard> pieces_;
+  Buffer<uint64_t> record_ends_;  // For each piece.
 };
 
 }  // namespace tokenfeed

@@ -10,14 +10,6 @@
 namespace tokenfeed {
 namespace {
 
-std::unique_ptr<Arranger> ArrangerFor(const BatchPlan& plan) {
-  if (const auto* packer = std::get_if<Packer>(&plan.layout)) {
-    return MakePackArranger(packer->options());
-  }
-  return MakeWindowArranger(std::get<Collator>(plan.layout).options().truncation,
-                            plan.group_by_length);
-}
-
 Extent FirstRowOf(const std::deque<HeldExcerpt>& finished) {
   Extent row;
   for (const HeldExcerpt& held : finished) {
@@ -36,7 +28,8 @@ Batcher::Batcher(const BatchPlan& plan, uint32_t lookahead, uint64_t max_batch_b
     : plan_(plan),
       lookahead_(lookahead),
       max_batch_bytes_(max_batch_bytes),
-      arranger_(ArrangerFor(plan)),
+      cutter_(plan.layout->NewCutter()),
+      arranger_(plan.layout->NewArranger(*cutter_, plan.group_by_length)),
       backlog_(max_waiting_tokens) {}
 
 absl::StatusOr<std::optional<SkippedInput>> Batcher::Add(absl::StatusOr<EncodedInput> input,
@@ -51,10 +44,19 @@ absl::StatusOr<std::optional<SkippedInput>> Batcher::Add(absl::StatusOr<EncodedI
     }
     input->columns = last_columns_;
   }
-  auto skipped = arranger_->Begin(index, std::move(input));
-  if (skipped.ok()) return skipped;
-  if (!plan_.skip_bad_inputs) return AtInput(index, skipped.status());
-  return SkippedInput{index, std::string(skipped.status().message())};
+  Layout::Judgement judgement{{.rejected = true, .reason = std::string(input.status().message())}};
+  if (input.ok()) {
+    last_input_ = Outline::Of(*input);
+    judgement = plan_.Judge(last_input_);
+  }
+  Verdict& verdict = judgement.verdict;
+  cutter_->Count(verdict);
+  if (verdict.rejected && !plan_.skip_bad_inputs) {
+    return AtInput(index, input.ok() ? absl::InvalidArgumentError(verdict.reason) : input.status());
+  }
+  if (!verdict.reason.empty()) return SkippedInput{index, std::move(verdict.reason)};
+  cutter_->Begin(judgement.kept, *input->form);
+  return std::nullopt;
 }
 
 std::optional<PlannedBatch> Batcher::Next() {
@@ -100,8 +102,9 @@ bool Batcher::FillBatch() {
 bool Batcher::FinishRows() {
   if (backlog_.at_limit()) {
     arranger_->Finish(backlog_, /*flush=*/false);
-  } else if (std::optional<Excerpt> excerpt = arranger_->Cut()) {
-    arranger_->Place({*std::move(excerpt), last_arrival_}, backlog_);
+  } else if (const std::optional<Cut> cut = cutter_->Next()) {
+    arranger_->Place({plan_.layout->ExcerptOf(last_input_, inputs_ - 1, *cut), last_arrival_},
+                     backlog_);
   } else if (backlog_.waiting_inputs() >= (flushing_ ? 1 : lookahead_)) {
     arranger_->Finish(backlog_, flushing_);
   } else {

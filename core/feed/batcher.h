@@ -58,7 +58,7 @@ class Batcher {
   uint64_t HeldBytes() const;
 
   // The statistics so far, if the plan packs. Those of rows hold only after a flush.
-  std::optional<PackingStats> stats() const { return arranger_->stats(); }
+  std::optional<PackingStats> stats() const { return cutter_->stats(); }
 
  private:
   bool FillBatch();
@@ -70,10 +70,12 @@ class Batcher {
   BatchPlan plan_;
   uint32_t lookahead_;
   uint64_t max_batch_bytes_;
+  std::unique_ptr<InputCutter> cutter_;
   std::unique_ptr<Arranger> arranger_;
   Backlog backlog_;
   bool flushing_ = false;
   uint64_t inputs_ = 0;
+  Outline last_input_;
   absl::Time last_arrival_;
 
   PlannedBatch batch_;  // The one being filled.

@@ -47,37 +47,15 @@ std::vector<bool> RowsToCarry(const RowPlan& plan, const Backlog& backlog,
 
 class PackArranger final : public Arranger {
  public:
-  explicit PackArranger(const PackingOptions& options)
+  PackArranger(const PackingOptions& options, InputCutter& cutter)
       : options_(options),
         in_order_(options.strategy == PackingStrategy::kSequential ||
                   options.strategy == PackingStrategy::kConcatenate),
-        cutter_(options),
-        open_row_(options.limits()),
-        tally_(options.limits()) {}
-
-  absl::StatusOr<std::optional<SkippedInput>> Begin(uint64_t index,
-                                                    absl::StatusOr<EncodedInput> input) override {
-    verdict_ = input.ok() ? Judge(*input, options_) : Verdict{};
-    done_ = 0;
-    tally_.AddInput(verdict_);
-    if (!input.ok()) return input.status();
-    if (verdict_.rejected) return absl::InvalidArgumentError(verdict_.reason);
-    if (verdict_.kept == 0) return SkippedInput{index, std::move(verdict_.reason)};
-    input_ = *std::move(input);
-    index_ = index;
-    return std::nullopt;
-  }
-
-  std::optional<Excerpt> Cut() override {
-    if (done_ == verdict_.kept) return std::nullopt;
-    Excerpt sequence = cutter_.Next(input_, index_, verdict_, done_);
-    done_ += sequence.length();
-    return sequence;
-  }
+        cutter_(cutter),
+        open_row_(options.limits()) {}
 
   void Place(HeldExcerpt held, Backlog& backlog) override {
     const uint32_t length = held.excerpt.length();
-    tally_.AddSequence(length);
     if (!in_order_) {
       backlog.Hold(std::move(held));
       return;
@@ -118,8 +96,6 @@ class PackArranger final : public Arranger {
     }
   }
 
-  std::optional<PackingStats> stats() const override { return tally_.stats(); }
-
  private:
   static void AddToRow(HeldExcerpt held, Backlog& backlog) {
     held.ends_row = false;
@@ -128,7 +104,7 @@ class PackArranger final : public Arranger {
 
   void EndRow(Backlog& backlog) {
     backlog.finished().back().ends_row = true;
-    tally_.AddRows(1);
+    cutter_.EndRows(1);
   }
 
   void FinishOpenRow(Backlog& backlog) {
@@ -136,26 +112,19 @@ class PackArranger final : public Arranger {
                        [&](HeldExcerpt& held) { AddToRow(std::move(held), backlog); });
     EndRow(backlog);
     open_row_.Clear();
-    cutter_.EndRow();
   }
 
   PackingOptions options_;
   bool in_order_;  // Then all that waits is one open row.
-  SequenceCutter cutter_;
+  InputCutter& cutter_;
   OpenRow open_row_;
-  PackingTally tally_;
   uint64_t turns_ = 0;
-
-  EncodedInput input_;
-  uint64_t index_ = 0;
-  Verdict verdict_;
-  uint32_t done_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Arranger> MakePackArranger(const PackingOptions& options) {
-  return std::make_unique<PackArranger>(options);
+std::unique_ptr<Arranger> MakePackArranger(const PackingOptions& options, InputCutter& cutter) {
+  return std::make_unique<PackArranger>(options, cutter);
 }
 
 }  // namespace tokenfeed

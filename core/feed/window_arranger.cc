@@ -2,7 +2,6 @@
 #include <utility>
 
 #include "core/base/pacing.h"
-#include "core/base/status.h"
 #include "core/feed/arranger.h"
 #include "core/packing/ordering.h"
 
@@ -11,22 +10,7 @@ namespace {
 
 class WindowArranger final : public Arranger {
  public:
-  WindowArranger(const TruncationOptions& options, bool group_by_length)
-      : options_(options), group_by_length_(group_by_length) {}
-
-  absl::StatusOr<std::optional<SkippedInput>> Begin(uint64_t index,
-                                                    absl::StatusOr<EncodedInput> input) override {
-    TF_ASSIGN_OR_RETURN(input_, std::move(input));
-    TF_ASSIGN_OR_RETURN(windows_, Windows::Plan(input_, options_));
-    index_ = index;
-    next_window_ = 0;
-    return std::nullopt;
-  }
-
-  std::optional<Excerpt> Cut() override {
-    if (!windows_ || next_window_ == windows_->size()) return std::nullopt;
-    return windows_->Cut(input_, index_, next_window_++);
-  }
+  explicit WindowArranger(bool group_by_length) : group_by_length_(group_by_length) {}
 
   void Place(HeldExcerpt held, Backlog& backlog) override {
     if (group_by_length_) {
@@ -46,21 +30,14 @@ class WindowArranger final : public Arranger {
   }
 
  private:
-  TruncationOptions options_;
   bool group_by_length_;
   bool descending_ = false;
-
-  EncodedInput input_;
-  uint64_t index_ = 0;
-  std::optional<Windows> windows_;
-  uint32_t next_window_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Arranger> MakeWindowArranger(const TruncationOptions& options,
-                                             bool group_by_length) {
-  return std::make_unique<WindowArranger>(options, group_by_length);
+std::unique_ptr<Arranger> MakeWindowArranger(bool group_by_length) {
+  return std::make_unique<WindowArranger>(group_by_length);
 }
 
 }  // namespace tokenfeed

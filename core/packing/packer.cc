@@ -2,6 +2,8 @@
 
 #include "core/base/pacing.h"
 #include "core/base/status.h"
+#include "core/collation/outline.h"
+#include "core/packing/sequence_cutter.h"
 #include "core/packing/strategy.h"
 
 namespace tokenfeed {
@@ -19,15 +21,15 @@ Extent LeastExtent(std::span<const Verdict> verdicts, uint32_t max_length) {
 }
 
 std::vector<Excerpt> CutAll(std::span<const EncodedInput> inputs, std::span<const Verdict> verdicts,
-                            const PackingOptions& options) {
+                            SequenceCutter& cutter) {
   std::vector<Excerpt> sequences;
   sequences.reserve(inputs.size());
-  SequenceCutter cutter(options);
   for (size_t i = 0; i < inputs.size(); ++i) {
-    for (uint32_t done = 0; done < verdicts[i].kept; done += sequences.back().length()) {
+    cutter.Begin(verdicts[i].kept);
+    while (const std::optional<Span> range = cutter.Next()) {
       Checkpoint();
       PacedMakeRoom(sequences);
-      sequences.push_back(cutter.Next(inputs[i], i, verdicts[i], done));
+      sequences.push_back(SequenceOf(inputs[i], i, *range));
     }
   }
   return sequences;
@@ -67,38 +69,40 @@ uint64_t Packer::Positions(const Extent& extent) const {
 uint64_t Packer::Bytes(const Extent& extent) const {
   // With each number as the longest varint.
   constexpr uint64_t kRowBytes = 40;
-  constexpr uint64_t kSequenceBytes = 34;
+  const uint64_t sequence_bytes = fields().contains(Field::kLabels) ? 39 : 34;
   return SaturatingAdd(tensors_.Bytes(Positions(extent)),
-                       extent.rows * kRowBytes + extent.excerpts * kSequenceBytes);
+                       extent.rows * kRowBytes + extent.excerpts * sequence_bytes);
 }
 
 absl::StatusOr<Packing> Packer::Plan(std::span<const EncodedInput> inputs,
                                      absl::FunctionRef<absl::Status(uint64_t)> admit) const {
   Packing packing;
-  PackingTally tally(options_.limits());
+  SequenceCutter cutter(options_);
+  std::vector<EncodedInput> ended;
+  ended.reserve(inputs.size());
   std::vector<Verdict> verdicts;
   verdicts.reserve(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     Checkpoint();
-    Verdict& verdict = verdicts.emplace_back(Judge(inputs[i], options_));
+    ended.push_back(Outline::Of(inputs[i]).EndingIn(options_.appended_eos_id));
+    Verdict& verdict = verdicts.emplace_back(Judge(ended.back(), options_));
     if (verdict.rejected) return AtInput(i, absl::InvalidArgumentError(verdict.reason));
     if (verdict.kept == 0) {
       PacedMakeRoom(packing.skipped);
       packing.skipped.push_back({i, std::move(verdict.reason)});
     }
-    tally.AddInput(verdict);
+    cutter.Count(verdict.length, verdict.kept);
   }
   TF_RETURN_IF_ERROR(admit(Bytes(LeastExtent(verdicts, options_.max_length))));
 
-  packing.rows = Arrange(CutAll(inputs, verdicts, options_), options_);
+  packing.rows = Arrange(CutAll(ended, verdicts, cutter), options_);
   for (const Excerpt& sequence : packing.rows.excerpts) {
     CheckpointNear(packing.extent.excerpts);
-    tally.AddSequence(sequence.length());
     packing.extent += Extent::OfRow(sequence.length());
   }
   packing.extent.rows = packing.rows.size();
-  tally.AddRows(packing.rows.size());
-  packing.stats = tally.stats();
+  cutter.EndRows(packing.rows.size());
+  packing.stats = cutter.stats();
   return packing;
 }
 

@@ -13,8 +13,8 @@
 #include "core/collation/tensor.h"
 #include "core/packing/options.h"
 #include "core/packing/row_writer.h"
-#include "core/packing/sequence_cutter.h"
 #include "core/packing/stats.h"
+#include "core/packing/verdict.h"
 
 namespace tokenfeed {
 
@@ -29,11 +29,6 @@ struct Packing {
 // Lays out several sequences to a row. Immutable.
 class Packer {
  public:
-  // The fields that a packed batch can have.
-  static constexpr FieldSet kFields = {Field::kIds,     Field::kAttentionMask,
-                                       Field::kTypeIds, Field::kPositionIds,
-                                       Field::kLabels,  Field::kSegmentIds};
-
   // INVALID_ARGUMENT, naming the option, if the options cannot be met.
   static absl::StatusOr<Packer> Create(const PackingOptions& options, const TensorOptions& tensors);
 

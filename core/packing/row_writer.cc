@@ -10,12 +10,16 @@
 namespace tokenfeed {
 namespace {
 
-// Of the sequence's last token. An appended one has that of the template's last item.
 uint32_t LastTypeId(const Excerpt& sequence) {
-  uint32_t type_id = sequence.source.form->items().back().type_id;
+  uint32_t type_id = 0;
   ForEachRun(sequence.source, {sequence.range.end - 1, sequence.range.end},
              [&](const TokenRun& run) { type_id = run.item.type_id; });
   return type_id;
+}
+
+// A sequence's first token has no label, or it would be predicted from the sequence before.
+Span LabelledRange(const Excerpt& sequence) {
+  return {sequence.range.start + 1, sequence.range.end};
 }
 
 // Writes one field of one row after another.
@@ -38,23 +42,19 @@ class FieldWriter {
   // Writes the `number`th sequence of a row and the `gap` after it.
   void WriteSequence(const Excerpt& sequence, uint32_t number, uint32_t gap) {
     const EncodedInput& source = sequence.source;
-    const uint32_t appended = sequence.range.end > source.length() ? 1 : 0;
     switch (field_) {
       case Field::kIds:
         WriteField(field_, source, sequence.range, out_);
-        if (appended) out_.Fill(1, *options_.appended_eos_id);
         if (gap) out_.Fill(gap, *options_.separator_id);
         break;
       case Field::kTypeIds:
+      case Field::kSpecialTokensMask:
         WriteField(field_, source, sequence.range, out_);
-        out_.Fill(appended + gap, LastTypeId(sequence));
+        out_.Fill(gap, field_ == Field::kTypeIds ? LastTypeId(sequence) : 1);
         break;
       case Field::kLabels:
         out_.Fill(1, kNoLabel);
-        WriteField(field_, source, {sequence.range.start + 1, sequence.range.end}, out_);
-        if (appended && sequence.length() > 1) {
-          out_.Fill(1, source.last_part_excluded ? kNoLabel : int64_t{*options_.appended_eos_id});
-        }
+        WriteField(field_, source, LabelledRange(sequence), out_);
         out_.Fill(gap, kNoLabel);
         break;
       case Field::kPositionIds:
@@ -66,18 +66,10 @@ class FieldWriter {
   }
 
   void WritePadding(uint32_t count) {
-    switch (field_) {
-      case Field::kIds:
-        out_.Fill(count, options_.pad_id);
-        break;
-      case Field::kLabels:
-        out_.Fill(count, kNoLabel);
-        break;
-      case Field::kPositionIds:
-        out_.Count(count, options_.first_position);
-        break;
-      default:
-        out_.Fill(count, 0);
+    if (field_ == Field::kPositionIds) {
+      out_.Count(count, options_.first_position);
+    } else {
+      out_.Fill(count, PaddingOf(field_, options_.pad_id));
     }
   }
 
@@ -114,6 +106,11 @@ absl::StatusOr<PackedBatch> WriteRows(Rows rows, const PackingOptions& options,
                                       const TensorOptions& tensors, Executor& executor) {
   PackedBatch batch{.rows = std::move(rows), .seq_len = options.max_length};
   FindBoundaries(options.limits().gap, batch);
+  if (tensors.fields.contains(Field::kLabels)) {
+    PacedForEach<4096>(batch.rows.excerpts, [&](const Excerpt& sequence) {
+      batch.label_counts.push_back(CountLabels(sequence.source, LabelledRange(sequence)));
+    });
+  }
   batch.tensors = tensors.Allocate({static_cast<uint32_t>(batch.rows.size()), batch.seq_len});
   const std::vector<size_t> edges =
       SliceByPositions(batch.rows.size(), [&](size_t /*row*/) { return batch.seq_len; });

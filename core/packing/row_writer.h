@@ -27,6 +27,8 @@ struct PackedBatch {
   Rows rows;
   // For each sequence, where it lies in its row.
   std::vector<Span> boundaries;
+  // With labels only: how many each sequence has.
+  std::vector<uint32_t> label_counts;
   // Of shape [rows, seq_len].
   std::vector<Tensor> tensors;
   uint32_t seq_len = 0;

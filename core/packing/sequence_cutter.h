@@ -1,57 +1,57 @@
-// From inputs to sequences that fit a row: what is kept of each, and where it is cut.
-
 #pragma once
 
 #include <cstdint>
-#include <string>
+#include <optional>
 
 #include "core/collation/excerpt.h"
 #include "core/packing/options.h"
 #include "core/packing/row_plan.h"
-#include "core/tokenizer/encoded_input.h"
+#include "core/packing/stats.h"
+#include "core/text/span.h"
 
 namespace tokenfeed {
 
-// What becomes of one input.
-struct Verdict {
-  uint32_t length = 0;    // With an appended end-of-sequence token.
-  uint32_t kept = 0;      // Its first tokens, which are packed. 0 if it is left out.
-  bool rejected = false;  // Whether it is left out as a bad input rather than skipped.
-  std::string reason;     // Why it is left out.
-};
-
-// For an input of `length` tokens, with any that is appended.
-Verdict Judge(uint32_t length, bool cutting_spoils, const PackingOptions& options);
-Verdict Judge(const EncodedInput& input, const PackingOptions& options);
-// The same for an input whose columns are not at hand.
-Verdict Judge(const EncodedInput& input, TokenId last_id, const PackingOptions& options);
-
-// With the template's tokens. 0 for an input that has none at all.
-TokenId LastId(const EncodedInput& input);
-
-// Cuts the kept tokens of one input after another into sequences.
+// Cuts the kept tokens of one input after another into sequences that fit a row, and keeps the
+// statistics:
+//
+//   cutter.Count(verdict.length, verdict.kept);
+//   cutter.Begin(verdict.kept);
+//   while (const std::optional<Span> sequence = cutter.Next()) ...
 class SequenceCutter {
  public:
   explicit SequenceCutter(const PackingOptions& options);
 
-  // The length of the next sequence, of an input that has `remaining` tokens left, at least one.
-  uint32_t Next(uint32_t remaining);
-  // That sequence itself, when the first `done` tokens of `input` have been taken.
-  Excerpt Next(const EncodedInput& input, uint64_t input_index, const Verdict& verdict,
-               uint32_t done);
+  // Each input is counted once, whether or not it is kept, and in any order.
+  void Count(uint32_t length, uint32_t kept);
 
-  // Tells that the next sequence starts a row, though the last had room.
-  void EndRow() { row_.Clear(); }
+  void Begin(uint32_t kept) { rest_ = {0, kept}; }
+
+  // The input's next sequence, if it has one left.
+  std::optional<Span> Next();
+
+  // Tells that `count` more rows are finished, so the next sequence starts a row.
+  void EndRows(uint64_t count);
+
+  // They hold once every sequence is in a row.
+  PackingStats stats() const;
 
  private:
+  RowLimits limits_;
   bool concatenate_;
   OpenRow row_;  // Stays empty unless rows are concatenated.
+  Span rest_;
+  PackingStats totals_;
+  uint64_t sequences_ = 0;
+  uint64_t large_sequences_ = 0;  // Of which no two fit one row.
 };
 
-// An input that was left out.
-struct SkippedInput {
-  uint64_t index = 0;
-  std::string reason;
-};
+// The tokens in `range` of the input at `index`, as a sequence.
+inline Excerpt SequenceOf(const EncodedInput& input, uint64_t index, Span range) {
+  return {.source = input,
+          .range = range,
+          .input_index = index,
+          .input_length = input.length(),
+          .place = range.start};
+}
 
 }  // namespace tokenfeed

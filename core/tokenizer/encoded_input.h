@@ -5,10 +5,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <type_traits>
 
 #include "core/base/buffer.h"
 #include "core/base/string_list.h"
 #include "core/text/span.h"
+#include "core/tokenizer/input.h"
 #include "core/tokenizer/template.h"
 #include "core/tokenizer/vocabulary.h"
 
@@ -27,10 +30,32 @@ struct TokenColumns {
   StringList tokens;
   Buffer<uint8_t> loss_mask;  // 1 for a token that has a label, 0 for one excluded from loss.
 
+  // The table of the numeric columns besides the ids. Calls `visit` with a pointer to each member,
+  // and whether `options` ask for it.
+  template <typename Visit>
+  static void ForEachExtra(const EncodeOptions& options, Visit visit) {
+    visit(&TokenColumns::offsets, options.offsets);
+    visit(&TokenColumns::opening_offsets, options.offsets);
+    visit(&TokenColumns::word_ids, options.word_ids);
+    visit(&TokenColumns::loss_mask, options.loss_mask);
+  }
+
+  // A column, or for opening offsets that were left empty, the offsets.
+  template <typename T>
+  const Buffer<T>& Filled(Buffer<T> TokenColumns::* column) const {
+    if constexpr (std::is_same_v<T, Span>) {
+      if ((this->*column).empty()) return offsets;
+    }
+    return this->*column;
+  }
+
   // The memory that the numeric columns take.
   size_t bytes() const {
-    return ids.capacity() * sizeof(TokenId) + word_ids.capacity() * sizeof(int32_t) +
-           (offsets.capacity() + opening_offsets.capacity()) * sizeof(Span) + loss_mask.capacity();
+    size_t total = ids.capacity() * sizeof(TokenId);
+    ForEachExtra({}, [&]<typename T>(Buffer<T> TokenColumns::* column, bool /*wanted*/) {
+      total += (this->*column).capacity() * sizeof(T);
+    });
+    return total;
   }
 };
 
@@ -50,9 +75,13 @@ struct EncodedInput {
   bool any_part_excluded = false;
   // See Segments::sealed.
   bool sealed = false;
+  // An end-of-sequence token that a layout has put after all the others.
+  std::optional<TokenId> appended_id;
 
   // The number of tokens, with the template's.
-  uint32_t length() const { return first.size() + second.size() + form->special_count(); }
+  uint32_t length() const {
+    return first.size() + second.size() + form->special_count() + (appended_id ? 1 : 0);
+  }
 };
 
 }  // namespace tokenfeed

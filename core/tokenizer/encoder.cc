@@ -43,14 +43,10 @@ void AppendLossMask(const Segments& segments, std::span<const Span> spans, Buffe
 }
 
 void Truncate(size_t size, const EncodeOptions& options, TokenColumns& columns) {
-  const auto truncate = [&](auto& column, bool wanted) {
-    column.resize(wanted ? std::min(size, column.size()) : 0);
-  };
-  truncate(columns.ids, true);
-  truncate(columns.offsets, options.offsets);
-  truncate(columns.opening_offsets, options.offsets);
-  truncate(columns.word_ids, options.word_ids);
-  truncate(columns.loss_mask, options.loss_mask);
+  columns.ids.resize(std::min(size, columns.ids.size()));
+  TokenColumns::ForEachExtra(options, [&](auto column, bool wanted) {
+    (columns.*column).resize(wanted ? std::min(size, (columns.*column).size()) : 0);
+  });
   columns.tokens.Truncate(size);
 }
 
@@ -90,7 +86,11 @@ absl::StatusOr<EncodedInput> Encoder::Encode(const Input& input, const EncodeOpt
         return EncodeSegments(segments, options, columns);
       },
       [&](const TokenIds& ids) {
+        const std::vector<bool>& excluded = ids.exclude_from_loss;
         encoded.form = &Template::Bare();
+        encoded.any_part_excluded = std::ranges::find(excluded, true) != excluded.end();
+        encoded.first_part_excluded = encoded.any_part_excluded && excluded.front();
+        encoded.last_part_excluded = encoded.any_part_excluded && excluded.back();
         return EncodeIds(ids, options, columns);
       }};
   if (absl::Status status = std::visit(encode, input); !status.ok()) {
@@ -153,6 +153,11 @@ absl::Status Encoder::EncodeSegments(const Segments& segments, const EncodeOptio
 absl::Status Encoder::EncodeIds(const TokenIds& ids, const EncodeOptions& options,
                                 TokenColumns& columns) const {
   const Lexicon& lexicon = tokenizer_.pipeline().lexicon;
+  const std::vector<bool>& excluded = ids.exclude_from_loss;
+  if (!excluded.empty() && excluded.size() != ids.ids.size()) {
+    return InvalidArgument("it has %d ids, but tells of %d whether they are excluded from loss",
+                           ids.ids.size(), excluded.size());
+  }
   for (const TokenId id : ids.ids) {
     Checkpoint();
     const std::optional<std::string_view> token = lexicon.TextOf(id);
@@ -166,7 +171,10 @@ absl::Status Encoder::EncodeIds(const TokenIds& ids, const EncodeOptions& option
     PacedAppend(columns.opening_offsets, count, {});
   }
   if (options.word_ids) PacedAppend(columns.word_ids, count, -1);
-  if (options.loss_mask) PacedAppend(columns.loss_mask, count, 1);
+  if (!options.loss_mask) return absl::OkStatus();
+  size_t next = 0;
+  PacedForEach(std::span(columns.loss_mask.Extend(count), count),
+               [&](uint8_t& label) { label = excluded.empty() || !excluded[next++] ? 1 : 0; });
   return absl::OkStatus();
 }
 

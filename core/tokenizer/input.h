@@ -42,6 +42,7 @@ struct Segments {
 // Final ids, to which no special tokens are added.
 struct TokenIds {
   std::vector<TokenId> ids;
+  std::vector<bool> exclude_from_loss;  // Empty, or one for each id.
 };
 
 using Input = std::variant<std::string_view, TextPair, Words, Segments, TokenIds>;

@@ -5,7 +5,7 @@
 
 namespace tokenfeed::server {
 
-std::vector<Method> ServiceMethods(EpochLoads* loads) {
+std::vector<Method> ServiceMethods(DataLoads* loads) {
   return {
       {kServiceName, "ListTokenizers", Bind(ListTokenizers)},
       {kServiceName, "Encode", Bind(Encode)},
@@ -18,6 +18,8 @@ std::vector<Method> ServiceMethods(EpochLoads* loads) {
       {kServiceName, "ReadDataset", BindStream([loads] { return NewDatasetStream(loads); }),
        /*is_long=*/true},
       {kServiceName, "RenderChat", Bind(RenderChat)},
+      {kServiceName, "ReadMixture", BindStream([loads] { return NewMixtureStream(loads); }),
+       /*is_long=*/true},
   };
 }
 

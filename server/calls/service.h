@@ -6,11 +6,11 @@
 
 namespace tokenfeed::server {
 
-class EpochLoads;
+class DataLoads;
 
 inline constexpr const char* kServiceName = "tokenfeed.v1.TokenizerService";
 
 // The service's methods, in the order of service.proto. `loads` is null without a data root.
-std::vector<Method> ServiceMethods(EpochLoads* loads);
+std::vector<Method> ServiceMethods(DataLoads* loads);
 
 }  // namespace tokenfeed::server

@@ -61,7 +61,7 @@ Limits ReadLimitFlags(const ServeFlags& flags) {
 
 DatasetOptions ReadDatasetFlags(const ServeFlags& flags) {
   DatasetOptions options{.data_root = flags.data_root, .cache_dir = flags.cache_dir};
-  if (flags.cache_dir.empty()) options.cache_dir = hub::UserCacheFolder() / "tokenfeed";
+  if (flags.cache_dir.empty()) options.cache_dir = DefaultCacheFolder();
   if (flags.max_cache_bytes) options.max_cache_bytes = *flags.max_cache_bytes;
   return options;
 }
@@ -94,6 +94,8 @@ absl::StatusOr<ServerOptions> ReadFlags(const ServeFlags& flags) {
 }
 
 }  // namespace
+
+std::filesystem::path DefaultCacheFolder() { return hub::UserCacheFolder() / "tokenfeed"; }
 
 absl::Status Serve(const ServeFlags& flags) {
   BlockSignals({SIGHUP});  // One that comes during start-up waits until the server is serving.

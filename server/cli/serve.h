@@ -39,6 +39,8 @@ struct ServeFlags {
   LogFormat log_format = LogFormat::kText;
 };
 
+std::filesystem::path DefaultCacheFolder();
+
 // `tokenfeed serve`: returns after SIGTERM or SIGINT, or if the server cannot start or listen.
 // SIGHUP has it read the TLS files again. It takes over the process's signals, so no other thread
 // may exist yet.

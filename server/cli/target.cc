@@ -33,11 +33,7 @@ absl::StatusOr<std::filesystem::path> Fetch(const std::string& source) {
 }
 
 absl::Status RunInProcess(const Target& target, Command command) {
-  TF_ASSIGN_OR_RETURN(const std::filesystem::path path, Fetch(target.tokenizer));
-  TokenizerSource source{.name = "default"};
-  if (!target.chat_template.empty()) source.chat_templates["default"] = target.chat_template;
-  TF_ASSIGN_OR_RETURN(const NamedTokenizer named, LoadResolved(source, path));
-  for (const std::string& warning : named.Warnings()) Warn(warning);
+  TF_ASSIGN_OR_RETURN(const NamedTokenizer named, LoadHere(target));
   // The only client is this one, which makes one call at a time.
   const Limits none{.max_request_bytes = Limits::kMaxMessageBytes,
                     .max_inputs = Limits::kMaxMessageBytes,
@@ -53,6 +49,15 @@ absl::Status RunInProcess(const Target& target, Command command) {
 }
 
 }  // namespace
+
+absl::StatusOr<NamedTokenizer> LoadHere(const Target& target) {
+  TF_ASSIGN_OR_RETURN(const std::filesystem::path path, Fetch(target.tokenizer));
+  TokenizerSource source{.name = "default"};
+  if (!target.chat_template.empty()) source.chat_templates["default"] = target.chat_template;
+  TF_ASSIGN_OR_RETURN(NamedTokenizer named, LoadResolved(source, path));
+  for (const std::string& warning : named.Warnings()) Warn(warning);
+  return named;
+}
 
 absl::Status RunAgainst(const Target& target, Command command) {
   std::signal(SIGPIPE, SIG_IGN);  // A broken socket is an error. Output sees to a closed pipe.

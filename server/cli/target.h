@@ -8,6 +8,7 @@
 #include "absl/status/status.h"
 
 #include "server/commands/client.h"
+#include "server/runtime/catalog.h"
 #include "server/transport/client.h"
 
 namespace tokenfeed::server {
@@ -18,6 +19,9 @@ struct Target {
   // With an address, the name of one of that server's tokenizers, or empty. Without, a source.
   std::string tokenizer;
 };
+
+// For a target without an address. It shows any download, and the tokenizer's warnings.
+absl::StatusOr<NamedTokenizer> LoadHere(const Target& target);
 
 // Runs `command` with a client of the target.
 absl::Status RunAgainst(const Target& target,

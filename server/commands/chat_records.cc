@@ -2,10 +2,13 @@
 
 #include <simdjson.h>
 
+#include <array>
+#include <filesystem>
 #include <optional>
 #include <utility>
 
 #include "core/base/status.h"
+#include "core/chat/sharegpt.h"
 #include "server/commands/records.h"
 
 namespace tokenfeed::commands {
@@ -18,6 +21,65 @@ std::string JsonOf(dom::element value) {
   if (value.is_null()) return {};
   return value.is_string() ? std::string(value.get_string().value_unsafe())
                            : simdjson::minify(value);
+}
+
+// Requests take no ShareGPT, so its messages are given the roles that a data set would give them.
+absl::StatusOr<std::string> WithRoles(std::string_view json, std::string_view system) {
+  dom::parser parser;
+  dom::array messages;
+  if (parser.parse(json.data(), json.size()).get(messages) != simdjson::SUCCESS ||
+      !messages.at(0)["from"].is_string())
+    return std::string(json);
+  std::string out;
+  for (const dom::element message : messages) {
+    std::string_view speaker;
+    const auto role = message["from"].get(speaker) == simdjson::SUCCESS
+                          ? chat::RoleOfSpeaker(speaker)
+                          : std::nullopt;
+    if (!role) return InvalidArgument("a message is from %s, which has no role", Quoted(speaker));
+    if (out.empty() && !system.empty() && role != "system") {
+      tokenfeed::AppendJsonString(system, out += R"(,{"role":"system","content":)");
+      out += '}';
+    }
+    out += SafeFormat(R"(,{"role":"%s")", *role);
+    for (const auto [key, value] : dom::object(message)) {
+      if (key == "from") continue;
+      tokenfeed::AppendJsonString(key == "value" ? "content" : key, out += ',');
+      (out += ':') += simdjson::minify(value);
+    }
+    out += '}';
+  }
+  out[0] = '[';
+  return out + ']';
+}
+
+absl::Status Deliver(std::string_view place, Chat chat, TakeChatRecord take) {
+  const absl::StatusOr<std::string> messages = WithRoles(chat.messages, chat.system);
+  return messages.ok() ? take(place, Chat{*messages, chat.tools, chat.variables})
+                       : take(place, messages.status());
+}
+
+absl::Status ReadTables(const std::string& path, const std::string& key, TakeChatRecord take) {
+  const std::array<Key, 4> keys = {
+      {{key}, {"tools", false}, {"chat_template_kwargs", false}, {"system", false}}};
+  return ReadChunks({&path, 1}, {}, keys, [&](const ChunkPlace& chunk, const Records& records) {
+    for (size_t i = 0; i < records.size(); ++i) {
+      const std::string place = DescribePlace(chunk.file, records.place(i), chunk.lines_before);
+      const auto value = [&](size_t at) { return records.value(i, at).bytes; };
+      TF_RETURN_IF_ERROR(
+          records.fault(i).ok()
+              ? Deliver(place, {value(0), value(1), value(2), {}, {}, value(3)}, take)
+              : take(place, records.fault(i)));
+    }
+    return absl::OkStatus();
+  });
+}
+
+bool IsTable(const std::string& path) {
+  const Syntax syntax = FileFormat::Of(path).value_or(FileFormat()).syntax;
+  std::error_code ignored;
+  return (syntax != Syntax::kJsonLines && syntax != Syntax::kJson && syntax != Syntax::kText) ||
+         std::filesystem::is_directory(path, ignored);
 }
 
 bool IsLeftOpen(std::string_view line) {
@@ -76,7 +138,14 @@ class ChatFile {
     if (!member("functions").empty()) {
       return take_(place, InvalidArgument("its functions would be lost: give them as tools"));
     }
-    return take_(place, Chat{JsonOf(messages), member("tools"), member("chat_template_kwargs")});
+    return Deliver(place,
+                   {JsonOf(messages),
+                    member("tools"),
+                    member("chat_template_kwargs"),
+                    {},
+                    {},
+                    member("system")},
+                   take_);
   }
 
   const std::string& key_;
@@ -92,8 +161,12 @@ class ChatFile {
 absl::Status ReadChats(const std::vector<std::string>& files, const std::string& key,
                        TakeChatRecord take) {
   for (const std::string& path : files.empty() ? std::vector<std::string>{"-"} : files) {
+    if (IsTable(path)) {
+      TF_RETURN_IF_ERROR(ReadTables(path, key, take));
+      continue;
+    }
     ChatFile file(key, take);
-    const auto add_lines = [&](const Records& lines) {
+    const auto add_lines = [&](const Texts& lines) {
       for (size_t i = 0; i < lines.texts.size(); ++i) {
         TF_RETURN_IF_ERROR(file.Add(lines.PlaceOf(i), lines.texts[i]));
       }

@@ -19,7 +19,7 @@ using TakeChatRecord =
 //
 // A record is an array of messages, or an object that has one under `key` and may have "tools"
 // and "chat_template_kwargs". Each may be a string that holds the JSON. A file has a record on each
-// line, or is one record, or one array of records.
+// line, or is one record, or one array of records, or a table. ShareGPT's messages are understood.
 absl::Status ReadChats(const std::vector<std::string>& files, const std::string& key,
                        TakeChatRecord take);
 

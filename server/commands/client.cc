@@ -62,6 +62,7 @@ void Describe(const ChatOptions& options, v1::ChatOptions& message) {
   message.set_loss(static_cast<v1::ChatLoss>(static_cast<int>(options.loss) + 1));
   message.set_dialect(static_cast<v1::ChatDialect>(options.dialect));
   for (const std::string& role : options.untrusted_roles) message.add_untrusted_roles(role);
+  if (options.now) message.set_now(*options.now);
   message.set_max_tokens(options.max_tokens);
   message.set_variables_json(options.variables);
 }

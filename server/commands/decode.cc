@@ -54,7 +54,7 @@ absl::StatusOr<Ids> ParseList(absl::string_view line) {
   return ids;
 }
 
-absl::StatusOr<std::vector<Ids>> ParseSequences(const Records& records) {
+absl::StatusOr<std::vector<Ids>> ParseSequences(const Texts& records) {
   std::vector<Ids> sequences;
   for (size_t i = 0; i < records.texts.size(); ++i) {
     std::string line(records.texts[i]);
@@ -73,7 +73,7 @@ absl::Status Decode(const DecodeFlags& flags, const Client& client) {
   const Output output(STDOUT_FILENO);
   InputFlags lines{.files = flags.input.files, .syntax = Syntax::kText};
   if (!flags.input.arguments.empty()) lines.arguments = {absl::StrJoin(flags.input.arguments, " ")};
-  return ReadRecords(lines, [&](const Records& records) -> absl::Status {
+  return ReadRecords(lines, [&](const Texts& records) -> absl::Status {
     TF_ASSIGN_OR_RETURN(const std::vector<Ids> sequences, ParseSequences(records));
     TF_ASSIGN_OR_RETURN(const auto texts, client.Decode(sequences, flags.skip_special_tokens));
     std::string out;

@@ -76,7 +76,7 @@ absl::Status Encode(const EncodeFlags& flags, const Client& client) {
   const Output output(STDOUT_FILENO);
   const bool as_table = flags.output ? flags.output == OutputFormat::kTable : output.is_terminal();
   const char* gap = "";
-  return ReadRecords(flags.input, [&](const Records& records) {
+  return ReadRecords(flags.input, [&](const Texts& records) {
     std::string out;
     const auto append = [&](size_t index, const Tokens& tokens) {
       if (!as_table) {
@@ -97,7 +97,7 @@ absl::Status Encode(const EncodeFlags& flags, const Client& client) {
 absl::Status Count(const CountFlags& flags, const Client& client) {
   const Output output(STDOUT_FILENO);
   uint64_t total = 0;
-  TF_RETURN_IF_ERROR(ReadRecords(flags.input, [&](const Records& records) -> absl::Status {
+  TF_RETURN_IF_ERROR(ReadRecords(flags.input, [&](const Texts& records) -> absl::Status {
     TF_ASSIGN_OR_RETURN(const auto counts, client.Count(records.texts, flags.add_special_tokens));
     total = std::accumulate(counts.begin(), counts.end(), total);
     if (!flags.each) return absl::OkStatus();

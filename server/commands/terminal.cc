@@ -102,6 +102,12 @@ void Complain(std::string_view kind, std::string_view message) {
       .IgnoreError();
 }
 
+std::string Grouped(uint64_t number) {
+  std::string digits = std::to_string(number);
+  for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  return digits;
+}
+
 std::string Bar(double share, size_t width) {
   constexpr char32_t kFullBlock = U'█';  // Each of the next seven is an eighth narrower.
   const auto eighths = static_cast<size_t>(std::ceil(share * 8 * static_cast<double>(width)));

@@ -58,6 +58,13 @@ class Output {
 // Writes "tokenfeed: `kind`: `message`" to standard error. The message may be any bytes.
 void Complain(std::string_view kind, std::string_view message);
 
+// 1,234,567
+std::string Grouped(uint64_t number);
+
+inline double Ratio(uint64_t part, uint64_t whole) {
+  return static_cast<double>(part) / static_cast<double>(whole);
+}
+
 // Blocks that fill `share`, from 0 to 1, of `width` columns. Any share above 0 shows.
 std::string Bar(double share, size_t width);
 

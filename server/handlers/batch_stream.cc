@@ -23,8 +23,10 @@ Reply BatchReply(const BatchPlan& plan, PlannedBatch batch, const TokenizerMetri
   Reply reply{.bytes = plan.Bytes(batch.extent)};
   reply.make = [&plan, &metrics,
                 batch = std::move(batch)](const Call& call) mutable -> absl::StatusOr<BatchEvent> {
-    TF_ASSIGN_OR_RETURN(NumberedBatch numbered,
-                        LayOut(plan, std::move(batch), /*filler=*/false, metrics, call.executor));
+    RecordRows rows;
+    rows.parts.push_back(std::move(batch.rows));
+    TF_ASSIGN_OR_RETURN(NumberedBatch numbered, LayOut(*plan.layout, std::move(rows), {batch.index},
+                                                       metrics, call.executor));
     return BatchEvent(std::move(numbered));
   };
   return reply;
@@ -98,8 +100,10 @@ class BatchStreamHandler final : public BatchStream {
   absl::Status Start(const Request& request, const Call& call) {
     TF_ASSIGN_OR_RETURN(served_, call.catalog.Find(request.plan().tokenizer()));
     TF_ASSIGN_OR_RETURN(const BatchPlan plan, ReadBatchPlan(request.plan(), served_->info()));
-    TF_ASSIGN_OR_RETURN(
-        options_, ReadInputOptions(request.plan().options(), plan.fields(), *served_, call.limits));
+    FieldSet fields = plan.layout->fields();
+    if (plan.skip_unlabelled) fields.insert(Field::kLabels);
+    TF_ASSIGN_OR_RETURN(options_,
+                        ReadInputOptions(request.plan().options(), fields, *served_, call.limits));
     if (request.max_delay_ms() > 0) max_delay_ = absl::Milliseconds(request.max_delay_ms());
     batcher_.emplace(plan, request.lookahead() > 0 ? request.lookahead() : kDefaultLookahead,
                      call.limits.max_reply_bytes, call.limits.max_held_tokens);

@@ -43,7 +43,7 @@ Answer<Encodings> Encode(const WithInputs<v1::EncodeRequest>& request, const Cal
   TF_ASSIGN_OR_RETURN(WindowPlan plan, collator.Plan(std::move(inputs)));
   Planned<Encodings> planned{.bytes = LeastEncodeResponseBytes(collator, plan.extent)};
   planned.make = [collator, plan = std::move(plan), served](const Call& /*call*/) mutable {
-    CountWindows(plan, collator, served->metrics());
+    Count(CountWindows(collator, plan), served->metrics());
     return Encodings{std::move(plan), collator, &served->tokenizer()};
   };
   return planned;
@@ -58,9 +58,9 @@ Answer<CollatedBatch> Collate(const WithInputs<v1::CollateRequest>& request, con
   TF_ASSIGN_OR_RETURN(WindowPlan plan, collator.Plan(std::move(inputs)));
   Planned<CollatedBatch> planned{.bytes = collator.Bytes(plan.extent)};
   planned.make = [collator, plan = std::move(plan), served](const Call& call) {
-    CountWindows(plan, collator, served->metrics());
-    CountPadding(plan.extent, collator, served->metrics());
-    return collator.Collate(plan.Cut(), call.executor);
+    std::vector<Excerpt> rows = plan.Cut();
+    Count(CountRows(collator, rows), served->metrics());
+    return collator.Collate(std::move(rows), call.executor);
   };
   return planned;
 }
@@ -77,7 +77,7 @@ Answer<PackedInputs> Pack(const WithInputs<v1::PackRequest>& request, const Call
   planned.make = [packer, plan = std::move(plan),
                   served](const Call& call) mutable -> absl::StatusOr<PackedInputs> {
     served->metrics().truncated_tokens.Add(plan.stats.dropped_tokens);
-    CountPadding(plan.extent, packer, served->metrics());
+    Count(CountRows(packer, plan.rows), served->metrics());
     TF_ASSIGN_OR_RETURN(PackedBatch batch, packer.Write(std::move(plan.rows), call.executor));
     return PackedInputs{std::move(batch), plan.stats, std::move(plan.skipped)};
   };

@@ -7,21 +7,17 @@
 
 namespace tokenfeed::server {
 
-absl::StatusOr<NumberedBatch> LayOut(const BatchPlan& plan, PlannedBatch batch, bool filler,
+absl::StatusOr<NumberedBatch> LayOut(const Layout& layout, RecordRows rows, BatchLabel label,
                                      const TokenizerMetrics& metrics, Executor& executor) {
-  NumberedBatch numbered{.index = batch.index, .filler = filler};
-  if (const auto* packer = std::get_if<Packer>(&plan.layout)) {
-    if (!filler) CountPadding(batch.extent, *packer, metrics);
-    TF_ASSIGN_OR_RETURN(numbered.layout, packer->Write(std::move(batch.rows), executor));
-    return numbered;
+  NumberedBatch batch{.index = label.index,
+                      .is_group = label.is_group,
+                      .filler = label.is_filler,
+                      .extras = std::move(rows.extras)};
+  for (Rows& part : rows.parts) {
+    if (!label.is_filler) Count(layout.Count(part), metrics);
+    TF_ASSIGN_OR_RETURN(batch.parts.emplace_back(), layout.Write(std::move(part), executor));
   }
-  const auto& collator = std::get<Collator>(plan.layout);
-  if (!filler) {
-    CountWindows(batch.rows.excerpts, collator, metrics);
-    CountPadding(batch.extent, collator, metrics);
-  }
-  TF_ASSIGN_OR_RETURN(numbered.layout, collator.Collate(std::move(batch.rows.excerpts), executor));
-  return numbered;
+  return batch;
 }
 
 }  // namespace tokenfeed::server

@@ -1,16 +1,24 @@
 #pragma once
 
+#include <cstdint>
+
 #include "absl/status/statusor.h"
 
 #include "core/base/executor.h"
-#include "core/feed/batcher.h"
+#include "core/dataset/row_reader.h"
 #include "server/messages/responses.h"
 #include "server/runtime/metrics.h"
 
 namespace tokenfeed::server {
 
+struct BatchLabel {
+  uint64_t index = 0;
+  bool is_group = false;
+  bool is_filler = false;
+};
+
 // Makes the tensors of a stream's batch, and counts it unless it is a filler.
-absl::StatusOr<NumberedBatch> LayOut(const BatchPlan& plan, PlannedBatch batch, bool filler,
+absl::StatusOr<NumberedBatch> LayOut(const Layout& layout, RecordRows rows, BatchLabel label,
                                      const TokenizerMetrics& metrics, Executor& executor);
 
 }  // namespace tokenfeed::server

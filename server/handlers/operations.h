@@ -12,7 +12,7 @@
 
 namespace tokenfeed::server {
 
-class EpochLoads;
+class DataLoads;
 
 template <typename Response>
 using Answer = absl::StatusOr<Planned<Response>>;
@@ -29,10 +29,12 @@ Answer<PackedInputs> Pack(const WithInputs<v1::PackRequest>& request, const Call
 using PieceStream = StreamOf<v1::DecodeStreamRequest, DecodedPiece>;
 using BatchStream = StreamOf<WithInputs<v1::StreamBatchesRequest>, BatchEvent>;
 using EpochStream = StreamOf<v1::ReadDatasetRequest, DatasetEvent>;
+using MixtureStream = StreamOf<v1::ReadMixtureRequest, MixtureEvent>;
 
 std::unique_ptr<PieceStream> NewDecodeStream();
 std::unique_ptr<BatchStream> NewBatchStream();
 // `loads` is null if the server has no data root.
-std::unique_ptr<EpochStream> NewDatasetStream(EpochLoads* loads);
+std::unique_ptr<EpochStream> NewDatasetStream(DataLoads* loads);
+std::unique_ptr<MixtureStream> NewMixtureStream(DataLoads* loads);
 
 }  // namespace tokenfeed::server

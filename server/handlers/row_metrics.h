@@ -1,23 +1,15 @@
-// Counting what became of tokens as they were laid out.
-
 #pragma once
 
-#include <span>
-
-#include "core/collation/collator.h"
-#include "core/packing/packer.h"
+#include "core/feed/row_counts.h"
 #include "server/runtime/metrics.h"
 
 namespace tokenfeed::server {
 
-// The tokens that the windows leave out, or else the windows that hold them.
-void CountWindows(const WindowPlan& plan, const Collator& collator,
-                  const TokenizerMetrics& metrics);
-void CountWindows(std::span<const Excerpt> windows, const Collator& collator,
-                  const TokenizerMetrics& metrics);
-
-// A batch's positions, and its padding.
-void CountPadding(const Extent& extent, const Collator& collator, const TokenizerMetrics& metrics);
-void CountPadding(const Extent& extent, const Packer& packer, const TokenizerMetrics& metrics);
+// Counts what became of tokens as a batch was laid out.
+inline void Count(const RowCounts& counts, const TokenizerMetrics& metrics) {
+  metrics.overflow_windows.Add(counts.overflow_windows);
+  metrics.truncated_tokens.Add(counts.truncated_tokens);
+  (counts.packed ? metrics.packed : metrics.collated).Add(counts.positions, counts.filled);
+}
 
 }  // namespace tokenfeed::server

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "server/messages/field_table.h"
 #include "tokenfeed/v1/service.pb.h"
 
 namespace tokenfeed::server {
@@ -19,48 +20,6 @@ v1::DataType ToApi(DataType type) {
       break;
   }
   return v1::DATA_TYPE_INT64;
-}
-
-int NumberInEncodedBatch(Field field) {
-  using Message = v1::EncodedBatch;
-  switch (field) {
-    case Field::kAttentionMask:
-      return Message::kAttentionMaskFieldNumber;
-    case Field::kTypeIds:
-      return Message::kTokenTypeIdsFieldNumber;
-    case Field::kSpecialTokensMask:
-      return Message::kSpecialTokensMaskFieldNumber;
-    case Field::kOffsets:
-      return Message::kOffsetsFieldNumber;
-    case Field::kWordIds:
-      return Message::kWordIdsFieldNumber;
-    case Field::kSequenceIds:
-      return Message::kSequenceIdsFieldNumber;
-    case Field::kPositionIds:
-      return Message::kPositionIdsFieldNumber;
-    case Field::kLabels:
-      return Message::kLabelsFieldNumber;
-    default:
-      return Message::kInputIdsFieldNumber;
-  }
-}
-
-int NumberInPackedBatch(Field field) {
-  using Message = v1::PackedBatch;
-  switch (field) {
-    case Field::kAttentionMask:
-      return Message::kAttentionMaskFieldNumber;
-    case Field::kTypeIds:
-      return Message::kTokenTypeIdsFieldNumber;
-    case Field::kPositionIds:
-      return Message::kPositionIdsFieldNumber;
-    case Field::kSegmentIds:
-      return Message::kSegmentIdsFieldNumber;
-    case Field::kLabels:
-      return Message::kLabelsFieldNumber;
-    default:
-      return Message::kInputIdsFieldNumber;
-  }
 }
 
 void WriteTensor(int field, Tensor& tensor, MessageWriter& out) {
@@ -99,6 +58,9 @@ void WritePackingInfo(const PackedBatch& batch, size_t row, MessageWriter& out) 
   out.Float(Message::kEfficiencyFieldNumber,
             static_cast<float>(static_cast<double>(length) / batch.seq_len));
   WriteEach(Message::kSourceOffsetsFieldNumber, sequences, &Excerpt::place, out);
+  if (!batch.label_counts.empty())
+    out.Packed(Message::kLabelCountsFieldNumber,
+               std::span(batch.label_counts).subspan(place.start, place.size()));
 }
 
 }  // namespace
@@ -107,12 +69,13 @@ void Write(int field, CollatedBatch& batch, MessageWriter& out) {
   using Message = v1::EncodedBatch;
   out.Nested(field, [&] {
     for (Tensor& tensor : batch.tensors)
-      WriteTensor(NumberInEncodedBatch(tensor.field), tensor, out);
+      WriteTensor(RowOf(tensor.field).in_encoded_batch, tensor, out);
     out.Integer(Message::kSeqLenFieldNumber, batch.seq_len);
     WriteEach(Message::kLengthsFieldNumber, batch.rows, &Excerpt::input_length, out);
     WriteEach(Message::kInputIndicesFieldNumber, batch.rows, &Excerpt::input_index, out);
     WriteEach(Message::kWindowIndicesFieldNumber, batch.rows, &Excerpt::place, out);
     out.Packed(Message::kRowOffsetsFieldNumber, batch.row_offsets);
+    out.Packed(Message::kLabelCountsFieldNumber, batch.label_counts);
   });
 }
 
@@ -120,7 +83,7 @@ void Write(int field, PackedBatch& batch, MessageWriter& out) {
   using Message = v1::PackedBatch;
   out.Nested(field, [&] {
     for (Tensor& tensor : batch.tensors)
-      WriteTensor(NumberInPackedBatch(tensor.field), tensor, out);
+      WriteTensor(RowOf(tensor.field).in_packed_batch, tensor, out);
     out.Integer(Message::kSeqLenFieldNumber, batch.seq_len);
     for (size_t row = 0; row < batch.rows.size(); ++row) {
       out.Nested(Message::kPackingInfoFieldNumber, [&] { WritePackingInfo(batch, row, out); });

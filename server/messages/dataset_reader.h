@@ -1,4 +1,5 @@
-// From a ReadDatasetRequest to the core's terms. A bad option is INVALID_ARGUMENT, by name.
+// From the requests for data sets and mixtures to the core's terms. A bad option is
+// INVALID_ARGUMENT, by name.
 
 #pragma once
 
@@ -6,13 +7,20 @@
 
 #include "core/dataset/epoch_spec.h"
 #include "core/dataset/share.h"
+#include "core/mixture/mixture_spec.h"
+#include "server/runtime/catalog.h"
+#include "server/runtime/limits.h"
 #include "tokenfeed/v1/service.pb.h"
 
 namespace tokenfeed::server {
 
 absl::StatusOr<EpochSpec> ReadEpochSpec(const v1::ReadDatasetRequest& request,
-                                        const Tokenizer& tokenizer);
+                                        const ServedTokenizer& served, const Limits& limits);
+// It is still to be checked.
+absl::StatusOr<MixtureSpec> ReadMixtureSpec(const v1::ReadMixtureRequest& request,
+                                            const ServedTokenizer& served, const Limits& limits);
 
 absl::StatusOr<Share> ReadShare(const v1::ReadDatasetRequest& request);
+absl::StatusOr<Share> ReadShare(const v1::ReadMixtureRequest& request);
 
 }  // namespace tokenfeed::server

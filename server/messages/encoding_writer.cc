@@ -5,6 +5,7 @@
 
 #include "core/base/work_context.h"
 #include "core/collation/slicing.h"
+#include "server/messages/field_table.h"
 #include "tokenfeed/v1/service.pb.h"
 
 namespace tokenfeed::server {
@@ -27,9 +28,13 @@ void InSteps(size_t count, Visit visit) {
 
 class EncodingWriter {
  public:
-  EncodingWriter(const Collator& collator, uint32_t width, std::string_view pad_token,
+  EncodingWriter(const Collator& collator, uint32_t width, const Tokenizer& tokenizer,
                  MessageWriter& out)
-      : collator_(collator), width_(width), pad_token_(pad_token), out_(out) {}
+      : collator_(collator),
+        width_(width),
+        tokenizer_(tokenizer),
+        pad_token_(Spell(collator.options().pad_id)),
+        out_(out) {}
 
   void WriteInput(const EncodedInput& input, const Windows& windows) {
     const Excerpt main = windows.Cut(input, 0, 0);
@@ -42,6 +47,8 @@ class EncodingWriter {
   }
 
  private:
+  std::string_view Spell(TokenId id) const { return tokenizer_.TokenOf(id).value_or(""); }
+
   void WriteWindow(const Excerpt& window) {
     margins_ = collator_.MarginsOf(window.length(), width_);
     const uint32_t length = margins_.left + window.length() + margins_.right;
@@ -55,33 +62,19 @@ class EncodingWriter {
       values_.resize(size_t{window.length()} * ValuesPerToken(field));
       TensorCursor cursor(DataType::kInt32, values_.data());
       WriteField(field, window.source, window.range, cursor);
-      WriteValues(field, collator_.PaddingOf(field));
+      WriteValues(field, PaddingOf(field, collator_.options().pad_id));
     }
   }
 
   void WriteValues(Field field, uint32_t padding) {
-    switch (field) {
-      case Field::kAttentionMask:
-        WriteList(Message::kAttentionMaskFieldNumber, values_, padding);
-        break;
-      case Field::kTypeIds:
-        WriteList(Message::kTypeIdsFieldNumber, values_, padding);
-        break;
-      case Field::kSpecialTokensMask:
-        WriteList(Message::kSpecialTokensMaskFieldNumber, values_, padding);
-        break;
-      case Field::kOffsets:
-        WriteList(Message::kOffsetStartsFieldNumber, EveryOtherValue(0), padding);
-        WriteList(Message::kOffsetEndsFieldNumber, EveryOtherValue(1), padding);
-        break;
-      case Field::kWordIds:
-        WriteSignedList(Message::kWordIdsFieldNumber, padding);
-        break;
-      case Field::kSequenceIds:
-        WriteSignedList(Message::kSequenceIdsFieldNumber, padding);
-        break;
-      default:
-        WriteList(Message::kIdsFieldNumber, values_, padding);
+    const int number = RowOf(field).in_encoding;
+    if (field == Field::kOffsets) {
+      WriteList(number, EveryOtherValue(0), padding);
+      WriteList(Message::kOffsetEndsFieldNumber, EveryOtherValue(1), padding);
+    } else if (TraitsOf(field).padding < 0) {
+      WriteSignedList(number, padding);
+    } else {
+      WriteList(number, values_, padding);
     }
   }
 
@@ -111,7 +104,7 @@ class EncodingWriter {
     for (uint32_t i = 0; i < margins_.left; ++i) write(pad_token_);
     ForEachRun(window.source, window.range, [&](const TokenRun& run) {
       if (run.is_special()) {
-        write(run.item.token);
+        write(run.item.token.empty() ? Spell(run.item.id) : run.item.token);
         return;
       }
       const StringList& tokens = window.source.columns->tokens;
@@ -122,6 +115,7 @@ class EncodingWriter {
 
   const Collator& collator_;
   uint32_t width_;
+  const Tokenizer& tokenizer_;
   std::string_view pad_token_;
   MessageWriter& out_;
 
@@ -147,14 +141,13 @@ absl::StatusOr<Payload> WriteEncodeResponse(const WindowPlan& plan, const Collat
                                             const Tokenizer& tokenizer, const Limits& limits,
                                             Executor& executor) {
   const uint32_t width = collator.Width(plan.extent);
-  const std::string_view pad_token = tokenizer.TokenOf(collator.options().pad_id).value_or("");
   const std::vector<size_t> edges = SliceByPositions(plan.inputs.size(), [&](size_t i) {
     Extent extent = plan.windows[i].extent();
     extent.longest = plan.extent.longest;
     return collator.Positions(extent);
   });
   const auto describe = [&](size_t slice, MessageWriter& out) {
-    EncodingWriter writer(collator, width, pad_token, out);
+    EncodingWriter writer(collator, width, tokenizer, out);
     for (size_t i = edges[slice]; i < edges[slice + 1]; ++i) {
       out.Nested(v1::EncodeResponse::kEncodingsFieldNumber,
                  [&] { writer.WriteInput(plan.inputs[i], plan.windows[i]); });

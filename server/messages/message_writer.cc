@@ -16,6 +16,7 @@ namespace {
 
 constexpr int kVarint = static_cast<int>(WireField::Type::kVarint);
 constexpr int kBytes = static_cast<int>(WireField::Type::kBytes);
+constexpr int kFixed64 = static_cast<int>(WireField::Type::kFixed64);
 constexpr int kFixed32 = static_cast<int>(WireField::Type::kFixed32);
 
 // PutVarint writes up to this many bytes.
@@ -80,6 +81,12 @@ void MessageWriter::Integer(int field, uint64_t value) {
 void MessageWriter::Float(int field, float value) {
   if (value == 0) return;
   Tag(field, kFixed32);
+  Raw(&value, sizeof(value));
+}
+
+void MessageWriter::Double(int field, double value) {
+  if (value == 0) return;
+  Tag(field, kFixed64);
   Raw(&value, sizeof(value));
 }
 

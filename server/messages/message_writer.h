@@ -36,6 +36,7 @@ class MessageWriter {
   // As in proto3, these leave out a field that is 0 or empty.
   void Integer(int field, uint64_t value);
   void Float(int field, float value);
+  void Double(int field, double value);
   void Packed(int field, std::span<const uint32_t> values);
   // Moves `bytes` into the payload, uncopied.
   void Donate(int field, Buffer<char>& bytes);

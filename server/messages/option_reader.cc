@@ -1,44 +1,41 @@
 #include "server/messages/option_reader.h"
 
+#include <algorithm>
+#include <memory>
+#include <optional>
 #include <utility>
 
 #include "core/base/status.h"
+#include "server/messages/field_table.h"
 
 namespace tokenfeed::server {
 namespace {
 
-// The fields that a kind of result can have, and those that it has by default.
+// A kind of result, and the fields that it has by default.
 struct ResultFields {
   const char* name;
-  FieldSet possible;
+  int FieldRow::* number;  // Null if it has none.
   FieldSet defaults;
 };
 
 using enum Field;
-constexpr ResultFields kCount = {"a count", {}, {}};
-constexpr ResultFields kEncoding = {
-    "an Encoding",
-    {kIds, kAttentionMask, kTypeIds, kSpecialTokensMask, kOffsets, kWordIds, kSequenceIds, kTokens},
-    {kIds}};
-constexpr ResultFields kEncodedBatch = {"an EncodedBatch",
-                                        {kIds, kAttentionMask, kTypeIds, kSpecialTokensMask,
-                                         kOffsets, kWordIds, kSequenceIds, kPositionIds, kLabels},
-                                        {kIds, kAttentionMask, kTypeIds}};
-constexpr ResultFields kPackedBatch = {"a PackedBatch", Packer::kFields, {kIds, kPositionIds}};
+constexpr ResultFields kCount = {"a count", nullptr, {}};
+constexpr ResultFields kEncoding = {"an Encoding", &FieldRow::in_encoding, {kIds}};
+constexpr ResultFields kEncodedBatch = {
+    "an EncodedBatch", &FieldRow::in_encoded_batch, {kIds, kAttentionMask, kTypeIds}};
+constexpr ResultFields kPackedBatch = {
+    "a PackedBatch", &FieldRow::in_packed_batch, {kIds, kPositionIds}};
 
 absl::StatusOr<FieldSet> ReadFields(const v1::EncodeOptions& options, const ResultFields& result) {
   FieldSet fields;
   for (const int value : options.fields()) {
-    // The first entry stands for FIELD_UNSPECIFIED, which no result has.
-    TF_ASSIGN_OR_RETURN(
-        const Field field,
-        ReadEnum("fields", value,
-                 {kIds, kIds, kAttentionMask, kTypeIds, kSpecialTokensMask, kOffsets, kWordIds,
-                  kSequenceIds, kTokens, kPositionIds, kLabels, kSegmentIds}));
-    if (value == v1::FIELD_UNSPECIFIED || !result.possible.contains(field)) {
+    if (!v1::Field_IsValid(value)) return InvalidArgument("fields has the unknown value %d", value);
+    const auto* const row =
+        std::ranges::find(kFieldTable, static_cast<v1::Field>(value), &FieldRow::name);
+    if (row == kFieldTable.end() || result.number == nullptr || row->*result.number == 0) {
       return InvalidArgument("fields has %s, which %s lacks", v1::Field_Name(value), result.name);
     }
-    fields.insert(field);
+    fields.insert(row->field);
   }
   return fields.empty() ? result.defaults : fields;
 }
@@ -71,6 +68,12 @@ TokenId ReadPadId(const Options& options, const TokenizerInfo& info) {
   return info.pad_id.value_or(info.eos_id.value_or(0));
 }
 
+absl::StatusOr<std::optional<TokenId>> ReadAppendedId(bool append_eos, const TokenizerInfo& info) {
+  if (append_eos && !info.eos_id)
+    return InvalidArgument("append_eos needs a tokenizer that has an end token");
+  return append_eos ? info.eos_id : std::nullopt;
+}
+
 // The padding and the max_length.
 std::pair<Padding, uint32_t> ReadLength(const v1::CollationOptions& collation, Padding unset) {
   switch (collation.length_case()) {
@@ -94,7 +97,9 @@ absl::StatusOr<CollationOptions> ReadCollation(const v1::CollationOptions& colla
                                        .stride = collation.stride()},
                         .padding = padding,
                         .pad_to_multiple_of = collation.pad_to_multiple_of(),
-                        .pad_id = ReadPadId(collation, info)};
+                        .pad_id = ReadPadId(collation, info),
+                        .first_position = collation.first_position()};
+  TF_ASSIGN_OR_RETURN(read.appended_eos_id, ReadAppendedId(collation.append_eos(), info));
   TF_ASSIGN_OR_RETURN(read.padding_side, ReadSide("padding_side", collation.padding_side()));
   TF_ASSIGN_OR_RETURN(read.truncation.side,
                       ReadSide("truncation_side", collation.truncation_side()));
@@ -122,20 +127,21 @@ absl::StatusOr<PackingOptions> ReadPacking(const v1::PackingOptions& packing,
                       ReadEnum("overlong", packing.overlong(),
                                {kSplitUnlessSpoilt, kSplit, kTruncate, kSkip, kReject}));
   if (packing.has_separator_token_id()) read.separator_id = packing.separator_token_id();
-  if (packing.append_eos()) {
-    if (!info.eos_id) return InvalidArgument("append_eos needs a tokenizer that has an end token");
-    read.appended_eos_id = info.eos_id;
-  }
+  TF_ASSIGN_OR_RETURN(read.appended_eos_id, ReadAppendedId(packing.append_eos(), info));
   return read;
 }
 
-absl::StatusOr<std::variant<Collator, Packer>> ReadLayout(const v1::BatchPlan& plan,
-                                                          const TokenizerInfo& info) {
+absl::StatusOr<std::shared_ptr<const Layout>> ReadLayout(const v1::BatchPlan& plan,
+                                                         const TokenizerInfo& info) {
   if (!plan.has_packing()) {
-    return ReadCollator(plan.collation(), plan.options(), plan.tensors(), info);
+    TF_ASSIGN_OR_RETURN(const Collator collator,
+                        ReadCollator(plan.collation(), plan.options(), plan.tensors(), info));
+    return Layout::Of(collator);
   }
   if (plan.group_by_length()) return InvalidArgument("group_by_length is not for packing");
-  return ReadPacker(plan.packing(), plan.options(), plan.tensors(), info);
+  TF_ASSIGN_OR_RETURN(const Packer packer,
+                      ReadPacker(plan.packing(), plan.options(), plan.tensors(), info));
+  return Layout::Of(packer);
 }
 
 }  // namespace
@@ -185,7 +191,8 @@ absl::StatusOr<BatchPlan> ReadBatchPlan(const v1::BatchPlan& plan, const Tokeniz
   BatchPlan read{.layout = layout,
                  .max_batch_tokens = plan.max_batch_tokens(),
                  .group_by_length = plan.group_by_length(),
-                 .skip_bad_inputs = plan.skip_bad_inputs()};
+                 .skip_bad_inputs = plan.skip_bad_inputs(),
+                 .skip_unlabelled = plan.skip_unlabelled()};
   if (plan.batch_size() > 0) read.batch_size = plan.batch_size();
   return read;
 }

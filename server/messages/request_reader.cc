@@ -80,22 +80,32 @@ bool Read(const WireField& message, Segments& segments) {
   });
 }
 
+// Calls `add` with each number of a repeated field, packed or not.
+template <typename Add>
+bool ReadNumbers(const WireField& field, Add add) {
+  if (field.type == WireField::Type::kVarint) {
+    add(field.integer);
+    return true;
+  }
+  WireReader packed(field.bytes);
+  for (size_t count = 0; const std::optional<uint64_t> number = packed.NextVarint(); ++count) {
+    CheckpointAt(count);
+    add(*number);
+  }
+  return field.type == WireField::Type::kBytes && !packed.damaged();
+}
+
 bool Read(const WireField& message, TokenIds& list) {
-  // A number past 32 bits must not wrap round to some token's id.
-  const auto add = [&](uint64_t id) { list.ids.push_back(std::min<uint64_t>(id, UINT32_MAX)); };
   return ReadMessage(message, [&](const WireField& field) {
+    if (field.number == v1::TokenIds::kExcludeFromLossFieldNumber) {
+      return ReadNumbers(field,
+                         [&](uint64_t flag) { list.exclude_from_loss.push_back(flag != 0); });
+    }
     if (field.number != v1::TokenIds::kIdsFieldNumber) return true;
-    if (field.type == WireField::Type::kVarint) {
-      add(field.integer);
-      return true;
-    }
     if (list.ids.empty()) list.ids.reserve(field.bytes.size() / 2);
-    WireReader packed(field.bytes);
-    while (const std::optional<uint64_t> id = packed.NextVarint()) {
-      CheckpointAt(list.ids.size());
-      add(*id);
-    }
-    return field.type == WireField::Type::kBytes && !packed.damaged();
+    // A number past 32 bits must not wrap round to some token's id.
+    return ReadNumbers(
+        field, [&](uint64_t id) { list.ids.push_back(std::min<uint64_t>(id, UINT32_MAX)); });
   });
 }
 

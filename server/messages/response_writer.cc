@@ -16,11 +16,52 @@ namespace {
 void Write(int field, NumberedBatch& batch, MessageWriter& out) {
   out.Nested(field, [&] {
     out.Integer(v1::Batch::kIndexFieldNumber, batch.index);
-    std::visit(
-        Overloaded{[&](CollatedBatch& it) { Write(v1::Batch::kEncodedFieldNumber, it, out); },
-                   [&](PackedBatch& it) { Write(v1::Batch::kPackedFieldNumber, it, out); }},
-        batch.layout);
+    if (batch.is_group) {
+      out.Nested(v1::Batch::kGroupFieldNumber, [&] {
+        for (Layout::Tensors& part : batch.parts)
+          Write(v1::BatchGroup::kPartsFieldNumber, std::get<CollatedBatch>(part), out);
+      });
+    } else {
+      std::visit(
+          Overloaded{[&](CollatedBatch& it) { Write(v1::Batch::kEncodedFieldNumber, it, out); },
+                     [&](PackedBatch& it) { Write(v1::Batch::kPackedFieldNumber, it, out); }},
+          batch.parts[0]);
+    }
     out.Integer(v1::Batch::kFillerFieldNumber, batch.filler ? 1 : 0);
+    for (const std::string& extras : batch.extras)
+      out.String(v1::Batch::kExtrasJsonFieldNumber, extras);
+  });
+}
+
+void Write(int field, const Origin& origin, MessageWriter& out) {
+  out.Nested(field, [&] {
+    out.String(v1::Origin::kSourceFieldNumber, origin.source);
+    out.String(v1::Origin::kFileFieldNumber, origin.file);
+    out.Integer(v1::Origin::kPositionFieldNumber, origin.position);
+    out.Integer(v1::Origin::kPassIndexFieldNumber, origin.pass);
+  });
+}
+
+void Write(int field, MixedBatch& mixed, MessageWriter& out) {
+  using Message = v1::MixtureBatch;
+  out.Nested(field, [&] {
+    Write(Message::kBatchFieldNumber, mixed.batch, out);
+    for (const Origin& origin : mixed.origins) Write(Message::kOriginsFieldNumber, origin, out);
+    out.String(Message::kCheckpointFieldNumber, mixed.checkpoint);
+    for (const SourceProgress& progress : mixed.progress) {
+      out.Nested(Message::kProgressFieldNumber, [&] {
+        out.String(v1::SourceProgress::kSourceFieldNumber, progress.source);
+        out.Integer(v1::SourceProgress::kRowsFieldNumber, progress.rows);
+        out.Double(v1::SourceProgress::kPassesFieldNumber, progress.passes);
+      });
+    }
+  });
+}
+
+void Write(int field, const SkippedRecord& skipped, MessageWriter& out) {
+  out.Nested(field, [&] {
+    Write(v1::SkippedRecord::kOriginFieldNumber, skipped.origin, out);
+    out.String(v1::SkippedRecord::kReasonFieldNumber, skipped.reason);
   });
 }
 
@@ -180,6 +221,15 @@ absl::StatusOr<Payload> Serialize(DatasetEvent event, const Limits& limits,
                         {Message::kProgressFieldNumber, Message::kEpochFieldNumber,
                          Message::kBatchFieldNumber, Message::kSkippedFieldNumber},
                         limits);
+}
+
+absl::StatusOr<Payload> Serialize(MixtureEvent event, const Limits& limits,
+                                  Executor& /*executor*/) {
+  using Message = v1::ReadMixtureResponse;
+  return SerializeOneOf(
+      event,
+      {Message::kProgressFieldNumber, Message::kBatchFieldNumber, Message::kSkippedFieldNumber},
+      limits);
 }
 
 }  // namespace tokenfeed::server

@@ -32,6 +32,7 @@ absl::StatusOr<Payload> Serialize(CollatedBatch batch, const Limits& limits, Exe
 absl::StatusOr<Payload> Serialize(PackedInputs packed, const Limits& limits, Executor& executor);
 absl::StatusOr<Payload> Serialize(BatchEvent event, const Limits& limits, Executor& executor);
 absl::StatusOr<Payload> Serialize(DatasetEvent event, const Limits& limits, Executor& executor);
+absl::StatusOr<Payload> Serialize(MixtureEvent event, const Limits& limits, Executor& executor);
 
 // A small message that is already built.
 absl::StatusOr<Payload> Serialize(const google::protobuf::MessageLite& message,

@@ -8,9 +8,11 @@
 #include <variant>
 #include <vector>
 
+#include "core/base/supervisor.h"
 #include "core/chat/renderer.h"
 #include "core/collation/collator.h"
-#include "core/dataset/supervisor.h"
+#include "core/feed/layout.h"
+#include "core/mixture/step.h"
 #include "core/packing/packer.h"
 #include "core/tokenizer/tokenizer.h"
 
@@ -63,8 +65,23 @@ struct PackedInputs {
 // One of a stream's batches.
 struct NumberedBatch {
   uint64_t index = 0;
-  std::variant<CollatedBatch, PackedBatch> layout;
+  std::vector<Layout::Tensors> parts;  // One, unless they are a group.
+  bool is_group = false;
   bool filler = false;
+  std::vector<std::string> extras;
+};
+
+struct SourceProgress {
+  std::string source;
+  uint64_t rows = 0;
+  double passes = 0;
+};
+
+struct MixedBatch {
+  NumberedBatch batch;
+  std::vector<Origin> origins;
+  std::string checkpoint;
+  std::vector<SourceProgress> progress;
 };
 
 struct EpochSummary {
@@ -76,5 +93,6 @@ struct EpochSummary {
 
 using BatchEvent = std::variant<NumberedBatch, SkippedInput, PackingStats>;
 using DatasetEvent = std::variant<Progress, EpochSummary, NumberedBatch, SkippedInput>;
+using MixtureEvent = std::variant<Progress, MixedBatch, SkippedRecord>;
 
 }  // namespace tokenfeed::server

@@ -17,8 +17,9 @@
 
 #include "core/base/status.h"
 #include "server/calls/service.h"
-#include "server/runtime/epoch_loads.h"
+#include "server/runtime/data_loads.h"
 #include "server/runtime/heap_trimmer.h"
+#include "server/runtime/log.h"
 #include "server/runtime/process.h"
 #include "server/runtime/ticker.h"
 #include "server/transport/client.h"
@@ -139,12 +140,12 @@ absl::Status Server::CheckMemory() const {
 absl::Status Server::OpenDatasets() {
   const DatasetOptions& options = options_.datasets;
   if (options.data_root.empty()) return absl::OkStatus();
-  auto root = DataRoot::Open(options.data_root);
-  TF_RETURN_IF_ERROR(WithContext("--data-root", root.status()));
-  auto cache = CacheFolder::Open(options.cache_dir, options.max_cache_bytes);
-  TF_RETURN_IF_ERROR(WithContext(options.cache_dir.string(), cache.status()));
-  epoch_loads_ = std::make_unique<EpochLoads>(DatasetFolders{*std::move(root), *std::move(cache)},
-                                              scheduler_, ledger_);
+  auto storage = Storage::At(options.data_root);
+  TF_RETURN_IF_ERROR(WithContext("--data-root", storage.status()));
+  auto cache = std::make_unique<CacheFolder>(options.cache_dir, options.max_cache_bytes,
+                                             std::bind_front(Log, Severity::kWarning));
+  data_loads_ =
+      std::make_unique<DataLoads>(*std::move(storage), std::move(cache), scheduler_, ledger_);
   return absl::OkStatus();
 }
 
@@ -173,7 +174,7 @@ absl::Status Server::ExposeMetrics() {
   watch_wait("worker", [this] { return scheduler_.longest_waits().for_worker.count(); });
   watch_wait("disk", [this] { return scheduler_.longest_waits().blocked.count(); });
   watch_wait("dataset", [this] {
-    return epoch_loads_ ? absl::ToDoubleSeconds(epoch_loads_->longest_silence()) : 0;
+    return data_loads_ ? absl::ToDoubleSeconds(data_loads_->longest_silence()) : 0;
   });
   metrics_.Watch("tokenfeed_tls_reload_failing",
                  "1 while the TLS files are unusable, and the last good ones are served.", {},
@@ -201,7 +202,7 @@ absl::Status Server::Listen() {
     token_.emplace(token);
   }
   service_ = NewService();
-  for (Method& method : ServiceMethods(epoch_loads_.get())) {
+  for (Method& method : ServiceMethods(data_loads_.get())) {
     service_->Add(std::move(method), metrics_);
   }
   grpc::ServerBuilder builder;

@@ -31,11 +31,11 @@ class Server;
 
 namespace tokenfeed::server {
 
-class EpochLoads;
+class DataLoads;
 class GrpcService;
 
 struct DatasetOptions {
-  std::filesystem::path data_root;  // Empty: ReadDataset is off.
+  std::string data_root;  // A folder or a URL. Empty: data sets are off.
   std::filesystem::path cache_dir;
   uint64_t max_cache_bytes = uint64_t{100} << 30;
 };
@@ -101,7 +101,7 @@ class Server {
   Ledger ledger_;
   HealthService health_;
   Timers timers_;
-  std::unique_ptr<EpochLoads> epoch_loads_;
+  std::unique_ptr<DataLoads> data_loads_;
   std::unique_ptr<GrpcService> service_;
   std::unique_ptr<GrpcService> health_service_;
   Scheduler scheduler_;  // Its last tasks use all of the above.

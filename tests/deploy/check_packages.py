@@ -25,7 +25,9 @@ def test_on_an_empty_system_the_server_brings_each_library_that_it_loads(tmp_pat
     empty = [f"--option=Dir::State::status={tmp_path}/status", "--option=Dir::Cache::pkgcache="]
     plan = run("apt-get", "install", "--simulate", "--no-install-recommends", *empty, package("tokenfeed"))
     brought = set(re.findall(r"^Inst (\S+)", plan, re.MULTILINE))
-    libraries = re.findall(r"=> (\S+)", run("ldd", unpack("tokenfeed", tmp_path / "root") / "bin/tokenfeed"))
+    libraries = re.findall(
+        r"=> (/(?:usr/)?lib\S+)", run("ldd", unpack("tokenfeed", tmp_path / "root") / "bin/tokenfeed")
+    )
     found = run("dpkg-query", "--search", *(f"*{library}" for library in libraries))  # Under /lib or /usr/lib.
     assert {line.split(":")[0] for line in found.splitlines()} <= brought
 

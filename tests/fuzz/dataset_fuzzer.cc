@@ -15,8 +15,9 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 
-#include "core/dataset/chunk_reader.h"
-#include "core/dataset/record_parser.h"
+#include "core/records/json_record.h"
+#include "core/records/line_reader.h"
+#include "core/storage/folder.h"
 #include "core/text/utf8.h"
 #include "tests/fuzz/fuzzer.h"
 #include "tests/support/files.h"
@@ -35,23 +36,38 @@ struct Reading {
 std::optional<Reading> Read(std::string_view file, Compression compression, int max_blocks) {
   static const TempFolder folder;
   std::filesystem::remove(folder.path() / "data");
-  ChunkReader reader(Descriptor(open(folder.Write("data", file).c_str(), O_RDONLY)), compression);
+  DescriptorFile input(Descriptor(open(folder.Write("data", file).c_str(), O_RDONLY)));
+  const auto reader = PieceReader::Open(input, file.size(), {Syntax::kText, compression}, {}, {});
   Reading reading;
   Chunk chunk;
   uint32_t lines_before = 0;
   for (int block = 0; block < max_blocks; ++block) {
-    if (const absl::Status status = reader.Read(chunk); !status.ok()) {
+    if (const absl::Status status = reader.ok() ? (*reader)->Read(chunk) : reader.status();
+        !status.ok()) {
       Require(absl::IsInvalidArgument(status));
       break;
     }
     reading.content.append(chunk.block.data(), chunk.block.size());
-    lines_before += ForEachRecordLine({chunk.lines.data(), chunk.lines.size()},
-                                      [&](uint32_t number, std::string_view line) {
-                                        reading.lines.emplace_back(lines_before + number, line);
-                                      });
-    if (chunk.is_last()) return reading;
+    lines_before +=
+        ForEachRecordLine({chunk.lines.data(), chunk.lines.size()},
+                          [&](uint32_t number, size_t /*start*/, std::string_view line) {
+                            reading.lines.emplace_back(lines_before + number, line);
+                          });
+    if (chunk.is_last) return reading;
   }
   return std::nullopt;
+}
+
+// As any other syntax of text, the file must be read to its end or refused.
+void ReadAs(Syntax syntax, std::string_view file) {
+  static const TempFolder folder;
+  std::filesystem::remove(folder.path() / "data");
+  DescriptorFile input(Descriptor(open(folder.Write("data", file).c_str(), O_RDONLY)));
+  const std::array<Key, 2> keys = {{{"text"}, {"n.text", false}}};
+  const auto reader = PieceReader::Open(input, file.size(), {syntax}, {}, keys);
+  absl::Status status = reader.status();
+  for (Chunk chunk; status.ok() && !chunk.is_last;) status = (*reader)->Read(chunk);
+  Require(status.ok() || absl::IsInvalidArgument(status));
 }
 
 Lines ObviousLines(const std::string& content) {
@@ -75,30 +91,34 @@ std::optional<std::string_view> LastString(simdjson::dom::object record, std::st
   return found;
 }
 
-void CheckRecord(const std::string& line, const Columns& columns, RecordParser& parser) {
-  std::vector<char> padded(line.size() + RecordParser::kPadding, '"');
+void CheckRecord(const std::string& line, std::span<const Key> keys, JsonRecordParser& parser) {
+  std::vector<char> padded(line.size() + JsonRecordParser::kPadding, '"');
   std::ranges::copy(line, padded.begin());
-  StringList texts;
-  const absl::Status status = parser.Parse({padded.data(), line.size()}, Syntax::kJsonLines, texts);
-  // Both go into replies, as strings.
-  Require(utf8::IsValid(texts.joined()) && utf8::IsValid(std::string(status.message())));
-  Require(texts.size() == (status.ok() ? columns.count() : 0));
+  Records records;
+  const absl::Status status = parser.Parse({padded.data(), line.size()}, records);
+  records.End({}, status);
+  Require(utf8::IsValid(std::string(status.message())));  // It goes into replies, as a string.
+  Require(records.value_count(0) == (status.ok() ? keys.size() : 0));
 
   // Ours may take more, as it does not look into the members that it skips.
   simdjson::dom::parser strict;
   simdjson::dom::object record;
   if (strict.parse(line).get(record) != simdjson::SUCCESS) return;
-  const auto first = LastString(record, columns.first);
-  const auto second = columns.count() == 2 ? LastString(record, columns.second) : first;
-  Require(status.ok() == (first && second));
-  if (status.ok()) Require(texts[0] == first && texts[texts.size() - 1] == second);
+  Require(status.ok() == std::ranges::all_of(keys, [&](const Key& key) {
+            return record.at_key(key.name).error() == simdjson::SUCCESS;
+          }));
+  for (size_t i = 0; status.ok() && i < keys.size(); ++i) {
+    const Records::Value value = records.value(0, i);
+    Require(LastString(record, keys[i].name) ==
+            (value.is_text() ? std::optional(value.bytes) : std::nullopt));
+  }
 }
 
 }  // namespace
 
 void Fuzz(std::string_view input) {
   constexpr std::array kCompressions = {Compression::kNone, Compression::kGzip, Compression::kZstd,
-                                        Compression::kXz};
+                                        Compression::kXz, Compression::kBzip2};
   constexpr int kMaxBlocks = 3;
   const Compression compression = kCompressions[TakeByte(input) % kCompressions.size()];
   const size_t block_end = TakeByte(input);
@@ -118,10 +138,12 @@ void Fuzz(std::string_view input) {
     Require(twice ? twice->content == doubled : !CheckOpening(doubled).ok());
   }
 
-  for (const Columns& columns : {Columns{}, Columns{Columns::Kind::kPair, "a", "text"}}) {
-    RecordParser parser(columns);
+  for (const Syntax syntax : {Syntax::kJson, Syntax::kCsv}) ReadAs(syntax, input);
+  for (const std::vector<Key>& keys :
+       {std::vector<Key>{{"text"}}, std::vector<Key>{{"a"}, {"text"}}}) {
+    JsonRecordParser parser(keys);
     for (const auto& [number, line] : reading->lines) {
-      if (line.size() < Chunk::kBlockBytes / 2) CheckRecord(line, columns, parser);
+      if (line.size() < Chunk::kBlockBytes / 2) CheckRecord(line, keys, parser);
     }
   }
 }

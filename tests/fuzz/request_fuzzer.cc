@@ -75,7 +75,16 @@ absl::Status Dataset(const Method& /*method*/, std::string_view bytes) {
   TF_RETURN_IF_ERROR(Parse(bytes, kLimits, request));
   TF_ASSIGN_OR_RETURN(const auto* served, TheCall().catalog.Find(request.plan().tokenizer()));
   TF_RETURN_IF_ERROR(ReadShare(request).status());
-  return ReadEpochSpec(request, served->tokenizer()).status();
+  return ReadEpochSpec(request, *served, kLimits).status();
+}
+
+absl::Status Mixture(const Method& /*method*/, std::string_view bytes) {
+  v1::ReadMixtureRequest request;
+  TF_RETURN_IF_ERROR(Parse(bytes, kLimits, request));
+  TF_ASSIGN_OR_RETURN(const auto* served, TheCall().catalog.Find(request.plan().tokenizer()));
+  TF_ASSIGN_OR_RETURN(const Share share, ReadShare(request));
+  TF_ASSIGN_OR_RETURN(const MixtureSpec spec, ReadMixtureSpec(request, *served, kLimits));
+  return spec.Check(share.world_size);
 }
 
 // In the order of service.proto.
@@ -88,7 +97,8 @@ constexpr std::array kChecks = {Unary<v1::ListTokenizersResponse>,
                                 Unary<v1::PackResponse>,
                                 Streaming<v1::StreamBatchesResponse>,
                                 Dataset,
-                                Unary<v1::RenderChatResponse>};
+                                Unary<v1::RenderChatResponse>,
+                                Mixture};
 
 }  // namespace
 }  // namespace tokenfeed::server

@@ -1,12 +1,14 @@
 """Writes each fuzzer's first inputs, which are small and valid, to a folder: python -m fuzz.seeds FOLDER"""
 
 import base64
+import bz2
 import gzip
 import io
 import itertools
 import json
 import lzma
 import shutil
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -131,12 +133,22 @@ def dataset():
     def zstd(content):
         return subprocess.run(["zstd", "--no-check"], input=content, capture_output=True, check=True).stdout
 
+    def xz(content):
+        return lzma.compress(content, preset=0)
+
     records = [{"text": TEXT, "a": "b"}, {"n": [1.5, {"text": None}], "text": "\\"}, {"a": "c", "text": 1}]
     for end in ("\n", "\r\n", "\r"):
         content = ("\ufeff" + (end * 2).join(map(json.dumps, records))).encode()
-        for index, compress in enumerate([bytes, gzip.compress, zstd, lambda data: lzma.compress(data, preset=0)]):
+        for index, compress in enumerate([bytes, gzip.compress, zstd, xz, bz2.compress]):
             yield bytes([index, 0]) + compress(content)
         yield bytes([0, len(json.dumps(records[0])) + 5]) + content
+    yield bytes(2) + json.dumps(records, indent=1).encode()
+    yield bytes(2) + b'id;text\r\n1;"a ""b""\nc"\r\n'
+
+
+def checkpoint():
+    source = struct.pack("<Q3s11Qq", 3, b"web", 1, 2, 3, 4096, 9, 0, 5, 2, 7, 8, 100, -5)
+    yield b"tfm\x01" + struct.pack("<4Q", 25, 1, 2, 3) + source + source.replace(b"web", b"xml")
 
 
 def chat():
@@ -166,6 +178,9 @@ def request():
             yield (pb.EncodeRequest(tokenizer=name, inputs=inputs, options=options, **layout),)
         yield pb.StreamBatchesRequest(plan=plan, lookahead=3), pb.StreamBatchesRequest(inputs=inputs, flush=True)
         yield (pb.ReadDatasetRequest(dataset={"files": ["a.txt"]}, plan=plan, world_size=2, rank=1),)
+    column = {"chat_keys": {"messages_key": "m"}}
+    dataset = {"files": ["a.txt"], "group": {"columns": [column]}, "extra_keys": ["id"], "holdout": {"fraction": 0.1}}
+    yield (pb.ReadMixtureRequest(sources=[{"name": "a", "dataset": dataset, "weight": 2}], world_size=2),)
     yield (pb.CountTokensRequest(inputs=inputs),)
     chats = [{"chat": {"messages_json": json.dumps(random_templates.MESSAGES), "tools_json": "[{}]"}}]
     yield (pb.RenderChatRequest(inputs=chats, options={"chat": {"max_tokens": 500, "ending": 1, "dialect": 1}}),)
@@ -200,6 +215,7 @@ def main():
         "encode": (bytes([index]) + sample.encode() for index, sample in enumerate(samples)),
         "chat": chat(),
         "dataset": dataset(),
+        "checkpoint": checkpoint(),
         "request": map(call, request()),
     }
     for target, inputs in seeds.items():

@@ -18,9 +18,9 @@ def command_line(command, *arguments, tokenizer=BPE):
     return [BINARY, command, *(["--tokenizer", tokenizer] if tokenizer else []), *arguments]
 
 
-def attempt(*arguments, stdin=b"", **options):
+def attempt(*arguments, stdin=b"", env=None, **options):
     data = stdin.encode() if isinstance(stdin, str) else stdin
-    return subprocess.run(command_line(*arguments, **options), input=data, capture_output=True, timeout=60)
+    return subprocess.run(command_line(*arguments, **options), input=data, env=env, capture_output=True, timeout=60)
 
 
 def run(*arguments, **options):

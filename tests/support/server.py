@@ -38,7 +38,7 @@ def free_port():
 
 
 class Server:
-    def __init__(self, tokenizers, flags, folder, program=(BINARY,), token=None, log=None):
+    def __init__(self, tokenizers, flags, folder, program=(BINARY,), token=None, log=None, env=None):
         self.address = f"unix:{folder}/socket"
         self.metrics_address = f"127.0.0.1:{free_port()}"
         command = [*program, "serve", "--listen", self.address, "--metrics-listen", self.metrics_address, *flags]
@@ -47,7 +47,7 @@ class Server:
         if token:
             Path(folder, "token").write_text(token)
             command.append(f"--token-file={folder}/token")
-        self.process = subprocess.Popen(list(map(str, command)), stdin=subprocess.DEVNULL, stderr=log)
+        self.process = subprocess.Popen(list(map(str, command)), stdin=subprocess.DEVNULL, stderr=log, env=env)
         self.channel = grpc.insecure_channel(self.address, CHANNEL_OPTIONS)
         self.stub = services.TokenizerServiceStub(self.channel)
 
@@ -72,7 +72,7 @@ def serve(tokenizers, *flags, **options):
     """A running server of `tokenizers`, a dictionary of sources by name.
 
     The options are `program`, the command line up to `serve`; `token`, which calls then need as the server's
-    `metadata`; and `log`, a file for its standard error.
+    `metadata`; `log`, a file for its standard error; and `env`, its variables in place of this process's.
     """
     with tempfile.TemporaryDirectory() as folder:
         server = Server(tokenizers, flags, folder, **options)

@@ -10,6 +10,7 @@ void Runtime::Reset(size_t input_bytes) {
   arena_.Rewind({});
   ownership_.Reset(0);
   steps_ = 0;
+  read_clock_ = false;
   max_steps_ = 20'000'000 + 1000 * input_bytes;
   max_bytes_ = (size_t{128} << 20) + 64 * input_bytes;
   max_text_bytes_ = std::min((size_t{16} << 20) + 16 * input_bytes, size_t{1} << 30);

@@ -99,6 +99,9 @@ class Runtime {
 
   // What strftime_now shows. With none, it shows the local time.
   const std::optional<std::tm>& now() const { return now_; }
+  // Whether a template has asked for the local time since the last Reset.
+  bool read_clock() const { return read_clock_; }
+  void NoteClock() { read_clock_ = true; }
   void set_now(const std::optional<std::tm>& now) { now_ = now; }
 
  private:
@@ -115,6 +118,7 @@ class Runtime {
   size_t max_text_bytes_ = 0;
   Ownership ownership_;
   std::optional<std::tm> now_;
+  bool read_clock_ = false;
   // What all open TextWriters have written, the innermost one's last.
   Buffer<char> written_;
   Buffer<Run> written_runs_;

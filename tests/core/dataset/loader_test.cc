@@ -7,9 +7,8 @@
 #include "absl/time/clock.h"
 
 #include "core/base/file.h"
-#include "core/dataset/scan.h"
-#include "tests/core/dataset/fixture.h"
 #include "tests/core/scripted_work.h"
+#include "tests/support/dataset_fixture.h"
 
 namespace tokenfeed {
 namespace {
@@ -17,7 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 using enum absl::StatusCode;
 using testing::IsEmpty;
-using testing::SizeIs;
 
 using LoaderTest = DatasetTest;
 
@@ -82,32 +80,64 @@ TEST_F(LoaderTest, SkipsNoDamagedArchiveAndNoUnknownFile) {
   spec_.plan.skip_bad_inputs = true;
   root_.Write("a.txt.xz", Compress(Compression::kXz, "one\ntwo\n").substr(0, 40));
   EXPECT_THAT(Load(), IsInvalid("a.txt.xz: the archive is cut off"));
-  spec_.recipe.columns = {Columns::Kind::kPair, "q", "a"};
+  spec_.recipe.columns.parts = {{Column::Kind::kPair, "q", "a"}};
   EXPECT_THAT(Load(), IsInvalid("a.txt.xz: a text file has one column"));
   root_.Write("README.md", "");
   EXPECT_THAT(Load(), IsInvalid("README.md"));
 }
 
 TEST_F(LoaderTest, RefusesAFileThatChangesWhileItIsRead) {
-  root_.Write("a.txt", "one\n");
-  encode_ = [&, encode = encode_](auto inputs, const EncodeOptions& options, Executor& executor) {
-    root_.Write("a.txt", "one\ntwo\n");
+  const std::string content = "one\n" + std::string(Chunk::kBlockBytes, '\n');
+  root_.Write("a.txt", content);
+  supervisor_.threads = 1;
+  encoders_.encode = [&, encode = encoders_.encode](auto inputs, const EncodeOptions& options,
+                                                    Executor& executor) {
+    root_.Write("a.txt", content + "two\n");
     return encode(inputs, options, executor);
   };
   EXPECT_THAT(Load(), FailsWith(kAborted, "a.txt changed"));
   EXPECT_THAT(Cached(".tokens"), IsEmpty());
 }
 
+TEST_F(LoaderTest, KeepsTheShardsOfALoadThatFailed) {
+  root_.Write("a.jsonl", AsJsonLines({"one"}));
+  root_.Write("b.jsonl", "{");
+  EXPECT_THAT(Load(), IsInvalid("b.jsonl:1"));
+  root_.Write("b.jsonl", AsJsonLines({"two"}));
+  size_t encoded = 0;
+  encoders_.encode = [&, encode = encoders_.encode](auto inputs, const EncodeOptions& options,
+                                                    Executor& executor) {
+    encoded += inputs.size();
+    return encode(inputs, options, executor);
+  };
+  EXPECT_EQ(Must(Load())->records(), 2);
+  EXPECT_EQ(encoded, 1);
+}
+
+TEST_F(LoaderTest, GoesOnIfTheCacheIsDeletedDuringABuild) {
+  root_.Write("a.txt", "one\n");
+  root_.Write("b.txt", "two\n");
+  const auto list = Must(List());
+  fs::remove_all(cache_.path());
+  supervisor_.threads = 1;
+  encoders_.encode = [&, encode = encoders_.encode](auto inputs, const EncodeOptions& options,
+                                                    Executor& executor) {
+    fs::remove_all(cache_.path());
+    return encode(inputs, options, executor);
+  };
+  EXPECT_EQ(Must(List()), list);
+}
+
 TEST_F(LoaderTest, NeverGivesWrongBatchesFromADamagedCache) {
   root_.Write("a.jsonl", AsJsonLines(MakeTexts(60, 40)));
   const auto list = Must(List());
-  for (const char* ending : {".tokens", ".plan", ".digests"}) {
+  for (const char* ending : {".tokens", ".plan"}) {
     const fs::path path = Cached(ending).at(0);
     const std::string good = Must(ReadFile(path, 1 << 20));
     for (size_t place = 0; place < good.size(); place += 1000) {
       std::string flipped = good;
       flipped[place] ^= 1;
-      const std::string shifted = good.substr(CacheFile::kBlockBytes);
+      const std::string shifted = good.substr(CacheBlock::kBytes);
       for (const std::string& damaged : {flipped, good.substr(0, place), shifted}) {
         Overwrite(path, damaged);
         auto again = List();
@@ -128,39 +158,21 @@ TEST_F(LoaderTest, SurvivesAFileCutOffWhileInUse) {
 
 TEST_F(LoaderTest, WaitsForAnotherBuilderAndHearsOfItsProgress) {
   root_.Write("a.txt", "one\ntwo\n");
-  const DatasetFolders folders{Must(DataRoot::Open(root_.path())),
-                               Must(CacheFolder::Open(cache_.path(), 1 << 20))};
+  const auto storage = Must(Storage::At(root_.path()));
+  CacheFolder cache(cache_.path(), 1 << 20, nullptr);
   absl::Notification building;
-  const EncodeFunction slow = [&](auto inputs, const EncodeOptions& options, Executor& executor) {
+  const Encoders slow{[&, encode = encoders_.encode](auto inputs, const EncodeOptions& options,
+                                                     Executor& executor) {
     building.Notify();
     while (supervisor_.reports == 0) absl::SleepFor(absl::Milliseconds(1));
-    return encode_(inputs, options, executor);
-  };
+    return encode(inputs, options, executor);
+  }};
   TestSupervisor other;
-  const std::jthread builder([&] { EXPECT_OK(LoadEpoch(spec_, slow, folders, other)); });
+  const std::jthread builder([&] { EXPECT_OK(LoadEpoch(spec_, {*storage, cache, slow, other})); });
   building.WaitForNotification();
-  EXPECT_EQ(Must(LoadEpoch(spec_, nullptr, folders, supervisor_))->records(), 2);
+  encoders_ = {};
+  EXPECT_EQ(Must(Load())->records(), 2);
   EXPECT_EQ(supervisor_.last.bytes_total, 8);
-}
-
-TEST_F(LoaderTest, EvictsWhatIsNotInUseAndOnlyItsOwnFiles) {
-  const fs::path foreign = cache_.Write("notes.plan", std::string(100'000, 'x'));
-  const fs::path orphan = cache_.Write(std::string(64, 'a') + ".draft", "left by a kill");
-  root_.Write("a.jsonl", AsJsonLines(MakeTexts(100, 100)));
-  root_.Write("b.jsonl", AsJsonLines(MakeTexts(101, 100)));
-  spec_.files = {"a.jsonl"};
-  auto in_use = Must(Load());
-  EXPECT_FALSE(fs::exists(orphan));
-
-  const fs::path first = Cached(".tokens").at(0);
-  max_cache_bytes_ = fs::file_size(first) * 7 / 4;
-  spec_.files = {"b.jsonl"};
-  EXPECT_THAT(Load(), FailsWith(kResourceExhausted, "--max-cache-bytes"));
-  EXPECT_THAT(AllBatches(*in_use), SizeIs(in_use->batches()));
-  in_use.reset();
-  EXPECT_OK(Load());
-  EXPECT_FALSE(fs::exists(first));
-  EXPECT_TRUE(fs::exists(foreign));
 }
 
 TEST_F(LoaderTest, LeavesNothingBehindWhenCalledOff) {
@@ -189,53 +201,10 @@ TEST_F(LoaderTest, AnExceptionAtAnyPointLeavesTheCacheSound) {
   const auto check = [&] {
     ASSERT_EQ(OpenDescriptors(), descriptors);
     ASSERT_THAT(Cached(".draft"), IsEmpty());
-    ASSERT_THAT(Cached(".lock"), SizeIs(1));  // The folder's own, which stays.
+    ASSERT_THAT(Cached(".lock"), IsEmpty());
     ASSERT_EQ(Must(List()), wanted);
   };
   EXPECT_GT(FailAtEveryPoint(account, load_anew, check), 100);
-}
-
-TEST_F(LoaderTest, AWaitForAnotherBuilderIsReportedAndCanBeStopped) {
-  const CacheFolder folder = Must(CacheFolder::Open(cache_.path(), 1 << 20));
-  const BuildLock held = Must(folder.Lock("key", supervisor_));
-  std::vector<uint64_t> waits;
-  const ScriptedWork work([&](size_t checkpoint) {
-    waits.push_back(work.waits());
-    return checkpoint < 1;
-  });
-  EXPECT_THROW(folder.Lock("key", supervisor_).IgnoreError(), Interrupted);
-  ASSERT_THAT(waits, SizeIs(2));
-  EXPECT_GT(waits[1], waits[0]);
-  EXPECT_EQ(waits[1] % 2, 0);
-}
-
-TEST_F(LoaderTest, AScanThatLostAChunkGivesNoDigests) {
-  class Forgiving final : public Executor {
-    absl::Status ForEach(size_t count, absl::FunctionRef<void(size_t)> slice) override {
-      for (size_t i = 0; i < count; ++i) {
-        try {
-          slice(i);
-        } catch (const std::bad_alloc&) {
-          continue;
-        }
-      }
-      return absl::OkStatus();
-    }
-  } executor;
-  root_.Write("a.txt", "one\n");
-  const DataRoot root = Must(DataRoot::Open(root_.path()));
-  const auto failing = []() -> ChunkWorker {
-    return [](size_t /*file*/, Chunk& /*chunk*/) -> InOrder { throw std::bad_alloc(); };
-  };
-  EXPECT_EQ(Scan(root, Must(root.List(spec_.files)), failing, executor).status().code(),
-            kCancelled);
-}
-
-TEST_F(LoaderTest, ListingPassesACheckpointForEveryGlob) {
-  root_.Write("a.txt", "one\n");
-  const DataRoot root = Must(DataRoot::Open(root_.path()));
-  const std::vector<std::string> globs(100, "*.txt");
-  EXPECT_GT(CountCheckpoints([&] { EXPECT_OK(root.List(globs)); }), globs.size());
 }
 
 }  // namespace

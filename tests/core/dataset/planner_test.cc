@@ -7,7 +7,7 @@
 
 #include "core/base/sha256.h"
 #include "core/dataset/share.h"
-#include "tests/core/dataset/fixture.h"
+#include "tests/support/dataset_fixture.h"
 
 namespace tokenfeed {
 namespace {
@@ -103,9 +103,17 @@ TEST_F(CheckpointTest, ContentOfSeveralBlocks) {
             "v1-d77c00a75344823530717850880a529d86c1a1fc0d3504bc9ba255f22162c874");
 }
 
+TEST_F(CheckpointTest, RecordsOfAnArrayAndAHoldout) {
+  root_.Write("b.json", R"([{"text": "the token"}, {"text": "feed", "id": 1}])");
+  spec_.recipe.columns.holdout = {0.25, true};
+  EXPECT_THAT(Pin(),
+              ElementsAre("v1-194d3fb4fd7252cd90736582d7603feb52ce57302ffcc0da7733519a09a48dc8",
+                          "d0e49fe5604618a0772c3d1dba276a57f2665f8a6080b48df632082bd477ce69"));
+}
+
 TEST_F(PlannerTest, PacksEveryTokenOnce) {
   const std::vector<Input> inputs(texts_.begin(), texts_.end());
-  const auto encoded = Must(encode_(inputs, {}, supervisor_));
+  const auto encoded = Must(encoders_.encode(inputs, {}, supervisor_));
   for (const auto strategy : {kDensest, kBestFit, kRandom, kSequential, kConcatenate}) {
     spec_.plan = Packed({.max_length = 32, .strategy = strategy}, 7);
     std::map<uint64_t, std::map<uint32_t, std::vector<int32_t>>> pieces;
@@ -174,13 +182,21 @@ TEST_F(PlannerTest, EachOptionMovesTheFingerprint) {
                                      {.padding = Padding::kNone},
                                      {.padding_side = Side::kLeft},
                                      {.pad_to_multiple_of = 8},
-                                     {.pad_id = 1}}) {
+                                     {.pad_id = 1},
+                                     {.appended_eos_id = 0},
+                                     {.first_position = 2}}) {
     spec_.plan = Collated(options, 4);
     EXPECT_TRUE(is_new()) << seen.size();
   }
   spec_.recipe.options.add_special_tokens = false;
   EXPECT_TRUE(is_new());
-  spec_.recipe.columns.first = "body";
+  spec_.recipe.columns.parts[0].first = "body";
+  EXPECT_TRUE(is_new());
+  spec_.recipe.columns.holdout.fraction = 0.5;
+  EXPECT_TRUE(is_new());
+  spec_.recipe.columns.holdout.take = true;
+  EXPECT_TRUE(is_new());
+  spec_.plan.skip_unlabelled = true;
   EXPECT_TRUE(is_new());
   spec_.recipe.options = WithColumnsFor({Field::kOffsets, Field::kLabels}, spec_.recipe.options);
   EXPECT_FALSE(is_new());
@@ -196,7 +212,7 @@ TEST_F(PlannerTest, NamesARecordThatThePlanRejects) {
 TEST_F(PlannerTest, RefusesEndlessWindows) {
   const std::string text = absl::StrJoin(texts_, " ");
   root_.Write("a.jsonl", R"({"text": ")" + text + "\"}");
-  spec_.recipe.columns = {Columns::Kind::kPair, "text", "text"};
+  spec_.recipe.columns.parts = {{Column::Kind::kPair, "text", "text"}};
   spec_.plan = Collated({.truncation = {.max_length = 9, .return_overflowing = true}}, 2);
   EXPECT_THAT(Load(), IsInvalid("raise max_length"));
 }

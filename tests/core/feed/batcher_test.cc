@@ -13,11 +13,11 @@ using testing::ElementsAre;
 using Batches = std::vector<PlannedBatch>;
 
 BatchPlan Collating(const CollationOptions& options, uint32_t batch_size) {
-  return {Must(Collator::Create(options, {})), batch_size};
+  return {Layout::Of(Must(Collator::Create(options, {}))), batch_size};
 }
 
 BatchPlan Packs(const PackingOptions& options, uint32_t batch_size) {
-  return {Must(Packer::Create(options, {})), batch_size};
+  return {Layout::Of(Must(Packer::Create(options, {}))), batch_size};
 }
 
 void Drain(Batcher& batcher, Batches& batches) {

@@ -19,7 +19,10 @@ absl::StatusOr<Packing> Plan(const std::vector<EncodedInput>& inputs,
 
 PackedBatch Write(Rows rows, const PackingOptions& options) {
   InlineExecutor executor;
-  return Must(WriteRows(std::move(rows), options, {Packer::kFields}, executor));
+  return Must(WriteRows(std::move(rows), options,
+                        {{Field::kIds, Field::kAttentionMask, Field::kTypeIds, Field::kPositionIds,
+                          Field::kLabels, Field::kSegmentIds, Field::kSpecialTokensMask}},
+                        executor));
 }
 
 TEST(Packer, WritesEveryField) {

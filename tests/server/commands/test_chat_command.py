@@ -1,5 +1,6 @@
 import json
 
+import pyarrow.parquet
 import pytest
 
 from support.chats import TALK, UNMARKED
@@ -62,3 +63,12 @@ def test_a_template_that_does_not_compile_fails_only_chats(tmp_path):
     error = failure("chat", "--chat-template", tmp_path / "template", stdin=json.dumps(TALK))
     assert 'does not compile: line 2: the statement "include" is not supported' in error
     assert "has no chat template" in failure("chat", stdin=json.dumps(TALK))
+
+
+def test_sharegpt_and_tables_are_shown_as_a_data_set_reads_them(tmp_path):
+    (tmp_path / "t.jinja").write_text("{% for m in messages %}{{ m.role }}={{ m.content }};{% endfor %}")
+    record = {"messages": [{"from": "human", "value": 'a "b"'}], "system": "c"}
+    (tmp_path / "a.jsonl").write_text(json.dumps(record))
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist([record]), tmp_path / "a.parquet")
+    for name in ("a.jsonl", "a.parquet"):
+        assert '\nsystem=c;user=a "b";\n' in run("chat", "--chat-template", tmp_path / "t.jinja", tmp_path / name)

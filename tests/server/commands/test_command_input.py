@@ -71,7 +71,7 @@ def test_no_input_has_no_tokens():
         ("a.txt", b"a\r\n\xff", "a.txt:2: the text is not valid UTF-8"),
         ("a.txt", "a".encode("utf-16"), "a.txt: the file is UTF-16"),
         ("a.txt.gz", gzip.compress(TEXT)[:-4], "a.txt.gz: the archive is cut off"),
-        ("a.csv", TEXT, "give --input-format"),
+        ("a.md", TEXT, "give --input-format"),
         ("\x1b[2J.txt", b"\xff", "\\u001b[2J.txt:1: "),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -85,7 +85,7 @@ def test_a_wrong_name_is_found_before_any_output(tmp_path):
     result = attempt("encode", "--file", "-", tmp_path / "missing.txt", stdin="a")
     assert (result.returncode, result.stdout) == (1, b"")
     assert b"missing.txt: No such file or directory" in result.stderr
-    assert "Is a directory" in failure("count", "--file", tmp_path)
+    assert "add /*" in failure("count", "--file", tmp_path)
     assert "argument 2: the text is not valid UTF-8" in failure("count", "a", b"\xff")
 
 
@@ -101,7 +101,7 @@ def test_likely_mistakes_are_warned_of():
         ["encode", "a", "--file", "b.txt"],
         ["encode", "a", "--key", "text"],
         ["encode", "--output-format", "text"],
-        ["count", "--input-format", "csv"],
+        ["count", "--input-format", "xml"],
         ["count", "--input-format", "text", "--key", "text"],
         ["count", "--token-file", "token"],
         ["pack"],

@@ -69,6 +69,8 @@ v1::Input ToMessage(const Input& input) {
                         [&](const TokenIds& list) {
                           message.mutable_token_ids()->mutable_ids()->Add(list.ids.begin(),
                                                                           list.ids.end());
+                          for (const bool flag : list.exclude_from_loss)
+                            message.mutable_token_ids()->add_exclude_from_loss(flag);
                         }},
              input);
   return message;
@@ -77,9 +79,9 @@ v1::Input ToMessage(const Input& input) {
 TEST(ReadInputs, AgreesWithTheGeneratedParserOnAlteredRequests) {
   v1::EncodeRequest original;
   original.set_tokenizer("name");
-  for (const Input& input :
-       std::vector<Input>{"text", TextPair{"a", "b"}, Words{{"c", "", "d"}},
-                          Segments{{{"e", true}, {"f", false, true}}}, TokenIds{{1, 300, 70000}}}) {
+  for (const Input& input : std::vector<Input>{"text", TextPair{"a", "b"}, Words{{"c", "", "d"}},
+                                               Segments{{{"e", true}, {"f", false, true}}},
+                                               TokenIds{{1, 300, 70000}, {true, false, true}}}) {
     *original.add_inputs() = ToMessage(input);
   }
   CaptureLibraryLogs();

@@ -163,7 +163,11 @@ Value RaiseException(Runtime& runtime, const Value& /*subject*/, const Arguments
 Value StrftimeNow(Runtime& runtime, const Value& /*subject*/, const Arguments& arguments) {
   const auto [given] = arguments.Bind<1>("format");
   std::tm now = runtime.now().value_or(std::tm());
-  if (const std::time_t clock = std::time(nullptr); !runtime.now()) localtime_r(&clock, &now);
+  if (!runtime.now()) {
+    const std::time_t clock = std::time(nullptr);
+    localtime_r(&clock, &now);
+    runtime.NoteClock();
+  }
   std::array<char, 1024> buffer;
   // Python's time has microseconds and no zone. The first character tells success from overflow.
   std::string format = " ";

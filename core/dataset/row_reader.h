@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+#include "core/dataset/arrangement.h"
+#include "core/dataset/token_store.h"
+
+namespace tokenfeed {
+
+// The rows of one batch of records, for the plan's layout to write.
+struct RecordRows {
+  // One row, as for an input of one pad token, with no label.
+  static RecordRows Filler(const BatchPlan& plan, bool with_extras);
+
+  std::vector<Rows> parts;          // One for each column.
+  std::vector<std::string> extras;  // For each excerpt of a part, if they were asked for.
+};
+
+// Reads the tokens of one batch, from any stores that were made with the same encoding options.
+class RowReader {
+ public:
+  // `plan` must outlive the reader. `extent` is that of the batch.
+  RowReader(const BatchPlan& plan, const Extent& extent, bool with_extras);
+
+  // Adds the next excerpt, which is to be known as `input_index`. Returns where its record lies.
+  RecordOrigin Add(const TokenStore& tokens, const StoredExcerpt& excerpt, uint64_t input_index);
+
+  // Fails only as a store does. Reading went on after that, so all the batch's damage has been
+  // found.
+  absl::StatusOr<RecordRows> Finish() &&;
+
+ private:
+  absl::Status Load(const TokenStore& tokens, const StoredRecord& record,
+                    const StoredExcerpt& excerpt, uint64_t input_index);
+
+  const BatchPlan& plan_;
+  uint64_t tokens_;
+  bool with_extras_;
+  RecordRows rows_;
+  absl::Status status_;
+  std::array<std::shared_ptr<TokenColumns>, 2> columns_;  // Without a loss mask, and with one.
+  Buffer<StoredInput> room_;
+};
+
+}  // namespace tokenfeed

@@ -1,0 +1,85 @@
+#include "core/dataset/shard_writer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/sha256.h"
+#include "core/cache/hash64.h"
+#include "core/dataset/combine.h"
+
+namespace tokenfeed {
+
+ShardChunk ShardChunk::Survey(const Chunk& chunk, bool hash_blocks) {
+  ShardChunk survey;
+  if (hash_blocks && chunk.has_lines) {
+    std::ranges::copy(Sha256Of({chunk.block.data(), chunk.block.size()}),
+                      survey.block.emplace().begin());
+  }
+  survey.content = PieceContent::Of(chunk, survey.block ? &*survey.block : nullptr);
+  return survey;
+}
+
+absl::Status ChunkTokenizer::Tokenize(const Records& records, CacheDraft& draft, ShardChunk& out) {
+  TF_ASSIGN_OR_RETURN(const std::span<const EncodedRecord> encoded, encoder_.Encode(records));
+  bytes_.clear();
+  out.inputs.Room(encoded.size() * parts_);
+  for (size_t i = 0; i < encoded.size(); ++i) {
+    Checkpoint();
+    Store(records.place(i), encoded[i], out);
+  }
+  const uint64_t position = draft.Append(bytes_);
+  for (StoredInput& input : out.inputs) input.position += position;
+  return absl::OkStatus();
+}
+
+void ChunkTokenizer::Store(RecordPlace place, const EncodedRecord& record, ShardChunk& out) {
+  const bool is_bad = !record.fault.ok();
+  const std::string_view note =
+      is_bad ? std::string_view(record.fault.message().data(), record.fault.message().size())
+             : record.extras;
+  StoredInput stored{bytes_.size(), place.position, place.line, static_cast<uint32_t>(note.size())};
+  PacedAppend(bytes_, std::as_bytes(std::span(note)));
+  if (is_bad || record.held_out) {
+    if (is_bad && !out.first_bad) out.first_bad = {place, record.fault};
+    stored.flags = is_bad ? StoredInput::kBad : StoredInput::kHeldOut;
+    out.inputs.Append(parts_, stored);
+    return;
+  }
+  // Checkpoints hold this sum, so it must never change.
+  uint64_t hash = place.position;
+  for (const EncodedInput& input : record.inputs) {
+    codec_.Write(input, stored, bytes_);
+    out.inputs.push_back(stored);
+    const auto ids =
+        std::span(input.columns->ids).subspan(input.first.start, stored.first + stored.second);
+    hash = Combine(hash, Hash64(std::as_bytes(ids)));
+    stored = {.position = bytes_.size()};
+  }
+  out.ids_sum += hash;
+}
+
+void ShardWriter::Add(ShardChunk chunk) {
+  for (StoredInput& input : chunk.inputs) input.line += header_.content.lines;
+  header_.content.Append(chunk.content);
+  header_.ids_sum += chunk.ids_sum;
+  header_.inputs.size += chunk.inputs.size();
+  if (chunk.block) blocks_.push_back(*chunk.block);
+  if (!chunk.inputs.empty()) inputs_.push_back(std::move(chunk.inputs));
+}
+
+std::shared_ptr<const CacheFile> ShardWriter::Commit(const std::string& name,
+                                                     const FileStamp& stamp) {
+  const auto next_input = [chunk = inputs_.begin(), next = size_t{0}]() mutable {
+    if (next == chunk->size()) {
+      ++chunk;
+      next = 0;
+    }
+    return (*chunk)[next++];
+  };
+  header_.stamp = stamp;
+  header_.inputs = draft_.AppendArray(header_.inputs.size, next_input);
+  header_.blocks = {draft_.Append(std::as_bytes(std::span(blocks_))), blocks_.size()};
+  return draft_.Commit(name, header_);
+}
+
+}  // namespace tokenfeed

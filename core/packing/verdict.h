@@ -1,0 +1,32 @@
+// What becomes of one input.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "core/packing/options.h"
+#include "core/tokenizer/encoded_input.h"
+
+namespace tokenfeed {
+
+struct Verdict {
+  uint32_t length = 0;    // With an appended end-of-sequence token.
+  uint32_t kept = 0;      // Its first tokens, which are packed. 0 if it is left out.
+  bool rejected = false;  // Whether it is left out as a bad input rather than skipped.
+  std::string reason;     // Why it is left out. Empty if it is not.
+};
+
+// An input that was left out.
+struct SkippedInput {
+  uint64_t index = 0;
+  std::string reason;
+};
+
+// For an input of `length` tokens, with any that is appended.
+Verdict Judge(uint32_t length, bool cutting_spoils, const PackingOptions& options);
+
+// For an input that has any end-of-sequence token appended already.
+Verdict Judge(const EncodedInput& input, const PackingOptions& options);
+
+}  // namespace tokenfeed

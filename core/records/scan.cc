@@ -1,0 +1,190 @@
+#include "core/records/scan.h"
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/synchronization/mutex.h"
+
+#include "core/base/status.h"
+#include "core/records/json_record.h"
+#include "core/storage/waiting.h"
+
+namespace tokenfeed {
+namespace {
+
+struct Outcome {
+  InOrder rest;
+  bool last = true;
+};
+
+struct Source {
+  size_t piece = 0;
+  // These belong to the thread that claimed the source.
+  std::unique_ptr<InputFile> file;
+  std::unique_ptr<PieceReader> reader;
+  uint64_t chunks_read = 0;
+  // These are guarded by the scanner's mutex.
+  std::map<uint64_t, Outcome> early;
+  uint64_t chunks_done = 0;
+};
+
+// What a thread works with, kept so that its buffers are used again.
+struct Desk {
+  Chunk chunk;
+  JsonRecordParser parser;
+  ChunkWorker worker;
+};
+
+// A piece is read by one thread at a time, which passes it on before it works on its chunk. A
+// thread that finds every open piece taken opens the next, so archives are unpacked side by side.
+class Scanner {
+ public:
+  explicit Scanner(const ScanJob& job) : job_(job), end_piece_(job.pieces.size()) {}
+
+  absl::Status Run(Executor& executor) {
+    constexpr size_t kStepsAtOnce = 1024;
+    while (true) {
+      TF_RETURN_IF_ERROR(executor.ForEach(kStepsAtOnce, [&](size_t /*step*/) {
+        absl::Cleanup if_it_throws = [this] { GiveUp(); };
+        Step();
+        std::move(if_it_throws).Cancel();
+      }));
+      const BlockingLock lock(mutex_);
+      if (!HasWork()) return error_;
+    }
+  }
+
+ private:
+  bool HasIdleSource() const ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
+    return !idle_.empty() && idle_.begin()->first < end_piece_;
+  }
+  bool HasWork() const ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
+    return HasIdleSource() || next_piece_ < end_piece_;
+  }
+  bool NeedNotWait() const ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
+    return HasWork() || reading_ == 0 || end_piece_ == 0;
+  }
+
+  // A chunk was lost, so no piece can be finished. A status with no message allocates nothing.
+  void GiveUp() {
+    const BlockingLock lock(mutex_);
+    end_piece_ = 0;
+    error_ = absl::CancelledError();
+  }
+
+  void Step() {
+    Checkpoint();
+    std::unique_ptr<Desk> desk;
+    const std::shared_ptr<Source> source = Claim(desk);
+    if (!source) return;
+    if (!desk)
+      desk = std::make_unique<Desk>(Chunk(), JsonRecordParser(job_.keys), job_.new_worker());
+    Chunk& chunk = desk->chunk;
+    const uint64_t number = source->chunks_read++;
+    const absl::Status status = Read(*source, chunk);
+    Outcome outcome{.last = !status.ok() || chunk.is_last};
+    PassOn(source, outcome.last);
+
+    Checkpoint();
+    if (status.ok()) {
+      ParseChunk(job_.pieces[source->piece].format.syntax, desk->parser, chunk);
+      outcome.rest = desk->worker(source->piece, chunk);
+    } else {
+      outcome.rest = [status] { return absl::Status(status); };
+    }
+    // A desk that has grown for a very long record is freed, which takes the kernel a while.
+    if (chunk.lines.capacity() + chunk.records.bytes() > 32 * Chunk::kBlockBytes)
+      Blocking([&] { desk.reset(); });
+    if (!Settle(*source, number, std::move(outcome), std::move(desk))) return;
+
+    Checkpoint();
+    absl::Status finished = job_.finish(source->piece);
+    const BlockingLock lock(mutex_);
+    Note(source->piece, std::move(finished));
+  }
+
+  // Null if no piece can be had soon: the thread may have other calls to serve.
+  std::shared_ptr<Source> Claim(std::unique_ptr<Desk>& desk) {
+    const BlockingLock lock(mutex_);
+    if (!NeedNotWait()) {
+      const BlockingCall waiting;
+      mutex_.AwaitWithTimeout(absl::Condition(this, &Scanner::NeedNotWait), absl::Milliseconds(2));
+    }
+    if (!HasWork()) return nullptr;
+    if (!desks_.empty()) {
+      desk = std::move(desks_.back());
+      desks_.pop_back();
+    }
+    ++reading_;
+    if (HasIdleSource()) return std::move(idle_.extract(idle_.begin()).mapped());
+    auto source = std::make_shared<Source>();
+    source->piece = next_piece_++;
+    return source;
+  }
+
+  absl::Status Read(Source& source, Chunk& chunk) const {
+    const FilePiece& piece = job_.pieces[source.piece];
+    absl::Status status;
+    if (!source.reader) {
+      TF_ASSIGN_OR_RETURN(source.file, job_.storage.Open(*piece.file));
+      auto reader = PieceReader::Open(*source.file, piece.file->stamp.size, piece.format,
+                                      piece.range, job_.keys);
+      status = reader.status();
+      if (reader.ok()) source.reader = *std::move(reader);
+    }
+    if (status.ok()) status = source.reader->Read(chunk);
+    // A file that is still being written explains any error in it.
+    if (!status.ok() || chunk.is_last) TF_RETURN_IF_ERROR(source.file->CheckUnchanged());
+    return WithContext(piece.file->path, status);
+  }
+
+  void PassOn(const std::shared_ptr<Source>& source, bool ended) {
+    if (ended) {
+      source->reader.reset();
+      source->file.reset();
+    }
+    const BlockingLock lock(mutex_);
+    --reading_;
+    if (!ended) idle_.emplace(source->piece, source);
+  }
+
+  // Returns whether the piece is now whole.
+  bool Settle(Source& source, uint64_t number, Outcome outcome, std::unique_ptr<Desk> desk) {
+    const BlockingLock lock(mutex_);
+    if (desk) desks_.push_back(std::move(desk));
+    source.early.emplace(number, std::move(outcome));
+    while (source.piece < end_piece_) {
+      const auto node = source.early.extract(source.chunks_done);
+      if (node.empty()) break;
+      ++source.chunks_done;
+      Note(source.piece, node.mapped().rest());
+      if (node.mapped().last) return source.piece < end_piece_;
+    }
+    return false;
+  }
+
+  void Note(size_t piece, absl::Status status) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    if (status.ok() || piece >= end_piece_) return;
+    error_ = std::move(status);
+    end_piece_ = piece;
+  }
+
+  const ScanJob& job_;
+  absl::Mutex mutex_;
+  std::map<size_t, std::shared_ptr<Source>> idle_ ABSL_GUARDED_BY(mutex_);  // By piece.
+  std::vector<std::unique_ptr<Desk>> desks_ ABSL_GUARDED_BY(mutex_);
+  size_t reading_ ABSL_GUARDED_BY(mutex_) = 0;
+  size_t next_piece_ ABSL_GUARDED_BY(mutex_) = 0;
+  size_t end_piece_ ABSL_GUARDED_BY(mutex_);  // Pieces from the first that failed are given up.
+  absl::Status error_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace
+
+absl::Status Scan(const ScanJob& job, Executor& executor) { return Scanner(job).Run(executor); }
+
+}  // namespace tokenfeed

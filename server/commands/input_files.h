@@ -1,0 +1,52 @@
+// The files that a command names, in any format.
+
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+
+#include "core/records/file_format.h"
+#include "core/records/records.h"
+#include "core/storage/storage.h"
+
+namespace tokenfeed::commands {
+
+// With neither arguments nor files, standard input is read.
+struct InputFlags {
+  std::vector<std::string> arguments;  // Each is a record.
+  std::vector<std::string> files;      // Paths, globs or URLs. "-" is standard input.
+  // Default: as a file's name says. Standard input is text, and with a key any text is JSON Lines.
+  std::optional<Syntax> syntax;
+  std::optional<std::string> key;
+};
+
+inline constexpr std::string_view kStandardInput = "<stdin>";
+
+// Where some consecutive records lie.
+struct ChunkPlace {
+  std::string_view file;
+  int64_t lines_before = 0;
+
+  // Of all the files, as they are on disk. The total is 0 if one is a pipe.
+  uint64_t bytes_read = 0;
+  uint64_t bytes_total = 0;
+};
+
+// What holds the files that a command names: this machine, or one bucket of an object store.
+absl::StatusOr<std::shared_ptr<const Storage>> StorageOf(std::span<const std::string> paths);
+
+using TakeChunk = absl::FunctionRef<absl::Status(const ChunkPlace&, const Records&)>;
+
+// Reads `paths` in order, in the formats that `flags` give, and stops at the first error.
+absl::Status ReadChunks(std::span<const std::string> paths, const InputFlags& flags,
+                        std::span<const Key> keys, TakeChunk take);
+
+}  // namespace tokenfeed::commands

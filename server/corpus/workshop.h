@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <mutex>
+
+#include "absl/status/statusor.h"
+
+#include "core/base/supervisor.h"
+#include "core/dataset/record_encoder.h"
+#include "server/commands/terminal.h"
+#include "server/corpus/corpus.h"
+#include "server/runtime/catalog.h"
+
+namespace tokenfeed::corpus {
+
+// What a command tokenizes with: a thread for each core, and a line that shows their progress.
+class Workshop final : public Supervisor {
+ public:
+  explicit Workshop(const server::NamedTokenizer& tokenizer);
+
+  const server::ServedTokenizer& served() const { return served_; }
+  const Encoders& encoders() const { return encoders_; }
+
+  // It is valid as long as the workshop.
+  absl::StatusOr<Recipe> RecipeFor(const DataFlags& flags) const;
+
+  absl::Status ForEach(size_t count, absl::FunctionRef<void(size_t)> slice) override;
+  void Report(Progress progress) override;
+
+  // Erases the line, before anything else is written.
+  void EndProgress() { line_.reset(); }
+
+ private:
+  const size_t threads_;
+  server::Metrics metrics_;
+  server::ServedTokenizer served_;
+  const Encoders encoders_;
+  std::mutex mutex_;
+  std::optional<commands::ProgressLine> line_;
+};
+
+// For a CacheFolder.
+void Warn(std::string_view warning);
+
+}  // namespace tokenfeed::corpus

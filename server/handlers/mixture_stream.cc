@@ -1,0 +1,210 @@
+// ReadMixture.
+
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "core/base/status.h"
+#include "core/mixture/run.h"
+#include "server/handlers/lay_out.h"
+#include "server/handlers/load_watch.h"
+#include "server/handlers/operations.h"
+#include "server/messages/dataset_reader.h"
+
+namespace tokenfeed::server {
+namespace {
+
+using MixtureReply = Planned<MixtureEvent>;
+
+class MixtureStreamHandler final : public MixtureStream {
+ public:
+  explicit MixtureStreamHandler(DataLoads* loads) : loads_(loads) {}
+
+  absl::Status Take(const v1::ReadMixtureRequest& request, const Call& call) override {
+    if (loads_ == nullptr)
+      return absl::FailedPreconditionError("ReadMixture is off: start the server with --data-root");
+    if (spec_) return absl::InvalidArgumentError("ReadMixture takes one request");
+    TF_ASSIGN_OR_RETURN(served_, call.catalog.Find(request.plan().tokenizer()));
+    TF_ASSIGN_OR_RETURN(share_, ReadShare(request));
+    TF_ASSIGN_OR_RETURN(MixtureSpec spec, ReadMixtureSpec(request, *served_, call.limits));
+    TF_RETURN_IF_ERROR(spec.Check(share_.world_size));
+    TF_ASSIGN_OR_RETURN(before_, MixtureState::Resume(request.checkpoint(), spec));
+    balance_ = request.balance();
+    spec_ = std::make_shared<const MixtureSpec>(std::move(spec));
+    TF_ASSIGN_OR_RETURN(listing_, loads_->Join(spec_, *served_));
+    return absl::OkStatus();
+  }
+
+  absl::Status End() override {
+    return spec_ ? absl::OkStatus() : absl::InvalidArgumentError("the call has no request");
+  }
+
+  Event Next() override {
+    while (spec_ && !has_ended_) {
+      Checkpoint();
+      if (!step_) {
+        TF_RETURN_IF_ERROR(Advance());
+        if (!step_) return Wait();
+      }
+      Event event = Serve();
+      if (!event.ok()) TF_RETURN_IF_ERROR(Repair(event.status()));
+      if (event.ok() && *event) return event;
+    }
+    return std::nullopt;
+  }
+
+  absl::Time due() const override { return watch_.due(); }
+
+ private:
+  uint64_t step_rows() const { return uint64_t{spec_->plan.batch_size} * share_.world_size; }
+
+  // Sets `step_`, or else `awaited_`.
+  absl::Status Advance() {
+    if (!sources_) {
+      TF_ASSIGN_OR_RETURN(sources_, listing_.result());
+      awaited_ = listing_.load;
+      if (!sources_) return absl::OkStatus();
+      listing_ = {};
+      TF_RETURN_IF_ERROR(before_.Adopt(*spec_, *sources_));
+      StartRun();
+    }
+    TF_RETURN_IF_ERROR(foreseen_);
+    TF_ASSIGN_OR_RETURN(step_, run_->Next());
+    if (!step_) return absl::OkStatus();
+    awaited_.reset();
+    watch_.Rest();
+    next_leg_ = next_skipped_ = 0;
+    return absl::OkStatus();
+  }
+
+  Event Wait() {
+    const std::optional<Progress> progress = watch_.Look(*awaited_);
+    return progress ? std::optional(MixtureReply::Ready(*progress)) : std::nullopt;
+  }
+
+  void StartRun() {
+    const auto start = [this](const std::shared_ptr<const Source>& source,
+                              WindowId id) -> PendingWindow {
+      return [this, loading = loads_->Join(source, id, *served_)](
+                 bool is_awaited) -> absl::StatusOr<std::shared_ptr<const SourceWindow>> {
+        TF_RETURN_IF_ERROR(loading.status());
+        if (is_awaited) awaited_ = loading->load;
+        return loading->result();
+      };
+    };
+    run_.emplace(*spec_, *sources_, before_, step_rows(), start);
+  }
+
+  // The step's next message. With none left, it ends the step.
+  Event Serve() {
+    if (share_.rank == 0) {
+      TF_ASSIGN_OR_RETURN(std::optional<SkippedRecord> skipped, NextSkipped());
+      if (skipped) return MixtureReply::Ready(*std::move(skipped));
+    }
+    const BatchPlan& plan = spec_->plan;
+    if (step_->rows.empty() ||
+        (step_->rows.size() < step_rows() && share_.remainder == Remainder::kDrop))
+      return EndStep();
+    Buffer<StepRow> hand = step_->Deal(share_.rank, plan.batch_size, balance_);
+    if (hand.empty() && share_.remainder == Remainder::kUneven) return EndStep();
+    const uint64_t bytes = plan.Bytes(hand.empty() ? Extent::OfRow(1) : step_->ExtentOf(hand));
+    return MixtureReply{
+        bytes, [this, hand = std::move(hand)](const Call& call) { return Send(hand, call); }};
+  }
+
+  absl::StatusOr<std::optional<SkippedRecord>> NextSkipped() {
+    for (; next_leg_ < step_->legs.size(); ++next_leg_, next_skipped_ = 0) {
+      const Leg& leg = step_->legs[next_leg_];
+      while (next_skipped_ < leg.skipped().size()) {
+        const uint32_t number = leg.skipped().start + next_skipped_++;
+        if (++seen_skipped_ <= sent_skipped_) continue;
+        TF_ASSIGN_OR_RETURN(SkippedRecord skipped, leg.Skipped(number));
+        ++sent_skipped_;
+        repairs_ = 0;
+        return skipped;
+      }
+    }
+    return std::nullopt;
+  }
+
+  absl::StatusOr<MixtureEvent> Send(std::span<const StepRow> hand, const Call& call) {
+    const BatchPlan& plan = spec_->plan;
+    absl::StatusOr<MixedRows> mixed = hand.empty()
+                                          ? MixedRows{RecordRows::Filler(plan, spec_->has_extras())}
+                                          : step_->Read(hand, plan, spec_->has_extras());
+    if (!mixed.ok()) {
+      // Some message is owed, and the batch will come once the cache is whole again.
+      TF_RETURN_IF_ERROR(Repair(mixed.status()));
+      return Progress{};
+    }
+    MixedBatch batch{.origins = std::move(mixed->origins), .checkpoint = run_->state().Serialize()};
+    const BatchLabel label{step_->index, spec_->is_group(), hand.empty()};
+    TF_ASSIGN_OR_RETURN(batch.batch, LayOut(*plan.layout, std::move(mixed->rows), label,
+                                            served_->metrics(), call.executor));
+    for (const auto& [name, source] : run_->state().sources)
+      batch.progress.push_back({name, source.rows, source.passes()});
+    CountDropped();
+    EndStep();
+    return MixtureEvent(std::move(batch));
+  }
+
+  // What a window leaves out is counted once, with its first row.
+  void CountDropped() const {
+    for (const Leg& leg : step_->legs) {
+      if (share_.rank == 0 && leg.rows.start == 0)
+        served_->metrics().truncated_tokens.Add(leg.window->arranged().stats.dropped_tokens);
+    }
+  }
+
+  std::nullopt_t EndStep() {
+    has_ended_ = step_->rows.size() < step_rows();
+    step_.reset();
+    before_ = run_->state();
+    repairs_ = 0;
+    seen_skipped_ = sent_skipped_ = 0;
+    if (!has_ended_) foreseen_ = run_->LoadAhead();
+    return std::nullopt;
+  }
+
+  // Makes the step again from windows that are whole, if `error` is damage to the cache.
+  absl::Status Repair(const absl::Status& error) {
+    if (!absl::IsDataLoss(error) || ++repairs_ > kMaxRepairs) return error;
+    step_.reset();
+    seen_skipped_ = 0;
+    StartRun();
+    return absl::OkStatus();
+  }
+
+  // From the request.
+  DataLoads* loads_;
+  ServedTokenizer* served_ = nullptr;
+  std::shared_ptr<const MixtureSpec> spec_;
+  Share share_;
+  bool balance_ = false;
+
+  Loading<Sources> listing_;
+  std::shared_ptr<const Sources> sources_;
+  std::shared_ptr<const DataLoad> awaited_;
+  LoadWatch watch_;
+  std::optional<MixtureRun> run_;
+  absl::Status foreseen_;  // What the run would fail with later.
+  bool has_ended_ = false;
+
+  // The step that is being served.
+  MixtureState before_;
+  std::optional<Step> step_;
+  int repairs_ = 0;
+  size_t next_leg_ = 0;
+  uint32_t next_skipped_ = 0;
+  // A step that is made again passes over the records that it has reported.
+  uint64_t seen_skipped_ = 0;
+  uint64_t sent_skipped_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<MixtureStream> NewMixtureStream(DataLoads* loads) {
+  return std::make_unique<MixtureStreamHandler>(loads);
+}
+
+}  // namespace tokenfeed::server
