@@ -14,6 +14,21 @@ function(tokenfeed_vectorize target)
   endif()
 endfunction()
 
+# With sanitizers, a folder's sources are compiled and linted as one. That is several times as fast,
+# and is why no two of them may define the same private name.
+function(tokenfeed_join_sources target)
+  if(NOT TOKENFEED_SANITIZE)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
+endfunction()
+
 # tokenfeed_module(<folder> <dependency>...): the library tokenfeed_<folder>, of every source below
 # the folder.
 function(tokenfeed_module folder)
@@ -21,6 +36,7 @@ function(tokenfeed_module folder)
   add_library(tokenfeed_${folder} STATIC ${sources})
   target_link_libraries(tokenfeed_${folder} PUBLIC ${ARGN})
   tokenfeed_configure(tokenfeed_${folder})
+  tokenfeed_join_sources(tokenfeed_${folder})
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME side)
   tokenfeed_share_headers(tokenfeed_${folder} ${side})
 endfunction()
@@ -37,6 +53,7 @@ function(tokenfeed_test folder)
   set_target_properties(${name}_test PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   tokenfeed_configure(${name}_test)
+  tokenfeed_join_sources(${name}_test)
   # Tests gain nothing from the optimizer, and build several times as fast without it.
   target_compile_options(${name}_test PRIVATE -O0)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
