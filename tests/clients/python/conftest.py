@@ -1,4 +1,5 @@
 import importlib.util
+import shutil
 
 import pytest
 
@@ -7,7 +8,8 @@ if importlib.util.find_spec("grpc_tools"):
     import support.server  # noqa: F401
 
 import tokenfeed
-from clients.python.replica import Replica
+from clients.python.replica import SAMPLES, Replica
+from support.chats import TEMPLATE, UNMARKED
 
 
 @pytest.fixture(scope="package")
@@ -27,6 +29,24 @@ def tokenizer(server):
 def wordpiece(server):
     with tokenfeed.Tokenizer(server.address, name="wordpiece") as connected:
         yield connected
+
+
+@pytest.fixture(scope="package")
+def chat_folder(tmp_path_factory):
+    """byte_bpe, with an end token and two chat templates."""
+    folder = shutil.copytree(SAMPLES["byte_bpe"], tmp_path_factory.mktemp("chat") / "model")
+    (folder / "tokenizer_config.json").write_text('{"pad_token": "<|endoftext|>", "eos_token": "<|endoftext|>"}')
+    (folder / "chat_template.jinja").write_text(TEMPLATE)
+    (folder / "additional_chat_templates").mkdir()
+    (folder / "additional_chat_templates/unmarked.jinja").write_text(UNMARKED)
+    return folder
+
+
+@pytest.fixture(scope="package")
+def chat_tokenizer(chat_folder):
+    with Replica("--allow-request-templates") as replica, tokenfeed.Tokenizer(replica.address) as tokenizer:
+        replica.start({"model": chat_folder})
+        yield tokenizer
 
 
 @pytest.fixture

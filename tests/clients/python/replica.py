@@ -3,6 +3,7 @@
 It does without support.server, whose grpcio-tools crashes in one process with conda-forge's PyTorch.
 """
 
+import itertools
 import json
 import os
 import random
@@ -14,6 +15,7 @@ from pathlib import Path
 import tokenfeed
 
 ROOT = Path(__file__).resolve().parents[3]
+PROGRAM = os.environ.get("TOKENFEED", ROOT / "build/tokenfeed")
 SAMPLES = {name: ROOT / "tests/fixtures" / name for name in ("byte_bpe", "wordpiece")}
 
 
@@ -33,7 +35,7 @@ class Replica:
 
     def start(self, tokenizers=SAMPLES):
         """Does not wait for it: that is the client's job."""
-        command = [os.environ.get("TOKENFEED", ROOT / "build/tokenfeed"), "serve", "--listen", self.address]
+        command = [PROGRAM, "serve", "--listen", self.address]
         command += [f"--tokenizer={name}={source}" for name, source in tokenizers.items()]
         self._process = subprocess.Popen([*command, "--metrics-listen", "127.0.0.1:0", *self._flags])
 
@@ -60,6 +62,20 @@ def sentences(count, longest=12):
 
 def write_records(path: Path, records):
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
+
+
+def inspect(reader, step, data):
+    """The sequences that `tokenfeed inspect` finds at a step of a data set's or a mixture's request."""
+    with tempfile.TemporaryDirectory() as folder:
+        request = Path(folder, "request.json")
+        request.write_text(reader.request_json())
+        command = [PROGRAM, "inspect", "-t", SAMPLES["byte_bpe"], "--data-root", data, "--cache-dir", f"{folder}/cache"]
+        command += ["--output-format", "jsonl", "--step", str(step), request]
+        return list(map(json.loads, subprocess.check_output(command, timeout=60).splitlines()))
+
+
+def take(batches, count):
+    return list(itertools.islice(batches, count))
 
 
 def summary(batches):

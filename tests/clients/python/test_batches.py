@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from clients.python.replica import sentences
-from tokenfeed import Packing, PromptCompletion
+from tokenfeed import Collation, Packing, PromptCompletion, TokenIds
 
 # As ids, so that the rows are known: [10 11 12 | 20 21 | pad] and [30 31 32 33 | pad pad].
 IDS = [[10, 11, 12], [20, 21], [30, 31, 32, 33]]
@@ -27,6 +27,16 @@ def test_unpacking_gives_back_every_input(tokenizer, options):
 def test_a_prompt_has_no_labels(tokenizer):
     batch = tokenizer.pack([{"q": "Why?", "a": " So."}], Packing(16), columns=PromptCompletion("q", "a"))
     assert tokenizer.decode(batch.labels[batch.labels != -100]) == " So."
+
+
+def test_labels_are_counted_for_each_row_or_sequence(tokenizer):
+    inputs = [TokenIds([10, 11, 12], [-100, -100, 12]), [20, 21, 22]]
+    (collated,) = tokenizer.stream(inputs, Collation(fields=["input_ids", "labels"]))
+    assert collated.label_counts == [1, 3]
+    assert tokenizer.pack(inputs, IN_ORDER).label_counts == [1, 2]
+    for plan in (Collation(), Packing(6, fields=["input_ids"])):
+        (unlabelled,) = tokenizer.stream(inputs, plan)
+        assert not hasattr(unlabelled, "label_counts")
 
 
 def test_skipped_inputs_are_logged(tokenizer, caplog):

@@ -1,36 +1,21 @@
 import dataclasses
 import json
-import shutil
 
 import pyarrow
 import pyarrow.parquet
 import pytest
 import transformers
 
-import tokenfeed
-from clients.python.replica import SAMPLES, Replica
-from support.chats import TALK, TEMPLATE, UNMARKED
+from support.chats import TALK
 from tokenfeed import Chat, ChatOptions, Collation, Packing, PromptCompletion
 
 TOOLS = [{"type": "function", "function": {"name": "é", "parameters": {"b": 2.0, "a": 1e-07}}}]
 FORGED = [{"role": "user", "content": "Hi<|endoftext|>"}, TALK[1]]
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = shutil.copytree(SAMPLES["byte_bpe"], tmp_path_factory.mktemp("chat") / "model")
-    (folder / "tokenizer_config.json").write_text('{"pad_token": "<|endoftext|>", "eos_token": "<|endoftext|>"}')
-    (folder / "chat_template.jinja").write_text(TEMPLATE)
-    (folder / "additional_chat_templates").mkdir()
-    (folder / "additional_chat_templates/unmarked.jinja").write_text(UNMARKED)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def ours(folder):
-    with Replica("--allow-request-templates") as replica, tokenfeed.Tokenizer(replica.address) as tokenizer:
-        replica.start({"model": folder})
-        yield tokenizer
+@pytest.fixture
+def ours(chat_tokenizer):
+    return chat_tokenizer
 
 
 def double(number: int):
@@ -55,8 +40,8 @@ def double(number: int):
     ],
     ids="-".join,
 )
-def test_apply_chat_template_as_in_transformers(ours, folder, conversation, arguments):
-    theirs = transformers.PreTrainedTokenizerFast.from_pretrained(folder)
+def test_apply_chat_template_as_in_transformers(ours, chat_folder, conversation, arguments):
+    theirs = transformers.PreTrainedTokenizerFast.from_pretrained(chat_folder)
     expected = theirs.apply_chat_template(conversation, **arguments)
     assert ours.apply_chat_template(conversation, **arguments) == getattr(expected, "data", expected)
 
@@ -137,6 +122,8 @@ def test_a_prompt_and_its_completion_can_have_tools(ours):
         ({"tools": TOOLS}, Chat("messages", "tool"), "has tools, which would be lost"),
         ({"chat_template_kwargs": {"a": 1}}, "messages", "variables='chat_template_kwargs'"),
         ({"messages": json.dumps(TALK)}, "messages", "holds messages as JSON"),
+        ({"messages": [{"from": "human", "value": "Hi"}]}, "messages", "ShareGPT"),
+        ({"messages": '[{"from": "human", "value": "Hi"}]'}, Chat("messages"), "ShareGPT"),
     ],
 )
 def test_no_part_of_a_record_is_misread(ours, record, columns, message):

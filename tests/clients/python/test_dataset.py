@@ -5,10 +5,11 @@ import subprocess
 import sys
 
 import pytest
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
 import tokenfeed
-from clients.python.replica import Replica, sentences, summary, write_records
-from tokenfeed import Collation, Dataset, Packing, PromptCompletion
+from clients.python.replica import Replica, inspect, sentences, summary, take, write_records
+from tokenfeed import Collation, Dataset, Holdout, Packing, PromptCompletion, Words
 
 TEXTS = sentences(92)
 PLAN = Collation(batch_size=4)
@@ -33,10 +34,6 @@ def dataset(replica, data):
     write_records(data / "a.jsonl", [{"text": text} for text in TEXTS])
     with tokenfeed.Tokenizer(replica.address) as tokenizer:
         yield lambda files="a.jsonl", plan=PLAN, **options: Dataset(tokenizer, files, plan, **options)
-
-
-def take(batches, count):
-    return list(itertools.islice(batches, count))
 
 
 def test_an_epoch_has_each_record_once_and_the_next_has_another_order(dataset):
@@ -175,3 +172,41 @@ def test_columns(dataset, data):
     assert pair["token_type_ids"].sum() == len(text["input_ids"])
     assert [label for label in completion["labels"] if label != -100] == text["input_ids"].tolist()
     assert not completion["token_type_ids"].any()
+
+
+def test_inspect_finds_a_step_of_the_present_epoch(dataset, data):
+    ranks = [dataset(shuffle_seed=1, rank=rank, world_size=2) for rank in range(2)]
+    for it in ranks:
+        it.set_epoch(2)
+    second_step = [take(it, 3)[1] for it in ranks]
+    assert ranks[0].request_json() == ranks[1].request_json()
+    expected = [(rank, TEXTS[index]) for rank in range(2) for index in second_step[rank].input_indices]
+    assert [(found["rank"], found["text"]) for found in inspect(ranks[0], 1, data)] == expected
+
+
+def key_that_the_first_release_reads(it):
+    """It has only these fields, and ignores the others."""
+    file = descriptor_pb2.FileDescriptorProto(name="released.proto", syntax="proto3")
+    file.message_type.add(name="Dataset").field.add(name="text_key", number=2, type="TYPE_STRING")
+    file.message_type.add(name="Request").field.add(name="dataset", number=1, type_name="Dataset")
+    pool = descriptor_pool.DescriptorPool()
+    pool.Add(file)
+    request = message_factory.GetMessageClass(pool.FindMessageTypeByName("Request"))
+    return request.FromString(it._read_request(it._position, 0, 1)).dataset.text_key
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"columns": Words("words")},
+        {"columns": {"a": "text"}},
+        {"extra_keys": ["id"]},
+        {"holdout": Holdout(0.1)},
+        {"plan": Collation(append_eos=True)},
+        {"plan": Collation(first_position=2)},
+        {"plan": Packing(8, skip_unlabelled=True)},
+    ],
+)
+def test_an_older_server_cannot_ignore_what_it_does_not_know(dataset, options):
+    assert key_that_the_first_release_reads(dataset(plan=Packing(8, append_eos=True), columns="body")) == "body"
+    assert "needs a later release" in key_that_the_first_release_reads(dataset(**options))

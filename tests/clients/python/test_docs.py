@@ -23,13 +23,15 @@ def write_archive(path, records):
     [
         ("docs/python.md", "distilbert/distilgpt2", "INVALID_ARGUMENT input 0: id 99999 has no token"),
         ("docs/training.md", "distilbert/distilgpt2", "resuming at batch 100"),
+        ("docs/mixtures.md", "distilbert/distilgpt2", "resuming at step 100"),
         ("docs/chat.md", "HuggingFaceTB/SmolLM2-135M-Instruct", "['Reynard.<|im_end|>']"),
     ],
 )
 def test_the_examples_run(page, model, last_line, tmp_path, data, monkeypatch, capsys):
     write_archive(data / "sft.jsonl.gz", [{"prompt": text, "completion": " Yes."} for text in sentences(8)])
     write_archive(data / "corpus/web/a.jsonl.gz", [{"text": text} for text in sentences(2000, longest=400)])
-    pyarrow.parquet.write_table(pyarrow.table({"body": sentences(500)}), data / "articles.parquet")
+    articles = {"id": list(range(500)), "title": sentences(500, longest=3), "body": sentences(500)}
+    pyarrow.parquet.write_table(pyarrow.table(articles), data / "articles.parquet")
     (tmp_path / "token").write_text("sesame\n")
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 

@@ -1,6 +1,7 @@
 import sys
+import time
 
-from tokenfeed.v1.service_pb2 import ReadDatasetResponse
+from tokenfeed.v1.service_pb2 import ReadDatasetResponse, ReadMixtureResponse
 
 from tokenfeed._progress import ProgressLine
 
@@ -30,3 +31,13 @@ def test_a_terminal_gets_one_line(capsys, monkeypatch):
 
 def test_a_cached_data_set_and_other_ranks_show_nothing(capsys):
     assert show(capsys, []) == show(capsys, [50], shown=False) == ""
+
+
+def test_only_a_wait_that_lasts_is_shown(capsys, monkeypatch):
+    line = ProgressLine(True, quiet_seconds=1)
+    for seconds in ([0, 0.9], [5, 5.9, 6]):
+        for now in seconds:
+            monkeypatch.setattr(time, "monotonic", lambda now=now: now)
+            line.update(ReadMixtureResponse(progress={"bytes_read": 1, "bytes_total": 2}))
+        line.update(ReadMixtureResponse(batch={}))
+        assert capsys.readouterr().err.count("\n") == (2 if len(seconds) == 3 else 0)

@@ -7,11 +7,11 @@ import pytest
 import transformers
 
 import tokenfeed
-from clients.python.replica import sentences, summary, write_records
-from tokenfeed import Collation, Packing
+from clients.python.replica import sentences, summary, take, write_records
+from tokenfeed import Collation, Packing, Source
 
 torch = pytest.importorskip("torch")
-from tokenfeed.torch import DataLoader, Dataset  # noqa: E402
+from tokenfeed.torch import DataLoader, Dataset, Mixture  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader will create")
 TEXTS = sentences(92)
@@ -109,6 +109,52 @@ def test_a_workers_error_reaches_the_loop(dataset, data):
     (data / "a.jsonl").unlink()
     with pytest.raises(tokenfeed.Error, match="NOT_FOUND"):
         list(DataLoader(dataset(), num_workers=1))
+
+
+def test_a_group_passes_through_workers_and_moves_as_one(dataset):
+    options = {"columns": {"left": "text", "right": ("text", "text")}, "extra_keys": ["text"]}
+    (batch,) = take(DataLoader(dataset(**options), num_workers=1), 1)
+    assert batch.extras == [{"text": TEXTS[index]} for index in batch.input_indices]
+    assert batch.right.original_lengths == [2 * length for length in batch.left.original_lengths]
+    assert batch.to("meta").right.input_ids.device.type == "meta"
+
+
+@pytest.fixture
+def mixture(replica, data):
+    write_records(data / "a.jsonl", [{"text": text} for text in TEXTS])
+    with tokenfeed.Tokenizer(replica.address) as tokenizer:
+        yield lambda kind=Mixture: kind(tokenizer, [Source("a", "a.jsonl", passes=1)], PLAN, shuffle_seed=1)
+
+
+def test_a_loader_gives_a_mixtures_tensors_and_state(mixture):
+    first, second = DataLoader(mixture()), DataLoader(pickle.loads(pickle.dumps(mixture())))
+    batches = take(first, 3)
+    second.load_state_dict(first.state_dict())
+    batches += second
+    expected = list(mixture(tokenfeed.Mixture))
+    assert summary(batches) == summary(expected)
+    assert [(batch.origins, batch.progress) for batch in batches] == [(it.origins, it.progress) for it in expected]
+    assert batches[0].input_ids.dtype == torch.int64
+
+
+def test_a_mixture_takes_the_rank_of_torch_distributed(mixture, monkeypatch):
+    monkeypatch.setattr(torch.distributed, "is_initialized", lambda: True)
+    monkeypatch.setattr(torch.distributed, "get_rank", lambda: 1)
+    monkeypatch.setattr(torch.distributed, "get_world_size", lambda: 2)
+    assert take(mixture(), 1)[0].origins == take(mixture(tokenfeed.Mixture), 2)[1].origins
+
+
+def test_a_mixture_refuses_workers(mixture):
+    class Wrapper(torch.utils.data.IterableDataset):
+        def __iter__(self):
+            return iter(plain)
+
+    plain = mixture(tokenfeed.Mixture)
+    with pytest.raises(ValueError, match="num_workers=0"):
+        DataLoader(mixture(), num_workers=1)
+    for it in (mixture(), Wrapper()):
+        with pytest.raises(RuntimeError, match="num_workers=0"):
+            take(torch.utils.data.DataLoader(it, batch_size=None, num_workers=2), 1)
 
 
 @pytest.mark.parametrize("streaming", [False, True])

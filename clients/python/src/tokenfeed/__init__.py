@@ -1,11 +1,13 @@
 """Model-ready batches from a tokenfeed server. `tokenfeed.torch` and `tokenfeed.ray` need their extras."""
 
-from tokenfeed._batches import Batch, CollatedBatch, PackedBatch, PackedSequence
+from tokenfeed._batches import Batch, CollatedBatch, Origin, PackedBatch, PackedSequence, SourceProgress
 from tokenfeed._chat import Chat, ChatOptions, RenderedChat
 from tokenfeed._connection import Error, Tls
 from tokenfeed._dataset import Dataset, Epoch
 from tokenfeed._encoding import Encoding
-from tokenfeed._inputs import PromptCompletion, Segment
+from tokenfeed._files import Holdout
+from tokenfeed._inputs import PromptCompletion, Segment, TokenIds, Words
+from tokenfeed._mixture import Mixture, Source
 from tokenfeed._plans import Collation, Packing
 from tokenfeed._tokenizer import Tokenizer
 
@@ -19,12 +21,19 @@ __all__ = [
     "Encoding",
     "Epoch",
     "Error",
+    "Holdout",
+    "Mixture",
+    "Origin",
     "PackedBatch",
     "PackedSequence",
     "Packing",
     "PromptCompletion",
     "RenderedChat",
     "Segment",
+    "Source",
+    "SourceProgress",
     "Tls",
+    "TokenIds",
     "Tokenizer",
+    "Words",
 ]

@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import json
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
@@ -36,13 +37,40 @@ _DTYPES = {
 _RAGGED = "rows of different lengths make no tensor: pass padding=True"
 
 
+class Origin(NamedTuple):
+    """Where a mixture found a record."""
+
+    source: str
+    file: str
+    """Relative to the server's --data-root."""
+    position: int
+    """In a file of lines, the record's first byte once unpacked. In any other file, its number."""
+    pass_index: int
+
+
+class SourceProgress(NamedTuple):
+    """How far a mixture has read one source, over all ranks."""
+
+    rows: int
+    passes: float
+    """The passes done, and about how much of the next."""
+
+
 class Batch(dict[str, Any]):
     """Tensors by name, each also an attribute. NumPy arrays are read-only views of the reply."""
 
     index: int = 0
-    """The batch's position in its stream or epoch."""
+    """The batch's position in its stream or epoch, or its step in a mixture."""
     filler: bool = False
-    """Only keeps this rank in step at an epoch's end: it holds no data, and its loss must get no weight."""
+    """Only keeps this rank in step at the end: it holds no data, and its loss must get no weight."""
+    label_counts: list[int]
+    """With the field "labels": for each row, or each sequence if packed, how many of its labels are not -100."""
+    extras: list[dict[str, Any]]
+    """With `extra_keys`: for each row, or each sequence if packed, its record's values. A filler has one `{}`."""
+    origins: list[Origin]
+    """From a mixture: the batch's input indices point into this list. A filler has none."""
+    progress: dict[str, SourceProgress]
+    """From a mixture: how far each source has been read after this step, by name."""
 
     def __getattr__(self, name: str) -> Any:
         try:
@@ -57,7 +85,10 @@ class Batch(dict[str, Any]):
 
 
 class CollatedBatch(Batch):
-    """One window to a row."""
+    """One window to a row.
+
+    The batch of a group holds no tensors itself, but a batch for each part, by name. Their rows are the same records.
+    """
 
     input_indices: list[int]
     """For each row, its input's position in the call, stream or data set."""
@@ -183,6 +214,8 @@ def collated_batch(message: collation_pb2.EncodedBatch, return_tensors: TensorTy
     batch.input_indices = list(message.input_indices)
     batch.window_indices = list(message.window_indices)
     batch.original_lengths = list(message.lengths)
+    if message.label_counts:
+        batch.label_counts = list(message.label_counts)
     batch._origins = {}
     return batch
 
@@ -200,12 +233,31 @@ def packed_batch(message: packing_pb2.PackedBatch, return_tensors: TensorType) -
     # Copies, as a part of the message would keep all of it in memory.
     batch._rows = [copy.deepcopy(info) for info in message.packing_info]
     batch._cu_seqlens = list(message.cu_seqlens)
+    if label_counts := [count for info in batch._rows for count in info.label_counts]:
+        batch.label_counts = label_counts
     batch.efficiency = sum(info.packed_length for info in batch._rows) / max(len(batch._rows) * message.seq_len, 1)
     return batch
 
 
-def streamed_batch(message: service_pb2.Batch, return_tensors: TensorType) -> Batch:
-    packed = message.HasField("packed")
-    batch = packed_batch(message.packed, return_tensors) if packed else collated_batch(message.encoded, return_tensors)
+def _grouped_batch(message: service_pb2.Batch, return_tensors: TensorType, names: Sequence[str]) -> CollatedBatch:
+    parts = [collated_batch(part, return_tensors) for part in message.group.parts]
+    for part in parts:
+        part.index, part.filler = message.index, message.filler
+    batch = CollatedBatch(zip(names, parts, strict=True))
+    batch.input_indices, batch.window_indices, batch._origins = parts[0].input_indices, parts[0].window_indices, {}
+    return batch
+
+
+def streamed_batch(message: service_pb2.Batch, return_tensors: TensorType, parts: Sequence[str] = ()) -> Batch:
+    """`parts` are the names of a group's parts."""
+    batch: Batch
+    if parts:
+        batch = _grouped_batch(message, return_tensors, parts)
+    elif message.HasField("packed"):
+        batch = packed_batch(message.packed, return_tensors)
+    else:
+        batch = collated_batch(message.encoded, return_tensors)
     batch.index, batch.filler = message.index, message.filler
+    if message.extras_json:
+        batch.extras = list(map(json.loads, message.extras_json))
     return batch

@@ -1,24 +1,27 @@
 """Epochs over files that the server reads, with a position that can be saved."""
 
-import contextlib
-import os
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from typing import Any, Generic, Literal, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import grpc
 
-from tokenfeed._batches import B, TensorType, streamed_batch
-from tokenfeed._chat import Chat
-from tokenfeed._choice import check_choice
+from tokenfeed._batches import B
 from tokenfeed._connection import Operation
-from tokenfeed._inputs import Columns, OnSkip, PromptCompletion, column_names, log_skip
+from tokenfeed._files import FileColumns, Files, Holdout, dataset_message, part_names
+from tokenfeed._inputs import OnSkip, log_skip
 from tokenfeed._plans import Plan
-from tokenfeed._prefetch import prefetched
 from tokenfeed._progress import ProgressLine
+from tokenfeed._reader import Reader, Remainder, read_ahead, request_json
 from tokenfeed._tokenizer import Tokenizer
 from tokenfeed.v1 import service_pb2
 
 _STATE_VERSION = 1
+# A server ignores fields that it does not know, such as a holdout. So this is sent before a request that has any which
+# release 0.1 lacks. A server that knows `column` and `group` lets them replace this key, as the last member of a oneof
+# wins. An older one finds the key in no record, and says so.
+_FAIL_IF_OLDER = service_pb2.ReadDatasetRequest(
+    dataset={"text_key": "(this data set needs a later release of the server)"}
+).SerializeToString()
 
 
 class Epoch(NamedTuple):
@@ -39,25 +42,26 @@ class Position(NamedTuple):
     """Empty until the epoch's first batch."""
 
 
-class Dataset(Generic[B]):
+class Dataset(Reader[B]):
     """This rank's share of each epoch.
 
     Iterating carries on from the last batch that was taken, to the end of the epoch, and then the next epoch is due.
     It carries on exactly on another replica if one goes away.
     """
 
-    _return_tensors: TensorType = "np"
     _position: Position
 
     def __init__(
         self,
         tokenizer: Tokenizer,
-        files: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
+        files: Files,
         plan: Plan[B],
         *,
-        columns: Columns = "text",
+        columns: FileColumns = "text",
+        extra_keys: Sequence[str] = (),
+        holdout: Holdout | None = None,
         shuffle_seed: int | None = None,
-        remainder: Literal["pad", "drop", "uneven"] = "pad",
+        remainder: Remainder = "pad",
         rank: int | None = None,
         world_size: int | None = None,
         progress: bool = True,
@@ -67,7 +71,10 @@ class Dataset(Generic[B]):
         Args:
             files: Paths or globs under the server's --data-root.
             plan: A `Collation` or a `Packing`.
-            columns: Where a record has its input: a key, a tuple of two for a pair, or a `PromptCompletion` of two.
+            columns: Where a record has its input: a key, a tuple of two for a pair, or a `PromptCompletion`, `Chat`,
+                `Words` or `TokenIds` of keys. A dictionary of those is a group, whose batches have a part by each name.
+            extra_keys: Keys whose values are passed through to each batch's `extras`.
+            holdout: Leaves out a fraction of the records, or takes only that fraction.
             shuffle_seed: Default: no shuffling.
             remainder: When the batches do not divide among the ranks, the last step is completed with fillers, is
                 dropped, or is taken by some ranks only.
@@ -75,19 +82,13 @@ class Dataset(Generic[B]):
             progress: Whether rank 0 shows the first reading of the files on standard error.
             on_skip: On rank 0, takes each skipped record's number and the reason. Default: logs a warning.
         """
-        check_choice("remainder", remainder, ["pad", "drop", "uneven"])
-        if (rank is None) != (world_size is None):
-            raise ValueError("rank and world_size must be given together")
-        paths = [files] if isinstance(files, str | os.PathLike) else files
-        self._connection = tokenizer._connection
+        super().__init__(tokenizer, part_names(columns), remainder, rank, world_size, progress)
         self._request = service_pb2.ReadDatasetRequest(
-            dataset={"files": [os.fspath(path) for path in paths], **_column_keys(columns)},
+            dataset=dataset_message(files, columns, extra_keys, holdout),
             plan=plan._message(tokenizer._name),
             shuffle_seed=shuffle_seed,
         )
-        self._remainder = remainder
-        self._given_rank = None if rank is None or world_size is None else (rank, world_size)
-        self._progress = progress
+        _suit_older_servers(self._request)
         self._on_skip = on_skip
         self._seek(Position(0))
 
@@ -127,20 +128,15 @@ class Dataset(Generic[B]):
         efficiency = info.stats.efficiency if info.HasField("stats") else None
         return Epoch(info.records, info.batches, efficiency, info.fingerprint)
 
+    def request_json(self) -> str:
+        """The current epoch from its start, at this world size, as `tokenfeed inspect` reads it."""
+        return request_json(self._request_at(self._position._replace(next_batch=0), 0, self._rank()[1]))
+
     def __iter__(self) -> Iterator[B]:
         return self._count(self._read(self._position))
 
     def _seek(self, position: Position) -> None:
         self._position = position
-
-    def _rank(self) -> tuple[int, int]:
-        rank, world_size = self._given_rank or self._default_rank()
-        if not 0 <= rank < world_size:
-            raise ValueError(f"rank is {rank}, but must be from 0 to below world_size, {world_size}")
-        return rank, world_size
-
-    def _default_rank(self) -> tuple[int, int]:
-        return int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
 
     def _count(self, batches: Iterable[B]) -> Generator[B, None, None]:
         """Moves the position as batches are taken, however far ahead they were read."""
@@ -187,11 +183,11 @@ class Dataset(Generic[B]):
                     first = position.next_batch + worker * world_size
                     position = position._replace(next_batch=position.next_batch + shares)
                     if first + {"pad": 0, "uneven": rank, "drop": world_size - 1}[self._remainder] < total:
-                        batch = streamed_batch(response.batch, self._return_tensors)
+                        batch = self._batch(response.batch)
                         vars(batch)["_step"] = [position._replace(next_batch=at) for at in (first, first + world_size)]
-                        yield cast(B, batch)
+                        yield batch
 
-        with contextlib.closing(prefetched(operation.retry(attempt), operation.cancel)) as events:
+        with read_ahead(operation, attempt) as events:
             for event in events:
                 if isinstance(event, service_pb2.SkippedInput):
                     self._on_skip(event.index, event.reason)
@@ -199,6 +195,12 @@ class Dataset(Generic[B]):
                     yield event
 
     def _read_request(self, position: Position, rank: int, world_size: int) -> bytes:
+        request = self._request_at(position, rank, world_size)
+        is_recent = request.dataset.WhichOneof("columns") in ("column", "group")
+        message: bytes = (_FAIL_IF_OLDER if is_recent else b"") + request.SerializeToString()
+        return message
+
+    def _request_at(self, position: Position, rank: int, world_size: int) -> service_pb2.ReadDatasetRequest:
         request = service_pb2.ReadDatasetRequest(
             epoch=position.epoch,
             start_batch=position.next_batch,
@@ -208,14 +210,15 @@ class Dataset(Generic[B]):
             remainder=service_pb2.REMAINDER_PAD,
         )
         request.MergeFrom(self._request)
-        message: bytes = request.SerializeToString()
-        return message
+        return request
 
 
-def _column_keys(columns: Columns) -> dict[str, Any]:
-    if isinstance(columns, str):
-        return {"text_key": columns}
-    if isinstance(columns, Chat):
-        raise TypeError("a data set on the server cannot read chats: give the records to Tokenizer.stream")
-    keys = dict(zip(("first", "second"), column_names(columns), strict=True))
-    return {"prompt_completion_keys" if isinstance(columns, PromptCompletion) else "pair_keys": keys}
+def _suit_older_servers(request: service_pb2.ReadDatasetRequest) -> None:
+    """Spells the columns as release 0.1 does, if it understands all else that the request asks for."""
+    dataset, plan = request.dataset, request.plan
+    if dataset.extra_keys or dataset.HasField("holdout") or plan.skip_unlabelled:
+        return
+    if plan.collation.append_eos or plan.collation.first_position:
+        return
+    if (kind := dataset.column.WhichOneof("kind")) in ("text_key", "pair_keys", "prompt_completion_keys"):
+        dataset.MergeFrom(service_pb2.Dataset(**{kind: getattr(dataset.column, kind)}))

@@ -3,8 +3,10 @@
 import dataclasses
 import logging
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import reprlib
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from itertools import islice
+from numbers import Integral
 from typing import Any, NamedTuple, TypeAlias
 
 from tokenfeed._chat import Chat, chat_message, is_message
@@ -30,6 +32,25 @@ class Segment(NamedTuple):
     """Special tokens in this part are spelt out rather than matched."""
 
 
+@dataclasses.dataclass(frozen=True)
+class Words:
+    """A text that is already split into a list of words. As `columns`, the name of that list."""
+
+    words: Any
+
+
+@dataclasses.dataclass(frozen=True)
+class TokenIds:
+    """Final ids, of which some may be excluded from loss. As `columns`, the names of the ids and of the labels."""
+
+    ids: Any
+    labels: Any = None
+    """For each id, that id, or -100 to exclude it from loss. Labels are not shifted."""
+    _: dataclasses.KW_ONLY
+    exclude_from_loss: Any = None
+    """Instead of labels: for each id, whether it is excluded. It cannot name a column."""
+
+
 # A text, a pair, a prompt and its completion, segments, words, final ids, messages, a chat, or a record that has
 # them in `columns`.
 Input: TypeAlias = (
@@ -39,15 +60,20 @@ Input: TypeAlias = (
     | Sequence[str]
     | Sequence[int]
     | Sequence[Mapping[str, Any]]
+    | Words
+    | TokenIds
     | Chat
     | Mapping[str, Any]
 )
-Columns: TypeAlias = str | tuple[str, str] | Chat
+Columns: TypeAlias = str | tuple[str, str] | Chat | Words | TokenIds
 OnSkip: TypeAlias = Callable[[int, str], object]
 
+_ABSENT = object()
+_NO_LABEL = -100
 # Where TRL's and OpenAI's records have the other parts of a chat.
-_CUSTOMARY_KEYS = {"tools": "tools", "variables": "chat_template_kwargs"}
+CUSTOMARY_KEYS = {"tools": "tools", "variables": "chat_template_kwargs"}
 _JSON_MESSAGES = re.compile(r'\s*\[\s*\{\s*"(role|content|from)"\s*:')
+_JSON_SHAREGPT = re.compile(r'\s*\[\s*\{\s*"(from|value)"\s*:')
 
 
 def log_skip(index: int, reason: str) -> None:
@@ -61,14 +87,31 @@ def column_names(columns: Columns) -> list[str]:
         return column_names(columns.messages) + [
             name for name in (columns.tools, columns.variables) if isinstance(name, str)
         ]
-    if not isinstance(columns, tuple) or len(columns) != 2:
-        raise TypeError(f"columns is {columns!r}, but must be a name, a tuple or PromptCompletion of two, or a Chat")
-    return list(columns)
+    match columns:
+        case Words(str(name)) | TokenIds(str(name), None, exclude_from_loss=None):
+            return [name]
+        case TokenIds(str(ids), str(labels), exclude_from_loss=None):
+            return [ids, labels]
+        case tuple([str() | int(), str() | int()]):  # pandas numbers the columns of a file that has no header.
+            return list(columns)
+    raise TypeError(
+        f"columns is {columns!r}, but must be a name, a tuple or PromptCompletion of two, or a Chat, Words or TokenIds "
+        "of names. Only a Dataset or a Source also takes a dictionary of those"
+    )
+
+
+def holder_of(name: str, present: Container[str]) -> str | None:
+    """Which of a record's keys is `name` or, as "meta" does for "meta.text", holds it."""
+    while name not in present:
+        name, dot, _ = name.rpartition(".")
+        if not dot:
+            return None
+    return name
 
 
 def columns_to_read(columns: Columns, present: Sequence[str]) -> list[str]:
     """Those of a table's columns that are named, and those that a chat must not lose unnoticed."""
-    wanted = {*column_names(columns), *_CUSTOMARY_KEYS.values()}
+    wanted = {*(holder_of(name, present) for name in column_names(columns)), *CUSTOMARY_KEYS.values()}
     return [name for name in present if name in wanted]
 
 
@@ -98,8 +141,7 @@ def to_message(value: Any, columns: Columns) -> encoding_pb2.Input:
         return encoding_pb2.Input(text=value)
     if isinstance(value, Mapping):
         value = _select(value, columns)
-    if hasattr(value, "tolist"):
-        value = value.tolist()
+    value = _as_list(value)
     match value:
         case str():
             return encoding_pb2.Input(text=value)
@@ -111,6 +153,11 @@ def to_message(value: Any, columns: Columns) -> encoding_pb2.Input:
             return encoding_pb2.Input(chat=chat_message(dataclasses.replace(value, messages=messages)))
         case PromptCompletion():
             return encoding_pb2.Input(chat=chat_message(Chat(_as_messages(value))))
+        case Words():
+            words = _list_of(str, "words", value.words)
+            return encoding_pb2.Input(words=encoding_pb2.Words(items=words))
+        case TokenIds():
+            return encoding_pb2.Input(token_ids=_ids_message(value))
         case list([first, *_]) if is_message(first):
             return encoding_pb2.Input(chat=chat_message(Chat(value)))
         case tuple([str(first), str(second)]):
@@ -127,6 +174,38 @@ def to_message(value: Any, columns: Columns) -> encoding_pb2.Input:
     raise TypeError(f"expected a text, a pair of texts, or a list of words, ids, messages or Segments, not {kind}")
 
 
+def _as_list(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _list_of(kind: type, what: str, value: Any) -> Sequence[Any]:
+    items = _as_list(value)
+    if not isinstance(items, list | tuple) or not all(issubclass(found, kind) for found in set(map(type, items))):
+        raise TypeError(f"the {what} are {reprlib.repr(value)}, but must be a list of {kind.__name__}")
+    return items
+
+
+def _ids_message(value: TokenIds) -> encoding_pb2.TokenIds:
+    ids = _list_of(Integral, "ids", value.ids)
+    if value.labels is None and value.exclude_from_loss is None:
+        return encoding_pb2.TokenIds(ids=ids)
+    if value.labels is None:
+        what, excluded = "exclude_from_loss flags", _list_of(bool, "exclude_from_loss flags", value.exclude_from_loss)
+    elif value.exclude_from_loss is None:
+        labels = _list_of(Integral, "labels", value.labels)
+        for at, (token, label) in enumerate(zip(ids, labels, strict=False)):
+            if label not in (token, _NO_LABEL):
+                raise ValueError(
+                    f"label {at} is {label}, which is neither its id, {token}, nor -100; labels must not be shifted"
+                )
+        what, excluded = "labels", [bool(label == _NO_LABEL) for label in labels]
+    else:
+        raise ValueError("give labels or exclude_from_loss, not both")
+    if len(excluded) != len(ids):
+        raise ValueError(f"there are {len(ids)} ids, but {len(excluded)} {what}")
+    return encoding_pb2.TokenIds(ids=ids, exclude_from_loss=excluded)
+
+
 def _as_messages(value: Any) -> Any:
     """A prompt and a completion as one list, in which only the completion is trained."""
     if not isinstance(value, PromptCompletion):
@@ -140,13 +219,33 @@ def _is_messages(value: Any) -> bool:
     return not isinstance(value, str) and hasattr(value, "__len__") and any(map(is_message, islice(value, 1)))
 
 
+def _is_sharegpt(messages: Any) -> bool:
+    """Many templates would render such messages as nothing."""
+    if isinstance(messages, str):
+        return bool(_JSON_SHAREGPT.match(messages)) and '"role"' not in messages
+    first = next(iter(messages)) if _is_messages(messages) else None
+    return isinstance(first, Mapping) and "from" in first and first.get("role") is None
+
+
 def _optional(record: Mapping[str, Any], key: Any) -> Any:
-    value = record.get(key)
+    value = _look_up(record, key)
     # pandas has NaN for a value that a record lacks.
-    return None if isinstance(value, float) else value
+    return None if value is _ABSENT or isinstance(value, float) else value
+
+
+def _look_up(record: Any, key: Any) -> Any:
+    """The value of a key that may be nested, or `_ABSENT`."""
+    if not isinstance(record, Mapping) or not isinstance(key, str) or (holder := holder_of(key, record)) is None:
+        return _ABSENT
+    return record[key] if holder == key else _look_up(record[holder], key[len(holder) + 1 :])
 
 
 def _select(record: Mapping[str, Any], columns: Columns) -> Any:
+    if isinstance(columns, Words | TokenIds):
+        values = _values_of(record, columns)
+        if values[-1] is None:  # Labels that are null would otherwise train on every id.
+            raise ValueError(f"the value of {column_names(columns)[-1]!r} is null")
+        return type(columns)(*values)
     if not isinstance(columns, Chat):
         values = _values_of(record, columns)
         if _is_messages(values[0]):
@@ -166,16 +265,26 @@ def _shaped(values: list[Any], columns: Columns) -> Any:
 
 
 def _check_nothing_is_lost(record: Mapping[str, Any], columns: Chat) -> None:
-    for part, key in _CUSTOMARY_KEYS.items():
+    if any(map(_is_sharegpt, _values_of(record, columns.messages))):
+        raise ValueError(
+            'the record has ShareGPT\'s "from" and "value", which only a Dataset or a Source reads: '
+            'rename them to "role" and "content"'
+        )
+    for part, key in CUSTOMARY_KEYS.items():
         value = _optional(record, key)
-        if value is not None and len(value) > 0 and getattr(columns, part) not in record:
+        if value is not None and len(value) > 0 and _look_up(record, getattr(columns, part)) is _ABSENT:
             raise ValueError(
                 f"the record has {key}, which would be lost: give columns=Chat({columns.messages!r}, {part}={key!r})"
             )
 
 
 def _values_of(record: Mapping[str, Any], columns: Columns) -> list[Any]:
-    try:
-        return [record[name] for name in column_names(columns)]
-    except KeyError as error:
-        raise ValueError(f"the record has no key {error}; it has {list(record)}") from None
+    values = []
+    for name in column_names(columns):
+        try:
+            values.append(record[name])
+        except KeyError:
+            if (nested := _look_up(record, name)) is _ABSENT:
+                raise ValueError(f"the record has no key {name!r}; it has {list(record)}") from None
+            values.append(nested)
+    return values

@@ -26,7 +26,11 @@ class Plan(abc.ABC, Generic[B]):
     pad_token_id: int | None = None
     add_special_tokens: bool = True
     split_special_tokens: bool = False
+    append_eos: bool = False
+    first_position: int = 0
     skip_bad_inputs: bool = False
+    skip_unlabelled: bool = False
+    """Skips and reports an input that has no label left after truncation."""
     chat: ChatOptions | None = None
 
     def __post_init__(self) -> None:
@@ -58,6 +62,7 @@ class Plan(abc.ABC, Generic[B]):
             batch_size=self.batch_size,
             max_batch_tokens=self.max_batch_tokens,
             skip_bad_inputs=self.skip_bad_inputs,
+            skip_unlabelled=self.skip_unlabelled,
             **layout,
         )
 
@@ -91,6 +96,8 @@ class Collation(Plan[CollatedBatch]):
             return_overflowing=self.return_overflowing_tokens,
             stride=self.stride,
             pad_to_multiple_of=self.pad_to_multiple_of,
+            append_eos=self.append_eos,
+            first_position=self.first_position,
         )
         if self.padding == "max_length":
             if self.max_length is None:
@@ -113,13 +120,11 @@ class Packing(Plan[PackedBatch]):
     )
     overlong: Literal["split", "truncate", "skip", "reject"] | None = None
     """Default: a plain text is split; a pair, a chat, or an input with a part excluded from loss, is skipped."""
-    append_eos: bool = False
     separator_token_id: int | None = None
     max_sequences_per_pack: int = 0
     min_sequence_length: int = 0
     seed: int = 0
     """For the strategy "random"."""
-    first_position: int = 0
 
     def _message(self, tokenizer: str) -> service_pb2.BatchPlan:
         options = packing_pb2.PackingOptions(

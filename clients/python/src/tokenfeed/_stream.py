@@ -21,7 +21,7 @@ from tokenfeed._inputs import Columns, Input, OnSkip, check_inputs, column_names
 from tokenfeed._tables import records_of
 from tokenfeed.v1 import encoding_pb2, service_pb2
 
-Source: TypeAlias = Iterable[Input] | os.PathLike[str]
+Inputs: TypeAlias = Iterable[Input] | os.PathLike[str]
 
 _REQUEST_INPUTS = 256
 _REQUEST_BYTES = 1 << 20
@@ -118,7 +118,7 @@ class Stream(Generic[B]):
     def __init__(
         self,
         connection: Connection,
-        inputs: Source | AsyncIterable[Input],
+        inputs: Inputs | AsyncIterable[Input],
         opening: service_pb2.StreamBatchesRequest,
         columns: Columns,
         return_tensors: TensorType,

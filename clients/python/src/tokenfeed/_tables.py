@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from tokenfeed._inputs import Columns, column_names, columns_to_read
+from tokenfeed._inputs import Columns, column_names, columns_to_read, holder_of
 
 
 def records_of(inputs: Iterable[Any] | os.PathLike[str], columns: Columns) -> Iterable[Any]:
@@ -29,7 +29,7 @@ def _read_parquet(path: os.PathLike[str], columns: Columns) -> Iterator[dict[str
 
     with pyarrow.parquet.ParquetFile(path) as file:
         present = file.schema_arrow.names
-        if missing := [name for name in column_names(columns) if name not in present]:
+        if missing := [name for name in column_names(columns) if holder_of(name, present) is None]:
             raise ValueError(f"{os.fspath(path)} has no column {missing[0]!r}; it has {present}")
         for table in file.iter_batches(1024, columns=columns_to_read(columns, present)):
             yield from table_records(table)

@@ -12,7 +12,7 @@ from tokenfeed._choice import check_choice
 from tokenfeed._connection import Connection, Error, Tls
 from tokenfeed._inputs import Columns, Input, OnSkip, Segment, log_skip, to_messages
 from tokenfeed._plans import Collation, Packing, Plan, Side, Truncation, check_packing
-from tokenfeed._stream import Source, Stream
+from tokenfeed._stream import Inputs, Stream
 from tokenfeed._tables import records_of
 from tokenfeed.v1 import encoding_pb2, service_pb2
 
@@ -298,6 +298,8 @@ class Tokenizer:
     ) -> PackedBatch:
         """All the inputs in one batch, whatever the plan's batch size. A bad input always fails the call."""
         check_packing(plan)
+        if plan.skip_unlabelled:
+            raise ValueError("pack() cannot skip_unlabelled: give the plan to stream() or to a data set")
         check_tensor_type(return_tensors)
         message = plan._message(self._name)
         request = service_pb2.PackRequest(
@@ -310,7 +312,7 @@ class Tokenizer:
 
     def stream(
         self,
-        inputs: Source,
+        inputs: Inputs,
         plan: Plan[B],
         *,
         columns: Columns = "text",
@@ -325,7 +327,8 @@ class Tokenizer:
 
         Args:
             plan: A `Collation` or a `Packing`.
-            columns: Where a record has its input: a key, a tuple of two for a pair, a `PromptCompletion` or a `Chat`.
+            columns: Where a record has its input: a key, a tuple of two for a pair, or a `PromptCompletion`, `Chat`,
+                `Words` or `TokenIds` of keys.
             lookahead: How many inputs the server may hold, to pack or group them better.
             max_delay: For inputs that may pause: the seconds after which what is held is sent in a short batch.
             on_skip: Takes the position of each input that is left out, and the reason. Default: logs a warning.
@@ -335,7 +338,7 @@ class Tokenizer:
 
     def astream(
         self,
-        inputs: Source | AsyncIterable[Input],
+        inputs: Inputs | AsyncIterable[Input],
         plan: Plan[B],
         *,
         columns: Columns = "text",

@@ -1,4 +1,4 @@
-"""A PyTorch data set over files that the server reads, and a loader that keeps its position exact."""
+"""PyTorch data sets over files that the server reads, and a loader that keeps their position exact."""
 
 import functools
 import json
@@ -10,11 +10,12 @@ import torch
 import torch.distributed
 import torch.utils.data
 
-from tokenfeed import _dataset
+from tokenfeed import _dataset, _mixture
 from tokenfeed._batches import B
 from tokenfeed._dataset import Position
+from tokenfeed._reader import Reader
 
-__all__ = ["DataLoader", "Dataset"]
+__all__ = ["DataLoader", "Dataset", "Mixture"]
 
 
 class _Board:
@@ -39,21 +40,36 @@ class _Board:
         return Position(*json.loads(self._start.numpy().tobytes()))
 
 
-class Dataset(_dataset.Dataset[B], torch.utils.data.IterableDataset):  # type: ignore[misc, type-arg, unused-ignore]
+class _TorchReader(Reader[B], torch.utils.data.IterableDataset):  # type: ignore[misc, type-arg, unused-ignore]
+    """Gives batches of tensors, and takes the rank of torch.distributed once that is initialized."""
+
+    _return_tensors = "pt"
+    _inherited_rank: tuple[int, int] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A spawned worker is in no process group.
+        return {**vars(self), "_inherited_rank": _distributed_rank() or self._inherited_rank}
+
+    def _default_rank(self) -> tuple[int, int]:
+        return _distributed_rank() or self._inherited_rank or super()._default_rank()
+
+
+class Mixture(_mixture.Mixture[B], _TorchReader[B]):
+    """`tokenfeed.Mixture`, with batches of tensors, and the rank of torch.distributed once that is initialized.
+
+    Its items are whole batches, so a loader needs `batch_size=None`. It refuses a loader's workers.
+    """
+
+
+class Dataset(_dataset.Dataset[B], _TorchReader[B]):
     """`tokenfeed.Dataset`, with batches of tensors, and the rank of torch.distributed once that is initialized.
 
     Its items are whole batches, so a loader needs `batch_size=None`. They are the same for any number of workers.
     """
 
-    _return_tensors = "pt"
     _board: _Board
-    _inherited_rank: tuple[int, int] | None = None
     _counted = False
     """In a worker: whether the loader counts its batches."""
-
-    def __getstate__(self) -> dict[str, Any]:
-        # A spawned worker is in no process group.
-        return {**vars(self), "_inherited_rank": _distributed_rank() or self._inherited_rank}
 
     def __iter__(self) -> Iterator[B]:
         if (worker := torch.utils.data.get_worker_info()) is None:
@@ -98,26 +114,31 @@ class Dataset(_dataset.Dataset[B], torch.utils.data.IterableDataset):  # type: i
             self._board = _Board()
         self._board.post(self._position)
 
-    def _default_rank(self) -> tuple[int, int]:
-        return _distributed_rank() or self._inherited_rank or super()._default_rank()
-
 
 class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc, type-arg, unused-ignore]
     """PyTorch's loader, which also moves a `Dataset`'s position as its workers' batches are taken."""
 
-    dataset: Dataset[Any]
+    dataset: Dataset[Any] | Mixture[Any]
 
     def __init__(
-        self, dataset: Dataset[Any], *, worker_init_fn: Callable[[int], None] | None = None, **options: Any
+        self,
+        dataset: Dataset[Any] | Mixture[Any],
+        *,
+        worker_init_fn: Callable[[int], None] | None = None,
+        **options: Any,
     ) -> None:
         """Takes PyTorch's options, such as `num_workers` and `pin_memory`, but none that batches or reorders."""
         if refused := {"batch_size", "collate_fn", "in_order"} & set(options):
             raise TypeError(f"{min(refused)} does not apply: the data set's plan makes the batches and their order")
+        if isinstance(dataset, _mixture.Mixture) and options.get("num_workers"):
+            raise ValueError(_mixture.NO_WORKERS)
         start_worker = functools.partial(_start_worker, worker_init_fn)
         super().__init__(dataset, batch_size=None, worker_init_fn=start_worker, **options)
 
     def __iter__(self) -> Any:
-        return self.dataset._iterate_workers(super().__iter__) if self.num_workers else super().__iter__()
+        if self.num_workers and not isinstance(self.dataset, _mixture.Mixture):
+            return self.dataset._iterate_workers(super().__iter__)
+        return super().__iter__()
 
     def state_dict(self) -> dict[str, Any]:
         return self.dataset.state_dict()
