@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from bench import chart, chat, core, corpus, dataset, fairness, packing, service, transport
+from bench import chart, chat, core, corpus, dataset, fairness, mixture, packing, service, transport
 from bench.contenders import DATA, WORK, Model
 
 SUITES = {
@@ -18,6 +18,7 @@ SUITES = {
     "churn": core.churn,
     "packing": packing.packing,
     "dataset": dataset.dataset,
+    "mixture": mixture.mixture,
 }
 CORPORA = ["english", "code", "multilingual"]
 MODELS = [
@@ -48,6 +49,7 @@ def parse_arguments():
         "--dataset-gb", type=float, default=dataset.DEFAULT_GB, help="the size of the data set that is generated"
     )
     fairness.add_arguments(parser.add_argument_group("the fairness suite"))
+    mixture.add_arguments(parser.add_argument_group("the mixture suite"))
     arguments = parser.parse_args()
     for suite in set(arguments.suites) - set(SUITES):
         parser.error(f"there is no suite {suite}")
@@ -67,9 +69,13 @@ def main():
     WORK.mkdir(parents=True, exist_ok=True)
     texts = [corpus.prepare(path, WORK) for path in arguments.corpus]
     models = [find_model(folder) for folder in arguments.tokenizer]
+    more = {
+        "dataset": {"gigabytes": arguments.dataset_gb},
+        "fairness": {"options": arguments},
+        "mixture": {"options": arguments},
+    }
     for suite in arguments.suites or SUITES:
-        more = {"dataset": {"gigabytes": arguments.dataset_gb}, "fairness": {"options": arguments}}.get(suite, {})
-        rows = SUITES[suite](models, texts, arguments.runs, **more)
+        rows = SUITES[suite](models, texts, arguments.runs, **more.get(suite, {}))
         if suite == "encoding" and arguments.chart:
             arguments.chart.write_text(chart.draw(rows), encoding="utf-8")
 

@@ -15,9 +15,11 @@ DATA = ROOT.parent / "shared" / "data"
 WORK = BINARY.parent / "bench"
 REFERENCE = "tokenizers"
 PEER_PACKAGES = ["gigatoken==0.10.0", "tokie==0.1.4", "tokenizers==1.0.0"]
+DATASETS_PACKAGES = ["datasets==5.2.0", "transformers==5.27.1", "jinja2"]
 # A slower peer is measured on as much of the corpus as it gets through in this time.
 PEER_SECONDS = 1.0
 ONE_THREAD = {"RAYON_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false", "OPENBLAS_NUM_THREADS": "1"}
+OFFLINE = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "TRANSFORMERS_VERBOSITY": "error"}
 
 
 @dataclasses.dataclass(frozen=True)

@@ -16,7 +16,7 @@ from bench import corpus
 from bench.contenders import WORK, run_core
 from bench.report import table
 from bench.service import cpu_seconds
-from support.server import CHANNEL_OPTIONS, pb, serve
+from support.server import pb, serve
 
 DEFAULT_GB = 5.0
 FILES = 10
@@ -82,7 +82,7 @@ def epoch_cpu(server, files, ranks, batches):
     """The server's CPU seconds for a whole epoch, read by all ranks at once, each on its own connection."""
 
     def read(rank):
-        with grpc.insecure_channel(server.address, [*CHANNEL_OPTIONS, ("grpc.use_local_subchannel_pool", 1)]) as link:
+        with grpc.insecure_channel(server.address, [("grpc.use_local_subchannel_pool", 1)]) as link:
             method = link.unary_stream("/tokenfeed.v1.TokenizerService/ReadDataset")
             share = request(files, rank=rank, world_size=ranks, remainder=pb.REMAINDER_UNEVEN)
             return sum(1 for _ in method(share.SerializeToString())) - 1

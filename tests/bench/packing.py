@@ -10,16 +10,12 @@ import sys
 import numpy as np
 from tokenizers import Tokenizer
 
-from bench.contenders import DATA, ONE_THREAD, WORK, install_peers
+from bench.contenders import DATA, DATASETS_PACKAGES, OFFLINE, ONE_THREAD, WORK, install_peers
 from bench.report import table
 from support.server import BINARY, ROOT
 
 # TRL's own list of dependencies would bring PyTorch, which packing does not use.
-PEER_INSTALLS = [
-    ["--no-deps", "trl==1.20.0", "seqpacker==0.1.3"],
-    ["datasets==5.2.0", "transformers==5.27.1", "jinja2"],
-]
-OFFLINE = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "TRANSFORMERS_VERBOSITY": "error"}
+PEER_INSTALLS = [["--no-deps", "trl==1.20.0", "seqpacker==0.1.3"], DATASETS_PACKAGES]
 MOST_FOR_TRL = 200_000
 WINDOW = 1024
 CAPACITIES = [256, 384, 512, 1024, 2048, 8192, 65_536, 1 << 20]
