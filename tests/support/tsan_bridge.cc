@@ -47,6 +47,15 @@ void WrappedFree(void* block) {
   if (hidden) AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
 }
 
+// Calls that share a slice are ordered by its reference count. The library frees it in a tail call,
+// which TSan would take for the program's own.
+void grpc_slice_unref(grpc_slice slice) {
+  static const auto original = Original(grpc_slice_unref);
+  AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+  original(slice);
+  AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+}
+
 void LockMutex(absl::Mutex* mutex) asm("_ZN4absl7debian35Mutex4LockEv");
 void LockMutex(absl::Mutex* mutex) {
   static const auto original = Original(LockMutex);
