@@ -122,19 +122,30 @@ absl::StatusOr<Input> RecordEncoder::IdsOf(size_t record, const Part& part) {
       return Unfit(part.first, SafeFormat("a list of ids: it has %d", id));
     input.ids.push_back(id);
   }
-  if (!part.second) return input;
+  const auto is_list = [&](size_t key) { return OpensList(records_->value(record, key).bytes); };
+  const std::optional<size_t> key =
+      part.labels && is_list(*part.labels) ? part.labels : part.second;
+  if (!key) {
+    const auto mask = std::ranges::find_if(part.masks, is_list);
+    if (mask == part.masks.end()) return input;
+    return InvalidArgument(
+        "the record has %s, which would be lost: give it labels, with -100 where that is 0",
+        Quoted(fields_.keys()[*mask].name));
+  }
 
+  const char* advice =
+      part.second ? "" : "; to pass other labels through, name them as an extra key";
   std::vector<int64_t> labels;
-  if (!json_.ReadIntegers(records_->value(record, *part.second).bytes, labels) ||
+  if (!json_.ReadIntegers(records_->value(record, *key).bytes, labels) ||
       labels.size() != ids.size()) {
-    return Unfit(*part.second, SafeFormat("a list of %d labels, one for each id", ids.size()));
+    return Unfit(*key, SafeFormat("a list of %d labels, one for each id%s", ids.size(), advice));
   }
   for (size_t i = 0; i < ids.size(); ++i) {
     CheckpointNear(i);
     if (labels[i] != ids[i] && labels[i] != kNoLabel) {
       return InvalidArgument(
-          "label %d is %d, which is neither its id, %d, nor -100; labels must not be shifted", i,
-          labels[i], ids[i]);
+          "label %d is %d, which is neither its id, %d, nor -100; labels must not be shifted%s", i,
+          labels[i], ids[i], advice);
     }
     input.exclude_from_loss.push_back(labels[i] == kNoLabel);
   }

@@ -31,6 +31,13 @@ bool IsPlainNumber(std::string_view cell) {
   return whole.size() == cell.size() || IsDigits(cell.substr(whole.size() + 1));
 }
 
+bool Reads(const Columns& columns, std::string_view key) {
+  return std::ranges::count(columns.extra_keys, key) > 0 ||
+         std::ranges::any_of(columns.parts, [&](const Column& column) {
+           return column.first == key || column.second == key;
+         });
+}
+
 }  // namespace
 
 RecordFields::RecordFields(const Columns& columns) : holdout_(columns.holdout) {
@@ -41,6 +48,12 @@ RecordFields::RecordFields(const Columns& columns) : holdout_(columns.holdout) {
     if (!column.tools.empty()) part.tools = Add(column.tools, false);
     if (!column.variables.empty()) part.variables = Add(column.variables, false);
     if (column.kind == kChat) part.system = Add("system", false);
+    if (column.kind == kTokenIds && !part.second) {
+      if (!Reads(columns, "labels")) part.labels = Add("labels", false);
+      for (const char* name : {"assistant_masks", "completion_mask"}) {
+        if (!Reads(columns, name)) part.masks.push_back(Add(name, false));
+      }
+    }
     parts_.push_back(part);
   }
   first_extra_ = keys_.size();

@@ -25,6 +25,10 @@ class RecordFields {
     std::optional<size_t> tools;
     std::optional<size_t> variables;
     std::optional<size_t> system;  // Where ShareGPT's records have it.
+    // For ids whose column names no labels: where a record would have those, or masks in their
+    // stead.
+    std::optional<size_t> labels;
+    std::vector<size_t> masks;
   };
 
   explicit RecordFields(const Columns& columns);

@@ -302,6 +302,13 @@ const Family* FindFamily(std::string_view Family::* list, std::string_view item)
   return family == kFamilies.end() ? nullptr : family;
 }
 
+std::string_view StemOf(std::string_view tokenizer_class) {
+  for (const std::string_view ending : {"Fast", "Tokenizer"}) {
+    if (tokenizer_class.ends_with(ending)) tokenizer_class.remove_suffix(ending.size());
+  }
+  return tokenizer_class;
+}
+
 }  // namespace
 
 Format Family::format() const {
@@ -310,10 +317,7 @@ Format Family::format() const {
 }
 
 const Family* FamilyOfClass(std::string_view tokenizer_class) {
-  for (const std::string_view ending : {"Fast", "Tokenizer"}) {
-    if (tokenizer_class.ends_with(ending)) tokenizer_class.remove_suffix(ending.size());
-  }
-  return FindFamily(&Family::classes, tokenizer_class);
+  return FindFamily(&Family::classes, StemOf(tokenizer_class));
 }
 
 const Family* FamilyOfModelType(std::string_view model_type) {
@@ -328,6 +332,10 @@ bool IgnoresClass(std::string_view model_type) {
       "nemotron nystromformer olmo2 olmo3 pegasus_x persimmon phi3 phi3_v phimoe pix2struct "
       "pixtral smolvlm stablelm umt5 vipllava xlm-roberta-xl",
       model_type);
+}
+
+bool PadsLeft(std::string_view tokenizer_class) {
+  return Lists("CodeLlama Cohere Gemma Llama Siglip2 XLNet", StemOf(tokenizer_class));
 }
 
 std::vector<std::string> ItemsOf(std::string_view list) {

@@ -81,6 +81,9 @@ const Family* FamilyOfModelType(std::string_view model_type);
 // the files name.
 bool IgnoresClass(std::string_view model_type);
 
+// Whether a class such as "LlamaTokenizerFast" pads on the left unless its files name a side.
+bool PadsLeft(std::string_view tokenizer_class);
+
 // The items of one of a family's lists.
 std::vector<std::string> ItemsOf(std::string_view list);
 

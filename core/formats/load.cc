@@ -55,6 +55,15 @@ absl::Status ReadFormat(Format format, TokenizerFiles& files, Settings& settings
                                       : ReadVocabTxt(files, settings, spec);
 }
 
+void ReadSides(Format format, const Settings& settings, TokenizerSpec& spec) {
+  const bool has_class = format != Format::kJson || !IgnoresClass(settings.model_type);
+  const std::string_view tokenizer_class =
+      settings.family == nullptr ? settings.class_name : settings.family->name();
+  spec.pads_left = settings.padding_side ? settings.padding_side == "left"
+                                         : has_class && PadsLeft(tokenizer_class);
+  spec.truncates_left = settings.truncation_side == "left";
+}
+
 std::string FingerprintOf(Format format, const Settings& settings, TokenizerFiles& files) {
   if (files.is_corrected()) {
     const std::string_view family = settings.family == nullptr ? "" : settings.family->name();
@@ -79,6 +88,7 @@ absl::StatusOr<TokenizerSpec> ReadTokenizerSpec(const fs::path& path) {
   TF_RETURN_IF_ERROR(ReadFormat(*format, files, settings, spec));
   TF_RETURN_IF_ERROR(ReadRoles(files, spec));
   CorrectRoles(files, settings, spec);
+  ReadSides(*format, settings, spec);
   spec.fingerprint = FingerprintOf(*format, settings, files);
   return spec;
 }

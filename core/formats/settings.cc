@@ -107,6 +107,8 @@ void ReadConfig(const JsonObject& config, Settings& settings) {
   settings.extra_ids = CountOrNothing(config["extra_ids"]);
   settings.offset = CountOrNothing(config["offset"]);
   settings.language = TextOrNothing(config["language"]);
+  settings.padding_side = TextOrNothing(config["padding_side"]);
+  settings.truncation_side = TextOrNothing(config["truncation_side"]);
   settings.src_lang = TextOrNothing(config["src_lang"]);
   settings.task = TextOrNothing(config["task"]);
   settings.word_delimiter_token = ReadSpelling(config["word_delimiter_token"]);

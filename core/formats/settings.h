@@ -52,8 +52,10 @@ struct Settings {
   std::optional<uint32_t> extra_ids;
   std::optional<uint32_t> offset;
   std::optional<std::string> language;
+  std::optional<std::string> padding_side;
   std::optional<std::string> src_lang;
   std::optional<std::string> task;
+  std::optional<std::string> truncation_side;
   std::optional<std::string> word_delimiter_token;
   std::optional<std::string> word_tokenizer_type;
 

@@ -130,6 +130,14 @@ void ReadTokenizer(const JsonObject& root, TokenizerSpec& spec) {
   ReaderOf(model)(model, spec);
 }
 
+// `options` is the file's "padding" or "truncation", whose side counts unless `side` is set.
+void ReadSavedSide(const Json& options, std::optional<std::string>& side) {
+  if (side || options.kind() != Json::Kind::kObject) return;
+  const Json direction = options.Object()["direction"];
+  if (direction.kind() != Json::Kind::kString) return;
+  side = direction.String() == "Left" ? "left" : "right";
+}
+
 }  // namespace
 
 absl::Status ReadTokenizerJson(TokenizerFiles& files, Settings& settings, TokenizerSpec& spec) {
@@ -140,6 +148,8 @@ absl::Status ReadTokenizerJson(TokenizerFiles& files, Settings& settings, Tokeni
         is_tekken = IsTekken(root);
         (is_tekken ? ReadTekken : ReadTokenizer)(root, spec);
         pad_token = PadTokenOf(root);
+        ReadSavedSide(root["padding"], settings.padding_side);
+        ReadSavedSide(root["truncation"], settings.truncation_side);
       }));
   if (is_tekken) return files.Blame(ApplySettingsToTekken(settings, spec));
   return files.Blame(ApplySettingsToJson(files, pad_token, settings, spec));

@@ -1,7 +1,11 @@
 #include "core/records/records.h"
 
+#include <array>
+#include <bit>
+
 #include "core/base/pacing.h"
 #include "core/base/status.h"
+#include "core/text/kernels.h"
 
 namespace tokenfeed {
 
@@ -52,14 +56,27 @@ void NameList::Add(std::string_view name) {
 }
 
 void AppendJsonString(std::string_view text, std::string& out) {
+  static constexpr std::array kEscaped = {ByteSet::Range(0, ' ' - 1) | ByteSet("\"\\")};
+  constexpr size_t kBlocks = 64;
   out += '"';
-  PacedForEach(text, [&](char byte) {
-    if (byte == '"' || byte == '\\') out += '\\';
-    if (static_cast<uint8_t>(byte) >= ' ') {
-      out += byte;
-    } else {
-      out += byte == '\n' ? "\\n" : SafeFormat("\\u%04x", byte);
+  ForEachPart<kBlocks * kBlockSize>(text.size(), [&](size_t first, size_t end) {
+    std::array<uint64_t, kBlocks> masks;  // NOLINT(*-member-init): MatchBytes fills it.
+    MatchBytes(text.substr(first, end - first), kEscaped, masks.data());
+    size_t copied = first;
+    for (size_t block = 0; block < BlockCount(end - first); ++block) {
+      for (uint64_t mask = masks[block]; mask != 0; mask &= mask - 1) {
+        const size_t at = first + block * kBlockSize + std::countr_zero(mask);
+        out += text.substr(copied, at - copied);
+        const char byte = text[at];
+        if (byte == '"' || byte == '\\' || byte == '\n') {
+          out += {'\\', byte == '\n' ? 'n' : byte};
+        } else {
+          out += SafeFormat("\\u%04x", byte);
+        }
+        copied = at + 1;
+      }
     }
+    out += text.substr(copied, end - copied);
   });
   out += '"';
 }

@@ -93,6 +93,8 @@ class Storage {
   virtual std::string_view whereabouts() const { return " under --data-root"; }
 
  private:
+  friend class AnyPlace;  // It finds files through other storages.
+
   absl::Status Add(const std::string& pattern, Stamps& stamps) const;
 };
 

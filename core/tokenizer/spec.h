@@ -289,6 +289,9 @@ struct TokenizerSpec {
   std::string fingerprint;
   // What the user should hear at load, such as that dropout is ignored.
   std::vector<std::string> warnings;
+  // The sides that transformers takes by default. They are only reported.
+  bool pads_left = false;
+  bool truncates_left = false;
 };
 
 }  // namespace tokenfeed

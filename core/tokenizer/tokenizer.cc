@@ -28,6 +28,8 @@ TokenizerInfo Describe(const TokenizerSpec& spec, const Pipeline& pipeline) {
       .model_max_length = spec.model_max_length,
       .warnings = spec.warnings,
       .mask_id = id_of(spec.roles.mask),
+      .pads_left = spec.pads_left,
+      .truncates_left = spec.truncates_left,
   };
   if (!info.unk_id) info.unk_id = pipeline.model.model().unknown_id();
   for (const AddedToken& token : lexicon.added()) {

@@ -34,6 +34,9 @@ struct TokenizerInfo {
   std::map<std::string, TokenId> special_tokens;
   std::vector<std::string> warnings;
   std::optional<TokenId> mask_id;
+  // The sides that transformers takes by default.
+  bool pads_left = false;
+  bool truncates_left = false;
 };
 
 // A description compiled into tables. Immutable, and shared by all threads. Text is encoded with an

@@ -20,6 +20,7 @@ std::vector<Method> ServiceMethods(DataLoads* loads) {
       {kServiceName, "RenderChat", Bind(RenderChat)},
       {kServiceName, "ReadMixture", BindStream([loads] { return NewMixtureStream(loads); }),
        /*is_long=*/true},
+      {kServiceName, "ListTokens", Bind(ListTokens)},
   };
 }
 

@@ -6,14 +6,17 @@
 #include <csignal>
 #include <cstdlib>
 #include <initializer_list>
+#include <iostream>
 #include <memory>
 #include <tuple>
 #include <utility>
 
+#include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 
 #include "core/base/status.h"
 #include "core/hub/options.h"
+#include "server/cli/private_socket.h"
 #include "server/cli/sources.h"
 #include "server/runtime/guarded.h"
 #include "server/runtime/heap_trimmer.h"
@@ -84,13 +87,27 @@ absl::StatusOr<ServerOptions> ReadFlags(const ServeFlags& flags) {
   if (!flags.health_address.empty()) {
     TF_ASSIGN_OR_RETURN(options.health_address, Address::Parse(flags.health_address));
   }
-  TF_ASSIGN_OR_RETURN(auto sources, ParseSources(flags.tokenizers));
+  // A private server has one tokenizer, so a comma is a part of its path.
+  const std::vector<std::string> whole = {absl::StrJoin(flags.tokenizers, ",")};
+  TF_ASSIGN_OR_RETURN(auto sources, ParseSources(flags.private_to ? whole : flags.tokenizers));
   if (sources.empty() || options.addresses.empty()) {
     return InvalidArgument("--tokenizer and --listen each need a value");
   }
   TF_RETURN_IF_ERROR(AssignChatTemplates(flags.chat_templates, sources));
   TF_ASSIGN_OR_RETURN(options.tokenizers, LoadSources(sources));
   return options;
+}
+
+// The socket is the only way in, and its folder the only guard, whatever the variables say that the
+// parent has for other servers.
+void MakePrivate(const PrivateSocket& socket, ServerOptions& options) {
+  options.addresses = {socket.address()};
+  options.metrics_address.reset();
+  options.health_address.reset();
+  options.tls = {};
+  options.token_file.clear();
+  options.datasets.any_place = true;
+  options.limits.allow_request_templates = true;
 }
 
 }  // namespace
@@ -104,12 +121,18 @@ absl::Status Serve(const ServeFlags& flags) {
   CaptureLibraryLogs();
   OnListenerLost([] { kill(getpid(), kListenerLost); });
   RaiseDescriptorLimit();
-  TF_ASSIGN_OR_RETURN(const ServerOptions options, ReadFlags(flags));
+  std::unique_ptr<PrivateSocket> socket;
+  if (flags.private_to) {
+    TF_ASSIGN_OR_RETURN(socket, PrivateSocket::Create(*flags.private_to));
+  }
+  TF_ASSIGN_OR_RETURN(ServerOptions options, ReadFlags(flags));
+  if (socket) MakePrivate(*socket, options);
   HeapTrimmer::BoundArenas(options.workers, options.limits.max_memory);
   const sigset_t signals = BlockSignals({SIGTERM, SIGINT, SIGHUP, kListenerLost});
   TF_ASSIGN_OR_RETURN(auto server, Guarded([&] { return Server::Start(options); }));
-  Log(Severity::kInfo,
-      absl::StrFormat("metrics at http://%s/metrics", server->metrics_address()->ToString()));
+  if (const auto& address = server->metrics_address()) {
+    Log(Severity::kInfo, absl::StrFormat("metrics at http://%s/metrics", address->ToString()));
+  }
   if (const auto& address = server->health_address()) {
     Log(Severity::kInfo, "health checks on " + address->ToString());
   }
@@ -129,6 +152,7 @@ absl::Status Serve(const ServeFlags& flags) {
     Log(Severity::kInfo,
         absl::StrFormat("serving on %s with %d workers", address.ToString(), options.workers));
   }
+  if (socket) std::cout << socket->address().ToString() << '\n' << std::flush;
   int number = 0;
   while (sigwait(&signals, &number) == 0 && number == SIGHUP) {
     server->ReloadTls();

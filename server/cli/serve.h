@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -37,6 +39,7 @@ struct ServeFlags {
   absl::Duration grace_period = absl::Seconds(25);
   absl::Duration max_connection_age = absl::InfiniteDuration();
   LogFormat log_format = LogFormat::kText;
+  std::optional<pid_t> private_to;
 };
 
 std::filesystem::path DefaultCacheFolder();

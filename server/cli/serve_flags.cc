@@ -129,6 +129,11 @@ void AddServeFlags(CLI::App& serve, ServeFlags& flags) {
       ->transform(Size())
       ->check(Between(1, INT64_MAX))
       ->default_str("100GiB");
+  serve
+      .add_option("--private-to", flags.private_to,
+                  "Serve the parent process, which has this id: listen only on a new socket, print "
+                  "its address, read any path or s3:// URL, and end with that process")
+      ->type_name("PID");
 }
 
 }  // namespace tokenfeed::server

@@ -20,6 +20,11 @@ Answer<TokenizerList> ListTokenizers(const v1::ListTokenizersRequest& /*request*
   return Planned<TokenizerList>::Ready(std::move(list));
 }
 
+Answer<TokenList> ListTokens(const v1::ListTokensRequest& request, const Call& call) {
+  TF_ASSIGN_OR_RETURN(const auto* served, call.catalog.Find(request.tokenizer()));
+  return Planned<TokenList>::Ready({&served->tokenizer()});
+}
+
 Answer<TokenCounts> CountTokens(const WithInputs<v1::CountTokensRequest>& request,
                                 const Call& call) {
   TF_ASSIGN_OR_RETURN(ServedTokenizer* const served,

@@ -18,6 +18,7 @@ template <typename Response>
 using Answer = absl::StatusOr<Planned<Response>>;
 
 Answer<TokenizerList> ListTokenizers(const v1::ListTokenizersRequest& request, const Call& call);
+Answer<TokenList> ListTokens(const v1::ListTokensRequest& request, const Call& call);
 Answer<Encodings> Encode(const WithInputs<v1::EncodeRequest>& request, const Call& call);
 Answer<TokenCounts> CountTokens(const WithInputs<v1::CountTokensRequest>& request,
                                 const Call& call);

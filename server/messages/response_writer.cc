@@ -119,6 +119,8 @@ void Describe(const TokenizerInfo& info, v1::TokenizerInfo& message) {
   if (info.unk_id) message.set_unk_token_id(*info.unk_id);
   if (info.mask_id) message.set_mask_token_id(*info.mask_id);
   if (info.model_max_length) message.set_model_max_length(*info.model_max_length);
+  message.set_padding_side(info.pads_left ? v1::SIDE_LEFT : v1::SIDE_RIGHT);
+  message.set_truncation_side(info.truncates_left ? v1::SIDE_LEFT : v1::SIDE_RIGHT);
   for (const auto& [token, id] : info.special_tokens) {
     (*message.mutable_special_tokens())[token] = id;
   }
@@ -148,8 +150,22 @@ absl::StatusOr<Payload> Serialize(const TokenizerList& list, const Limits& limit
     for (const auto& [template_name, entry] : chat_format->templates()) {
       (*message.mutable_chat_templates())[template_name] = entry.digest;
     }
+    for (const auto& [key, token] : chat_format->special_tokens()) {
+      (*message.mutable_named_tokens())[key] = token;
+    }
   }
   return Serialize(response, limits, executor);
+}
+
+absl::StatusOr<Payload> Serialize(const TokenList& list, const Limits& limits,
+                                  Executor& /*executor*/) {
+  return MessageWriter::Serialize(limits, [&](MessageWriter& out) {
+    for (TokenId id = 0; id < list.tokenizer->info().id_limit; ++id) {
+      CheckpointAt(id);
+      out.String(v1::ListTokensResponse::kTokensFieldNumber,
+                 list.tokenizer->TokenOf(id).value_or(""));
+    }
+  });
 }
 
 absl::StatusOr<Payload> Serialize(const TokenCounts& counts, const Limits& limits,

@@ -17,6 +17,7 @@ namespace tokenfeed::server {
 
 absl::StatusOr<Payload> Serialize(const TokenizerList& list, const Limits& limits,
                                   Executor& executor);
+absl::StatusOr<Payload> Serialize(const TokenList& list, const Limits& limits, Executor& executor);
 absl::StatusOr<Payload> Serialize(const TokenCounts& counts, const Limits& limits,
                                   Executor& executor);
 absl::StatusOr<Payload> Serialize(const Encodings& encodings, const Limits& limits,

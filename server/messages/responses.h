@@ -27,6 +27,10 @@ struct TokenizerList {
   std::vector<Entry> entries;
 };
 
+struct TokenList {
+  const Tokenizer* tokenizer;
+};
+
 struct TokenCounts {
   std::vector<uint32_t> counts;
 };

@@ -16,6 +16,7 @@
 #include "absl/time/clock.h"
 
 #include "core/base/status.h"
+#include "core/storage/any_place.h"
 #include "server/calls/service.h"
 #include "server/runtime/data_loads.h"
 #include "server/runtime/heap_trimmer.h"
@@ -139,8 +140,8 @@ absl::Status Server::CheckMemory() const {
 
 absl::Status Server::OpenDatasets() {
   const DatasetOptions& options = options_.datasets;
-  if (options.data_root.empty()) return absl::OkStatus();
-  auto storage = Storage::At(options.data_root);
+  if (options.data_root.empty() && !options.any_place) return absl::OkStatus();
+  auto storage = options.any_place ? OpenAnyPlace() : Storage::At(options.data_root);
   TF_RETURN_IF_ERROR(WithContext("--data-root", storage.status()));
   auto cache = std::make_unique<CacheFolder>(options.cache_dir, options.max_cache_bytes,
                                              std::bind_front(Log, Severity::kWarning));

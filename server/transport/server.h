@@ -35,7 +35,8 @@ class DataLoads;
 class GrpcService;
 
 struct DatasetOptions {
-  std::string data_root;  // A folder or a URL. Empty: data sets are off.
+  std::string data_root;   // A folder or a URL. Empty: data sets are off.
+  bool any_place = false;  // Instead of a root: all that the process may read.
   std::filesystem::path cache_dir;
   uint64_t max_cache_bytes = uint64_t{100} << 30;
 };

@@ -98,7 +98,8 @@ constexpr std::array kChecks = {Unary<v1::ListTokenizersResponse>,
                                 Streaming<v1::StreamBatchesResponse>,
                                 Dataset,
                                 Unary<v1::RenderChatResponse>,
-                                Mixture};
+                                Mixture,
+                                Unary<v1::ListTokensResponse>};
 
 }  // namespace
 }  // namespace tokenfeed::server

@@ -182,6 +182,7 @@ def request():
     dataset = {"files": ["a.txt"], "group": {"columns": [column]}, "extra_keys": ["id"], "holdout": {"fraction": 0.1}}
     yield (pb.ReadMixtureRequest(sources=[{"name": "a", "dataset": dataset, "weight": 2}], world_size=2),)
     yield (pb.CountTokensRequest(inputs=inputs),)
+    yield (pb.ListTokensRequest(tokenizer="b"),)
     chats = [{"chat": {"messages_json": json.dumps(random_templates.MESSAGES), "tools_json": "[{}]"}}]
     yield (pb.RenderChatRequest(inputs=chats, options={"chat": {"max_tokens": 500, "ending": 1, "dialect": 1}}),)
     yield (pb.CollateRequest(inputs=chats, options={"fields": [10], "chat": {"untrusted_roles": ["user"]}}),)

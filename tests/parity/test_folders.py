@@ -39,6 +39,8 @@ def check(server, name, folder):
     (info,) = (each for each in server.stub.ListTokenizers(pb.ListTokenizersRequest()).tokenizers if each.name == name)
     for role in ("pad_token_id", "eos_token_id"):
         assert getattr(theirs, role) in (None, getattr(info, role)), role
+    for side in ("padding_side", "truncation_side"):
+        assert pb.Side.Name(getattr(info, side)) == f"SIDE_{getattr(theirs, side).upper()}", side
 
 
 @pytest.fixture(scope="module")

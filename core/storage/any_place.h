@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "core/storage/storage.h"
+
+namespace tokenfeed {
+
+// All that this process may read: paths as the shell means them, and s3:// URLs in any bucket. An
+// object's path is its whole URL.
+std::shared_ptr<const Storage> OpenAnyPlace();
+
+}  // namespace tokenfeed
