@@ -1,4 +1,5 @@
 import importlib.util
+import os
 import shutil
 
 import pytest
@@ -8,8 +9,15 @@ if importlib.util.find_spec("grpc_tools"):
     import support.server  # noqa: F401
 
 import tokenfeed
-from clients.python.replica import SAMPLES, Replica
+from clients.python.replica import PROGRAM, SAMPLES, Replica
 from support.chats import TEMPLATE, UNMARKED
+
+os.environ["TOKENFEED"] = str(PROGRAM)
+
+
+@pytest.fixture(autouse=True)
+def private_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOKENFEED_CACHE_DIR", str(tmp_path / "private-cache"))
 
 
 @pytest.fixture(scope="package")

@@ -72,3 +72,9 @@ def test_an_encoder_gets_a_block_mask(tokenizer):
 def test_model_inputs_need_positions(tokenizer):
     with pytest.raises(ValueError, match="needs 'position_ids'"):
         tokenizer.pack(IDS, Packing(6, fields=["input_ids"])).model_inputs()
+
+
+def test_assigning_a_field_as_an_attribute_changes_what_a_model_gets(tokenizer):
+    batch = tokenizer(["a"])
+    batch.input_ids, batch.labels = [[1]], [[2]]
+    assert dict(batch) == {"input_ids": [[1]], "attention_mask": [[1]], "labels": [[2]]}

@@ -1,4 +1,5 @@
 import pickle
+import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -116,3 +117,27 @@ def test_calls_take_turns_among_the_addresses_of_one_target():
                 answers.update(tokenizer.count([""]))
                 time.sleep(0.01)
             assert sorted(tokenizer.count([""])[0] for _ in range(4)) == [0, 0, 2, 2]
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "dns:///localhost"])
+def test_loopback_does_not_go_to_the_proxy(host, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        for name in ("https_proxy", "grpc_proxy"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        for name in ("no_proxy", "no_grpc_proxy"):
+            monkeypatch.delenv(name, raising=False)
+        port = free_port()
+        with (
+            Replica("--listen", f"127.0.0.1:{port}") as server,
+            tokenfeed.Tokenizer(f"{host}:{port}", timeout=20) as it,
+        ):
+            server.start()
+            assert it.count(["a"]) == [1]
+
+
+def test_a_missing_server_is_reported_early_with_how_to_start_one(tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr(tokenfeed._connection, "_SECONDS_UNTIL_WARNING", 0)
+    with pytest.raises(tokenfeed.Error, match="run `tokenfeed serve"):
+        tokenfeed.Tokenizer(f"unix:{tmp_path}/socket", wait=0.3).count(["a"])
+    (warning,) = caplog.messages
+    assert "from_pretrained" in warning

@@ -160,3 +160,25 @@ def test_a_holdout_divides_the_records(read):
 def test_what_cannot_be_sent_is_refused(read, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         read([], **options)
+
+
+def test_a_dictionary_of_weights_is_no_list_of_files():
+    with pytest.raises(TypeError, match="give Sources to a Mixture"):
+        tokenfeed.Dataset(tokenfeed.Tokenizer(), {"a.jsonl": 0.9, "b.jsonl": 0.1}, tokenfeed.Collation())
+
+
+def test_ids_take_the_labels_beside_them_unless_those_are_passed_through(replica, data):
+    def read(beside, **options):
+        write_records(data / "ids.jsonl", [{"ids": [5, 6, 7], **beside}])
+        plan, columns = tokenfeed.Packing(3), tokenfeed.TokenIds("ids")
+        (batch,) = tokenfeed.Dataset(
+            tokenfeed.Tokenizer(replica.address), "ids.jsonl", plan, columns=columns, **options
+        )
+        return batch.labels.tolist()
+
+    assert read({"labels": [-100, -100, 7]}) == [[-100, -100, 7]]
+    assert read({"labels": 1}) == read({"labels": [0, 1, 1]}, extra_keys=["labels"]) == [[-100, 6, 7]]
+    with pytest.raises(tokenfeed.Error, match="name them as an extra key"):
+        read({"labels": [0, 1, 1]})
+    with pytest.raises(tokenfeed.Error, match='"assistant_masks", which would be lost'):
+        read({"assistant_masks": [0, 1, 1]})

@@ -3,6 +3,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
+import tokenfeed
 from tokenfeed import Collation, Packing, TokenIds, Words
 
 LABELLED = Collation(fields=["input_ids", "labels"])
@@ -57,3 +58,18 @@ def test_a_key_may_be_nested_but_an_exact_one_wins(tokenizer, tmp_path):
 def test_only_the_server_reads_groups(tokenizer):
     with pytest.raises(TypeError, match="Only a Dataset or a Source"):
         tokenizer.stream([], Collation(), columns={"a": "text"})
+
+
+@pytest.mark.parametrize("columns", ["input_ids", tokenfeed.TokenIds("input_ids")])
+def test_ids_take_the_labels_beside_them_or_raise(tokenizer, columns):
+    def labels_of(**beside):
+        return tokenizer.pack(
+            [{"input_ids": [5, 6, 7], **beside}], tokenfeed.Packing(3), columns=columns
+        ).labels.tolist()
+
+    assert labels_of(labels=[-100, -100, 7]) == [[-100, -100, 7]]
+    assert labels_of(labels=1) == labels_of() == [[-100, 6, 7]]
+    with pytest.raises(ValueError, match="must not be shifted"):
+        labels_of(labels=[6, 7, -100])
+    with pytest.raises(ValueError, match="completion_mask, which would be lost"):
+        labels_of(completion_mask=[0, 0, 1])

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
@@ -46,3 +47,12 @@ def test_it_installs_from(source, tmp_path, server):
     assert run(sys.executable, "-I", "-c", PROGRAM, server.address, cwd=tmp_path) == "[[1, 2, 3]]\n[]\n"
     assert (tmp_path / "installed/tokenfeed/py.typed").exists()
     assert (tmp_path / "installed/tokenfeed/v1/service_pb2.pyi").exists()
+
+
+def test_the_package_with_the_server_is_the_same_to_pip():
+    whole, client = (
+        tomllib.loads((ROOT / folder / "pyproject.toml").read_text()) for folder in (".", "clients/python")
+    )
+    assert whole["build-system"] == client["build-system"]
+    for key in set(client["project"]) - {"description", "readme"}:
+        assert whole["project"][key] == client["project"][key]

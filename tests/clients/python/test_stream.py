@@ -205,3 +205,15 @@ def test_cancelling_a_waiting_stream_cancels_its_source(tokenizer):
         await asyncio.wait_for(ended.wait(), 30)
 
     asyncio.run(main())
+
+
+def test_a_list_of_parquet_files_is_read_if_they_are_paths_and_refused_if_strings(tokenizer, tmp_path):
+    paths = [tmp_path / f"{name}.parquet" for name in "ab"]
+    for path in paths:
+        pyarrow.parquet.write_table(pyarrow.table({"text": [path.stem]}), path)
+    plan = tokenfeed.Collation()
+    assert summary(tokenizer.stream(paths, plan)) == summary(tokenizer.stream(["a", "b"], plan))
+    for names in (list(map(str, paths)), [f"{tmp_path}/*.parquet"], ["s3://bucket/a.parquet"]):
+        with pytest.raises(TypeError, match="the names of files"):
+            tokenizer.stream(names, plan)
+    assert len(list(tokenizer.stream(["no such.parquet"], plan))) == 1

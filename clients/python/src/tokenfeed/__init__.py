@@ -1,14 +1,19 @@
-"""Model-ready batches from a tokenfeed server. `tokenfeed.torch` and `tokenfeed.ray` need their extras."""
+"""Model-ready batches from a tokenfeed server.
+
+The modules `torch`, `transformers`, `trl`, `accelerate` and `ray` each need the package of that name.
+"""
 
 from tokenfeed._batches import Batch, CollatedBatch, Origin, PackedBatch, PackedSequence, SourceProgress
 from tokenfeed._chat import Chat, ChatOptions, RenderedChat
-from tokenfeed._connection import Error, Tls
+from tokenfeed._connection import Tls
 from tokenfeed._dataset import Dataset, Epoch
+from tokenfeed._decode_stream import DecodeStream
 from tokenfeed._encoding import Encoding
 from tokenfeed._files import Holdout
 from tokenfeed._inputs import PromptCompletion, Segment, TokenIds, Words
 from tokenfeed._mixture import Mixture, Source
 from tokenfeed._plans import Collation, Packing
+from tokenfeed._reporting import Error
 from tokenfeed._tokenizer import Tokenizer
 
 __all__ = [
@@ -18,6 +23,7 @@ __all__ = [
     "CollatedBatch",
     "Collation",
     "Dataset",
+    "DecodeStream",
     "Encoding",
     "Epoch",
     "Error",

@@ -1,8 +1,8 @@
 """Batches: dictionaries of arrays or tensors, with what is known of their rows."""
 
-import copy
 import itertools
 import json
+import sys
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
@@ -10,9 +10,12 @@ import numpy as np
 import numpy.typing as npt
 
 from tokenfeed._choice import check_choice
+from tokenfeed._reporting import warn
 from tokenfeed.v1 import collation_pb2, encoding_pb2, packing_pb2, service_pb2
 
 TensorType: TypeAlias = Literal["np", "pt"]
+# A tensor is a copy of the reply in any case, so a reply for int64 tensors may be narrower, and be widened in that copy.
+Conversion: TypeAlias = TensorType | Literal["widened"]
 B = TypeVar("B", bound="Batch")
 
 # A batch's keys, which are transformers', with the field that asks for each and the tensor that holds it.
@@ -78,6 +81,13 @@ class Batch(dict[str, Any]):
         except KeyError:
             raise AttributeError(f"the batch has no {name!r}; it has {list(self)}") from None
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        # An attribute would hide the tensor from `batch.labels`, but not from `**batch`.
+        if name in self or name in FIELDS:
+            self[name] = value
+        else:
+            super().__setattr__(name, value)
+
     def to(self: B, device: Any, *, non_blocking: bool = False) -> B:
         """Makes every value a PyTorch tensor on `device`. As in transformers, it changes this batch and returns it."""
         self.update({key: _as_tensor(value).to(device, non_blocking=non_blocking) for key, value in self.items()})
@@ -129,7 +139,7 @@ class PackedSequence(NamedTuple):
 
 
 class PackedBatch(Batch):
-    """Several sequences to a row. Give a model `**batch.model_inputs()`, which keeps them apart, not `**batch`."""
+    """Several sequences to a row. Give a model `**batch.model_inputs(model)`, which keeps them apart, not `**batch`."""
 
     efficiency: float
     """The share of the positions that is not padding."""
@@ -148,21 +158,33 @@ class PackedBatch(Batch):
                 sequences.append(PackedSequence(index, offset, row, span, tensors))
         return sequences
 
-    def model_inputs(self, attention: Literal["causal", "flash", "bidirectional"] = "causal") -> dict[str, Any]:
+    def model_inputs(self, attention: Any = "causal") -> dict[str, Any]:
         """The keyword arguments with which a transformers model attends only within each sequence.
 
-        "causal" is for a decoder with SDPA or eager attention, "flash" for FlashAttention, and "bidirectional" for an
-        encoder such as BERT with SDPA or eager attention.
+        Pass the model itself. The first time, `tokenfeed.torch.check_separation` finds what it needs, or raises. The
+        tensors are then on its device.
+
+        A name in its place is checked against no model: "causal" is for a decoder with SDPA or eager attention, "flash"
+        for FlashAttention, and "bidirectional" for an encoder such as BERT with SDPA or eager attention.
         """
-        check_choice("attention", attention, ["causal", "flash", "bidirectional"])
         if "position_ids" not in self:
             raise ValueError("model_inputs() needs 'position_ids' among the plan's fields")
         # Never the padding mask: given one, transformers stops looking for sequences in the positions.
         inputs = {key: self[key] for key in ("input_ids", "position_ids", "token_type_ids", "labels") if key in self}
+        if callable(attention):
+            from tokenfeed._separation import inputs_for
+
+            return inputs_for(attention, {key: _as_tensor(value) for key, value in inputs.items()}, self._cu_seqlens)
+        check_choice("attention", attention, ["causal", "flash", "bidirectional"])
+        if "transformers" in sys.modules:
+            warn(
+                "without the model, model_inputs() cannot tell whether it keeps packed sequences apart, and many "
+                "do not: call model_inputs(model)"
+            )
         lengths = np.diff(self._cu_seqlens)
+        block = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths).reshape(tuple(self["input_ids"].shape))
         if attention == "bidirectional":
             inputs.pop("labels", None)  # They are a causal model's.
-            block = np.repeat(np.arange(len(lengths)), lengths).reshape(tuple(self["input_ids"].shape))
             together = block[:, None, :, None] == block[:, None, None, :]
             mask = np.where(together, np.float32(0), np.finfo(np.float32).min)
             return {**inputs, "attention_mask": self._beside_ids(mask)}
@@ -170,6 +192,7 @@ class PackedBatch(Batch):
             inputs = {key: value.reshape(1, -1) for key, value in inputs.items()}
             inputs["cu_seq_lens_q"] = inputs["cu_seq_lens_k"] = self._beside_ids(np.array(self._cu_seqlens, np.int32))
             inputs["max_length_q"] = inputs["max_length_k"] = int(lengths.max(initial=0))
+            inputs["seq_idx"] = self._beside_ids(block.reshape(1, -1))
         return {**inputs, "use_cache": False}
 
     def _beside_ids(self, array: npt.NDArray[Any]) -> Any:
@@ -181,13 +204,23 @@ def check_tensor_type(return_tensors: object) -> None:
     check_choice("return_tensors", return_tensors, ["np", "pt"])
 
 
-def convert(array: npt.NDArray[Any], return_tensors: TensorType) -> Any:
+def narrow(plan: service_pb2.BatchPlan, return_tensors: TensorType) -> Conversion:
+    """Has the plan ask for the narrowest reply that gives the same batches, and returns how to convert that."""
+    if return_tensors == "np" or plan.tensors.id_dtype != collation_pb2.DATA_TYPE_INT64:
+        return return_tensors
+    plan.tensors.id_dtype = collation_pb2.DATA_TYPE_INT32
+    return "widened"
+
+
+def convert(array: npt.NDArray[Any], return_tensors: Conversion) -> Any:
     if return_tensors == "np":
         return array
     if array.dtype == object:
         raise ValueError(_RAGGED)
     import torch
 
+    if return_tensors == "widened":
+        return torch.from_numpy(array.astype(np.int64))
     # PyTorch has no read-only tensors, so it cannot share the reply's bytes.
     return torch.from_numpy(array if array.flags.writeable else array.copy())
 
@@ -200,7 +233,7 @@ def _as_tensor(value: Any) -> Any:
     return convert(np.asarray(value), "pt")
 
 
-def _tensors(message: Any, return_tensors: TensorType) -> dict[str, Any]:
+def _tensors(message: Any, return_tensors: Conversion) -> dict[str, Any]:
     present = {field.name: value for field, value in message.ListFields()}
     return {
         key: convert(np.frombuffer(tensor.data, _DTYPES[tensor.dtype]).reshape(tuple(tensor.shape)), return_tensors)
@@ -209,7 +242,7 @@ def _tensors(message: Any, return_tensors: TensorType) -> dict[str, Any]:
     }
 
 
-def collated_batch(message: collation_pb2.EncodedBatch, return_tensors: TensorType) -> CollatedBatch:
+def collated_batch(message: collation_pb2.EncodedBatch, return_tensors: Conversion) -> CollatedBatch:
     batch = CollatedBatch(_tensors(message, return_tensors))
     batch.input_indices = list(message.input_indices)
     batch.window_indices = list(message.window_indices)
@@ -228,10 +261,10 @@ def split_rows(flat: npt.NDArray[Any], row_offsets: Sequence[int]) -> npt.NDArra
     return np.fromiter(rows, object, len(rows))
 
 
-def packed_batch(message: packing_pb2.PackedBatch, return_tensors: TensorType) -> PackedBatch:
+def packed_batch(message: packing_pb2.PackedBatch, return_tensors: Conversion) -> PackedBatch:
     batch = PackedBatch(_tensors(message, return_tensors))
-    # Copies, as a part of the message would keep all of it in memory.
-    batch._rows = [copy.deepcopy(info) for info in message.packing_info]
+    # A copy, as a part of the message would keep all of it in memory.
+    batch._rows = list(packing_pb2.PackedBatch(packing_info=message.packing_info).packing_info)
     batch._cu_seqlens = list(message.cu_seqlens)
     if label_counts := [count for info in batch._rows for count in info.label_counts]:
         batch.label_counts = label_counts
@@ -239,7 +272,7 @@ def packed_batch(message: packing_pb2.PackedBatch, return_tensors: TensorType) -
     return batch
 
 
-def _grouped_batch(message: service_pb2.Batch, return_tensors: TensorType, names: Sequence[str]) -> CollatedBatch:
+def _grouped_batch(message: service_pb2.Batch, return_tensors: Conversion, names: Sequence[str]) -> CollatedBatch:
     parts = [collated_batch(part, return_tensors) for part in message.group.parts]
     for part in parts:
         part.index, part.filler = message.index, message.filler
@@ -248,7 +281,7 @@ def _grouped_batch(message: service_pb2.Batch, return_tensors: TensorType, names
     return batch
 
 
-def streamed_batch(message: service_pb2.Batch, return_tensors: TensorType, parts: Sequence[str] = ()) -> Batch:
+def streamed_batch(message: service_pb2.Batch, return_tensors: Conversion, parts: Sequence[str] = ()) -> Batch:
     """`parts` are the names of a group's parts."""
     batch: Batch
     if parts:

@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import random
+import re
 import sys
 import threading
 import time
@@ -13,6 +14,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import grpc
+
+from tokenfeed import _forking
+from tokenfeed._reporting import Error, log, printable
+from tokenfeed._sidecar import Sidecar
 
 T = TypeVar("T")
 
@@ -33,18 +38,18 @@ _OPTIONS = (
     # A forked worker must not find its parent's connection in gRPC's global pool.
     ("grpc.use_local_subchannel_pool", 1),
 )
+_LOOPBACK = re.compile(r"(\w+:/*)?(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])(:\d+)?", re.IGNORECASE)
+_NO_CONNECTION = re.compile("all (addresses|backends)")  # In gRPC's words, as opposed to a busy server's.
+_SECONDS_UNTIL_WARNING = 2
+_HOW_TO_START = (
+    "To start one, run `tokenfeed serve --tokenizer MODEL`, or use tokenfeed.Tokenizer.from_pretrained(MODEL), which "
+    "starts its own"
+)
+INHERITED = "this iterator was begun before a fork, and only the parent can go on with it"
 # A call that reaches a server just as it shuts down is CANCELLED by gRPC there.
 _RETRIED = ("UNAVAILABLE", "CANCELLED")
 # Apart from the generator that a training job seeds, which would send all its ranks to one replica.
 _random = random.SystemRandom()
-
-
-class Error(Exception):
-    """A call failed. `code` is the name of its gRPC status, such as "NOT_FOUND"."""
-
-    def __init__(self, message: str, code: str = "UNKNOWN") -> None:
-        super().__init__(message)
-        self.code = code
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -66,6 +71,11 @@ class Tls:
 
 class Connection:
     """Connects on first use in each process. Safe to share between threads, and to pickle."""
+
+    sidecar: Sidecar | None = None
+    """The private server at the address, which lasts as long as this does."""
+    closings = 0
+    """A call that is open when this grows has been ended for good."""
 
     def __init__(
         self,
@@ -90,10 +100,12 @@ class Connection:
 
     def replicas(self) -> list[tuple[str, grpc.Channel]]:
         """Each address with its channel, in the order in which the next call should try them."""
-        if (opened := self._channels.get(os.getpid())) is None:
-            addresses = self._addresses or [os.environ.get("TOKENFEED_SERVER") or _DEFAULT_ADDRESS]
-            channels = [(address, self._open(address)) for address in addresses]
-            opened = self._channels.setdefault(os.getpid(), (channels, itertools.count(_random.getrandbits(16))))
+        with _forking.lock:
+            if (opened := self._channels.get(os.getpid())) is None:
+                addresses = self._addresses or [os.environ.get("TOKENFEED_SERVER") or _DEFAULT_ADDRESS]
+                channels = [(address, self._open(address)) for address in addresses]
+                opened = self._channels[os.getpid()] = (channels, itertools.count(_random.getrandbits(16)))
+                _forking.clients.add(self)
         channels, turns = opened
         first = next(turns) % len(channels)
         return channels[first:] + channels[:first]
@@ -114,16 +126,27 @@ class Connection:
         return reply
 
     def close(self) -> None:
+        self.closings += 1
+        self.drop_channels()
+
+    def channels_in_use(self) -> list[tuple[str, grpc.Channel]]:
+        opened = self._channels.get(os.getpid())
+        return opened[0] if opened else []
+
+    def drop_channels(self) -> None:
+        """Open calls make a further attempt, on new ones."""
         if opened := self._channels.pop(os.getpid(), None):
             for _, channel in opened[0]:
                 channel.close()
 
     def _open(self, address: str) -> grpc.Channel:
+        # A proxy would take a loopback address for its own.
+        options = [*_OPTIONS, ("grpc.enable_http_proxy", int(not _LOOPBACK.fullmatch(address)))]
         if (tls := self._tls) is None:
-            return grpc.insecure_channel(address, _OPTIONS)
+            return grpc.insecure_channel(address, options)
         files = (None if path is None else Path(path).read_bytes() for path in (tls.ca, tls.key, tls.cert))
         name = [("grpc.ssl_target_name_override", tls.server_name)] if tls.server_name else []
-        return grpc.secure_channel(address, grpc.ssl_channel_credentials(*files), [*_OPTIONS, *name])
+        return grpc.secure_channel(address, grpc.ssl_channel_credentials(*files), [*options, *name])
 
 
 def _checked_token(token: str) -> str:
@@ -140,41 +163,66 @@ class Operation:
         self._connection = connection
         self._cancelled = threading.Event()
         self._call: Any = None
+        self._process = os.getpid()
         self._failures = 0
         self._failing_since = 0.0
+        self._has_warned = False
 
     def retry(self, attempt: Callable[[grpc.Channel], Iterable[T]]) -> Generator[T, None, None]:
         """Yields from attempts until one ends. Each must carry on from what those before it yielded."""
-        replicas = self._connection.replicas()
-        for address, channel in itertools.cycle(replicas):
-            if not self._connection.is_open(channel):
+        closings, replicas = self._connection.closings, self._connection.replicas()
+        for turn in itertools.count():
+            if self._connection.closings != closings:
                 raise Error("the tokenizer was closed", "CANCELLED")
+            if not self._connection.is_open(replicas[0][1]):
+                replicas = self._connection.replicas()
+            address, channel = replicas[turn % len(replicas)]
             try:
-                yield from attempt(channel)
+                for item in attempt(channel):
+                    yield item
+                    self._check_is_not_inherited()
                 return
             except grpc.RpcError as error:
-                code, details = error.code().name, error.details()
+                code, details = error.code().name, printable(error.details() or "")
+            except ValueError:  # gRPC's word for a channel that is closed.
+                if self._connection.is_open(channel):
+                    raise
+                continue
             finally:
                 self._end_call()
-            if code not in _RETRIED or self._cancelled.is_set() or not self._connection.is_open(channel):
+            if code not in _RETRIED or self._cancelled.is_set() or self._connection.closings != closings:
                 raise Error(f"{details} ({code} from {address})", code)
+            if not self._connection.is_open(channel):
+                continue
             if self._failures == 0:
-                self._failing_since = time.monotonic()
+                self._failing_since, self._has_warned = time.monotonic(), False
             self._failures += 1
             rounds, within_round = divmod(self._failures, len(replicas))
             if within_round == 0:
-                left = self._failing_since + self._connection.wait - time.monotonic()
-                if left <= 0:
-                    where = ", ".join(address for address, _ in replicas)
-                    message = f"no server was available at {where} for {self._connection.wait:g} s: {details}"
-                    raise Error(message, "UNAVAILABLE")
-                self._cancelled.wait(min(left, 0.02 * 2 ** min(rounds, 5) * _random.uniform(0.5, 1.5)))
+                self._pause(rounds, ", ".join(address for address, _ in replicas), details)
+
+    def _check_is_not_inherited(self) -> None:
+        if self._call is not None and self._process != os.getpid():
+            raise RuntimeError(INHERITED)
+
+    def _pause(self, rounds: int, where: str, details: str) -> None:
+        """Waits before all replicas are tried again, or gives up."""
+        if self._connection.sidecar is not None:
+            self._connection.sidecar.check_is_running()
+        waited, patience = time.monotonic() - self._failing_since, self._connection.wait
+        cause = f"{details}. {_HOW_TO_START}" if _NO_CONNECTION.search(details) else details
+        if waited >= patience:
+            raise Error(f"no server was available at {where} for {patience:g} s: {cause}", "UNAVAILABLE")
+        if waited >= _SECONDS_UNTIL_WARNING and not self._has_warned:
+            self._has_warned = True
+            log(f"no server is available at {where}; trying for {patience:g} s in all: {cause}")
+        self._cancelled.wait(min(patience - waited, 0.02 * 2 ** min(rounds, 5) * _random.uniform(0.5, 1.5)))
 
     def stream(self, channel: grpc.Channel, method: str, requests: bytes | Iterator[bytes]) -> Iterator[bytes]:
         """Starts an attempt's call, with one serialized request or a stream of them."""
         start = channel.unary_stream if isinstance(requests, bytes) else channel.stream_stream
         replies: Iterator[bytes] = start(_SERVICE + method)(requests, metadata=self._connection.metadata)
-        self._call = replies
+        self._call, self._process = replies, os.getpid()
         if self._cancelled.is_set():
             self._call.cancel()
         return replies
@@ -189,5 +237,5 @@ class Operation:
 
     def _end_call(self) -> None:
         # An iterator that is open at exit is closed after gRPC's modules have been emptied.
-        if self._call is not None and not sys.is_finalizing():
+        if self._call is not None and self._process == os.getpid() and not sys.is_finalizing():
             self._call.cancel()

@@ -1,10 +1,12 @@
 """Epochs over files that the server reads, with a position that can be saved."""
 
+import os
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import grpc
 
+from tokenfeed import _loaders
 from tokenfeed._batches import B
 from tokenfeed._connection import Operation
 from tokenfeed._files import FileColumns, Files, Holdout, dataset_message, part_names
@@ -12,7 +14,9 @@ from tokenfeed._inputs import OnSkip, log_skip
 from tokenfeed._plans import Plan
 from tokenfeed._progress import ProgressLine
 from tokenfeed._reader import Reader, Remainder, read_ahead, request_json
+from tokenfeed._reporting import warn
 from tokenfeed._tokenizer import Tokenizer
+from tokenfeed._unlabelled import report_unlabelled
 from tokenfeed.v1 import service_pb2
 
 _STATE_VERSION = 1
@@ -50,6 +54,7 @@ class Dataset(Reader[B]):
     """
 
     _position: Position
+    _is_resumed = False
 
     def __init__(
         self,
@@ -69,7 +74,7 @@ class Dataset(Reader[B]):
     ) -> None:
         """
         Args:
-            files: Paths or globs under the server's --data-root.
+            files: Paths or globs under the server's --data-root. With a private server, any paths or s3:// URLs.
             plan: A `Collation` or a `Packing`.
             columns: Where a record has its input: a key, a tuple of two for a pair, or a `PromptCompletion`, `Chat`,
                 `Words` or `TokenIds` of keys. A dictionary of those is a group, whose batches have a part by each name.
@@ -82,13 +87,11 @@ class Dataset(Reader[B]):
             progress: Whether rank 0 shows the first reading of the files on standard error.
             on_skip: On rank 0, takes each skipped record's number and the reason. Default: logs a warning.
         """
-        super().__init__(tokenizer, part_names(columns), remainder, rank, world_size, progress)
+        super().__init__(tokenizer, plan, part_names(columns), remainder, rank, world_size, progress)
         self._request = service_pb2.ReadDatasetRequest(
-            dataset=dataset_message(files, columns, extra_keys, holdout),
-            plan=plan._message(tokenizer._name),
-            shuffle_seed=shuffle_seed,
+            dataset=self._located(dataset_message(files, columns, extra_keys, holdout)), shuffle_seed=shuffle_seed
         )
-        _suit_older_servers(self._request)
+        self._maker = os.getpid()
         self._on_skip = on_skip
         self._seek(Position(0))
 
@@ -99,11 +102,14 @@ class Dataset(Reader[B]):
 
     def set_epoch(self, epoch: int) -> None:
         """Goes to the start of `epoch`. If that is the current one, the position stays, as after `load_state_dict`."""
-        if epoch != self.epoch:
+        # accelerate counts its passes from 0, which would undo a resume.
+        is_miscounted = self._is_resumed and epoch < self.epoch and _loaders.calling_accelerate() is not None
+        if epoch != self.epoch and not is_miscounted:
             self._seek(Position(epoch))
 
     def state_dict(self) -> dict[str, Any]:
         """The position after the batches taken so far, as JSON can hold it. Ranks at the same step have the same."""
+        self._check_position_is_known()
         return {"version": _STATE_VERSION, **self._position._asdict()}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
@@ -114,12 +120,16 @@ class Dataset(Reader[B]):
         if state.get("version") != _STATE_VERSION or not set(Position._fields) <= set(state):
             raise ValueError(f"not a data set's state of version {_STATE_VERSION}: {dict(state)}")
         self._seek(Position(int(state["epoch"]), int(state["next_batch"]), str(state["fingerprint"])))
+        self._is_resumed = True
 
     def describe(self) -> Epoch:
         """The current epoch's size, as for a learning rate's schedule. It waits for the first reading of the files."""
+        return self._describe(self._position)
+
+    def _describe(self, position: Position) -> Epoch:
         operation, progress = Operation(self._connection), ProgressLine(self._progress and self._rank()[0] == 0)
         # Past the end there are no batches, and only rank 0 is told of skipped records.
-        request = self._read_request(self._position._replace(next_batch=2**62), rank=1, world_size=2)
+        request = self._read_request(position._replace(next_batch=2**62), rank=1, world_size=2)
         for reply in operation.retry(lambda channel: operation.stream(channel, "ReadDataset", request)):
             response = service_pb2.ReadDatasetResponse.FromString(reply)
             progress.update(response)
@@ -133,7 +143,20 @@ class Dataset(Reader[B]):
         return request_json(self._request_at(self._position._replace(next_batch=0), 0, self._rank()[1]))
 
     def __iter__(self) -> Iterator[B]:
+        worker = _loaders.worker_info()
+        if worker is not None and worker.num_workers > 1 and self._given_rank is None and self._maker != os.getpid():
+            warn(
+                "each of the loader's workers reads all of this data set: tokenfeed.torch.Dataset divides it among them"
+            )
+        self._check_can_start(self._position)
         return self._count(self._read(self._position))
+
+    def _check_can_start(self, start: Position) -> None:
+        accelerate = self._check_start([self._request.dataset])
+        if accelerate is None or not accelerate.skipped_batches:
+            return
+        if start.next_batch or accelerate.skipped_batches * accelerate.processes > self._describe(start).batches:
+            raise _loaders.refusal("accelerate resumes by skipping batches, which cannot find this data set's position")
 
     def _seek(self, position: Position) -> None:
         self._position = position
@@ -150,6 +173,7 @@ class Dataset(Reader[B]):
                 )
             self._position = after
             yield batch
+        self._is_read_ahead = False
         if self.epoch == epoch:
             self._seek(Position(epoch + 1))
 
@@ -162,7 +186,7 @@ class Dataset(Reader[B]):
         position = start
         reported = 0
 
-        def attempt(channel: grpc.Channel) -> Iterator[B | service_pb2.SkippedInput]:
+        def attempt(channel: grpc.Channel) -> Iterator[B | service_pb2.SkippedInput | service_pb2.EpochInfo]:
             nonlocal position, reported
             skipped = 0  # Each call reports them all again, in one order.
             for reply in operation.stream(channel, "ReadDataset", self._read_request(position, share, shares)):
@@ -171,6 +195,7 @@ class Dataset(Reader[B]):
                 if response.HasField("epoch"):
                     position = position._replace(fingerprint=response.epoch.fingerprint)
                     total = response.epoch.batches
+                    yield response.epoch
                 elif response.HasField("skipped"):
                     skipped += 1
                     if skipped > reported:
@@ -183,16 +208,26 @@ class Dataset(Reader[B]):
                     first = position.next_batch + worker * world_size
                     position = position._replace(next_batch=position.next_batch + shares)
                     if first + {"pad": 0, "uneven": rank, "drop": world_size - 1}[self._remainder] < total:
+                        report_unlabelled(response.batch, "record {}".format)
                         batch = self._batch(response.batch)
                         vars(batch)["_step"] = [position._replace(next_batch=at) for at in (first, first + world_size)]
                         yield batch
 
+        # A position within an epoch has its fingerprint, which the server holds each rank to.
+        is_agreed = start.next_batch > 0
         with read_ahead(operation, attempt) as events:
             for event in events:
                 if isinstance(event, service_pb2.SkippedInput):
                     self._on_skip(event.index, event.reason)
-                else:
+                elif not isinstance(event, service_pb2.EpochInfo):
                     yield event
+                elif not is_agreed:
+                    is_agreed = True
+                    self._check_epoch_agrees(start, share, event.fingerprint)
+
+    def _check_epoch_agrees(self, start: Position, share: int, fingerprint: str) -> None:
+        reading = self._request_at(Position(start.epoch), 0, self._rank()[1]).SerializeToString()
+        self._check_ranks_agree(reading, share, fingerprint.encode())
 
     def _read_request(self, position: Position, rank: int, world_size: int) -> bytes:
         request = self._request_at(position, rank, world_size)
@@ -202,6 +237,7 @@ class Dataset(Reader[B]):
 
     def _request_at(self, position: Position, rank: int, world_size: int) -> service_pb2.ReadDatasetRequest:
         request = service_pb2.ReadDatasetRequest(
+            plan=self._plan_message(),
             epoch=position.epoch,
             start_batch=position.next_batch,
             expected_fingerprint=position.fingerprint,
@@ -210,6 +246,7 @@ class Dataset(Reader[B]):
             remainder=service_pb2.REMAINDER_PAD,
         )
         request.MergeFrom(self._request)
+        _suit_older_servers(request)
         return request
 
 

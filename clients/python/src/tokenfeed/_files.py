@@ -38,6 +38,8 @@ def dataset_message(
     check_extra_keys(extra_keys)
     if not isinstance(holdout, Holdout | None):
         raise TypeError(f"holdout is {holdout!r}, but must be a Holdout")
+    if isinstance(files, Mapping):
+        raise TypeError("files is a dictionary, but must be paths or globs: for weights, give Sources to a Mixture")
     paths = [files] if isinstance(files, str | os.PathLike) else files
     message = service_pb2.Dataset(
         files=[os.fspath(path) for path in paths],
@@ -51,6 +53,10 @@ def dataset_message(
     else:
         raise ValueError("columns is an empty dictionary, but a group needs a part")
     return message
+
+
+def reads_pairs(dataset: service_pb2.Dataset) -> bool:
+    return any(column.HasField("pair_keys") for column in (dataset.column, *dataset.group.columns))
 
 
 def part_names(columns: FileColumns) -> tuple[str, ...]:

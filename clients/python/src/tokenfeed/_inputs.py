@@ -1,7 +1,7 @@
 """Python values and records as the API's inputs."""
 
 import dataclasses
-import logging
+import os
 import re
 import reprlib
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
@@ -10,7 +10,8 @@ from numbers import Integral
 from typing import Any, NamedTuple, TypeAlias
 
 from tokenfeed._chat import Chat, chat_message, is_message
-from tokenfeed.v1 import encoding_pb2
+from tokenfeed._reporting import log, printable
+from tokenfeed.v1 import encoding_pb2, service_pb2
 
 
 class PromptCompletion(NamedTuple):
@@ -72,12 +73,14 @@ _ABSENT = object()
 _NO_LABEL = -100
 # Where TRL's and OpenAI's records have the other parts of a chat.
 CUSTOMARY_KEYS = {"tools": "tools", "variables": "chat_template_kwargs"}
+# Where TRL's records say which of their ids are trained, if not under "labels".
+_MASK_KEYS = ("assistant_masks", "completion_mask")
 _JSON_MESSAGES = re.compile(r'\s*\[\s*\{\s*"(role|content|from)"\s*:')
 _JSON_SHAREGPT = re.compile(r'\s*\[\s*\{\s*"(from|value)"\s*:')
 
 
 def log_skip(index: int, reason: str) -> None:
-    logging.getLogger("tokenfeed").warning("skipped input %d: %s", index, reason)
+    log(f"skipped input {index}: {reason}")
 
 
 def column_names(columns: Columns) -> list[str]:
@@ -110,8 +113,13 @@ def holder_of(name: str, present: Container[str]) -> str | None:
 
 
 def columns_to_read(columns: Columns, present: Sequence[str]) -> list[str]:
-    """Those of a table's columns that are named, and those that a chat must not lose unnoticed."""
-    wanted = {*(holder_of(name, present) for name in column_names(columns)), *CUSTOMARY_KEYS.values()}
+    """Those of a table's columns that are named, and those that a chat or ids must not lose unnoticed."""
+    wanted = {
+        *(holder_of(name, present) for name in column_names(columns)),
+        *CUSTOMARY_KEYS.values(),
+        "labels",
+        *_MASK_KEYS,
+    }
     return [name for name in present if name in wanted]
 
 
@@ -124,23 +132,29 @@ def check_inputs(inputs: object) -> None:
         raise TypeError(f"inputs is a {type(inputs).__name__}, but must give one input or record at a time{advice}")
 
 
-def to_messages(inputs: Iterable[Input], columns: Columns = "text") -> list[encoding_pb2.Input]:
+def wants_labels(plan: service_pb2.BatchPlan) -> bool:
+    return plan.skip_unlabelled or encoding_pb2.FIELD_LABELS in plan.options.fields
+
+
+def to_messages(inputs: Iterable[Input], columns: Columns = "text", labelled: bool = False) -> list[encoding_pb2.Input]:
     check_inputs(inputs)
     messages = []
     for index, value in enumerate(inputs):
         try:
-            messages.append(to_message(value, columns))
+            messages.append(to_message(value, columns, labelled))
         except (TypeError, ValueError) as error:
-            raise ValueError(f"input {index}: {error}") from None
+            raise ValueError(printable(f"input {index}: {error}")) from None
     return messages
 
 
-def to_message(value: Any, columns: Columns) -> encoding_pb2.Input:
-    """Raises TypeError or ValueError for a value that is no input."""
+def to_message(value: Any, columns: Columns, labelled: bool = False) -> encoding_pb2.Input:
+    """Raises TypeError or ValueError for a value that is no input. If `labelled`, ids take their record's labels."""
     if isinstance(value, str):
         return encoding_pb2.Input(text=value)
     if isinstance(value, Mapping):
-        value = _select(value, columns)
+        record, value = value, _as_list(_select(value, columns))
+        if labelled:
+            value = _with_labels(value, record)
     value = _as_list(value)
     match value:
         case str():
@@ -168,6 +182,8 @@ def to_message(value: Any, columns: Columns) -> encoding_pb2.Input:
             return encoding_pb2.Input(words=encoding_pb2.Words(items=value))
         case list([] | [int(), *_]):
             return encoding_pb2.Input(token_ids=encoding_pb2.TokenIds(ids=value))
+        case os.PathLike():
+            raise TypeError("a path is no input: give stream() one pathlib.Path, or a list that has only those")
     kind = type(value).__name__
     if isinstance(value, tuple | list):
         kind += " of " + ", ".join(type(item).__name__ for item in value[:3])
@@ -176,6 +192,38 @@ def to_message(value: Any, columns: Columns) -> encoding_pb2.Input:
 
 def _as_list(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
+
+
+def plain_list(value: Any) -> Any:
+    """An array, a tensor or any other iterable as a list, and a number of theirs as Python's own."""
+    value = _as_list(value)
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, list | str) else value
+
+
+def id_list(value: Any) -> list[int]:
+    """One id or several, as a list."""
+    ids = plain_list(value)
+    ids = [ids] if isinstance(ids, int) else ids
+    if isinstance(ids, list) and set(map(type, ids)) != {int}:
+        ids = list(map(_as_list, ids))
+    if (least := min(_list_of(int, "ids", ids), default=0)) < 0:
+        advice = ": leave out the labels that are -100" if least == _NO_LABEL else ""
+        raise ValueError(f"{least} is no id{advice}")
+    return list(ids)
+
+
+def _with_labels(value: Any, record: Mapping[str, Any]) -> Any:
+    """Final ids for which `columns` names no labels, with those that their record has."""
+    match value:
+        case TokenIds(ids, None, exclude_from_loss=None) | (list([int(), *_]) as ids):
+            if isinstance(labels := _as_list(record.get("labels")), list | tuple):
+                return TokenIds(ids, labels)
+            for key in _MASK_KEYS:
+                if _optional(record, key) is not None:
+                    raise ValueError(
+                        f"the record has {key}, which would be lost: give it labels, with -100 where that is 0"
+                    )
+    return value
 
 
 def _list_of(kind: type, what: str, value: Any) -> Sequence[Any]:

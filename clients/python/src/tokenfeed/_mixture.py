@@ -3,24 +3,28 @@
 import base64
 import contextlib
 import dataclasses
-import logging
 import math
-import sys
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import grpc
 
+from tokenfeed import _loaders
 from tokenfeed._batches import B, Origin, SourceProgress
 from tokenfeed._connection import Operation
 from tokenfeed._files import FileColumns, Files, Holdout, dataset_message, part_names
 from tokenfeed._plans import Plan
 from tokenfeed._progress import ProgressLine
 from tokenfeed._reader import Reader, Remainder, read_ahead, request_json
+from tokenfeed._reporting import log
 from tokenfeed._tokenizer import Tokenizer
+from tokenfeed._unlabelled import report_unlabelled
 from tokenfeed.v1 import service_pb2
 
-NO_WORKERS = "a mixture cannot be read by a loader's workers: pass num_workers=0, as it reads ahead on its own thread"
+NO_WORKERS = (
+    "a mixture cannot be read by this loader's workers: pass num_workers=0, as it reads ahead on its own thread, or "
+    "give a tokenfeed.torch.Mixture to torchdata's StatefulDataLoader"
+)
 
 _STATE_VERSION = 1
 # A run may wait a moment at any window's edge, which is not worth a line in its log.
@@ -65,16 +69,18 @@ class Source:
         )
 
 
-class _Position(NamedTuple):
+class Position(NamedTuple):
     step: int = 0
     checkpoint: bytes = b""
     """The server's state before that step. Empty at the start."""
 
 
+def _name_of(origin: Origin) -> str:
+    return f"the record at {origin.position} in {origin.file!r}, of source {origin.source!r}"
+
+
 def _log_skip(origin: Origin, reason: str) -> None:
-    logging.getLogger("tokenfeed").warning(
-        "skipped the record at %d in %r, of source %r: %s", origin.position, origin.file, origin.source, reason
-    )
+    log(f"skipped {_name_of(origin)}: {reason}")
 
 
 class Mixture(Reader[B]):
@@ -109,18 +115,18 @@ class Mixture(Reader[B]):
             progress: Whether rank 0 shows on standard error that it waits for files to be read.
             on_skip: On rank 0, takes each skipped record's `Origin` and the reason. Default: logs a warning.
         """
-        super().__init__(tokenizer, _common_parts(sources), remainder, rank, world_size, progress)
+        super().__init__(tokenizer, plan, _common_parts(sources), remainder, rank, world_size, progress)
         self._request = service_pb2.ReadMixtureRequest(
             sources=[source._message() for source in sources],
-            plan=plan._message(tokenizer._name),
             shuffle_seed=shuffle_seed,
             balance=balance,
             # A rank that ends a step early still needs that step's checkpoint, which comes with a filler.
             remainder=service_pb2.REMAINDER_DROP if remainder == "drop" else service_pb2.REMAINDER_PAD,
         )
+        for source in self._request.sources:
+            self._located(source.dataset)
         self._on_skip = on_skip
-        self._position = _Position()
-        self._has_ended = False
+        self._start_at(Position())
 
     @property
     def step(self) -> int:
@@ -129,6 +135,7 @@ class Mixture(Reader[B]):
 
     def state_dict(self) -> dict[str, Any]:
         """The position after the batches taken so far, as JSON can hold it. Ranks at the same step have the same."""
+        self._check_position_is_known()
         checkpoint = base64.b64encode(self._position.checkpoint).decode()
         return {"version": _STATE_VERSION, "step": self.step, "checkpoint": checkpoint}
 
@@ -139,13 +146,16 @@ class Mixture(Reader[B]):
         window, the tokenizer, the layout or the seed have changed, reading raises `Error` with FAILED_PRECONDITION.
         """
         try:
-            position = _Position(int(state["step"]), base64.b64decode(state["checkpoint"], validate=True))
+            position = Position(int(state["step"]), base64.b64decode(state["checkpoint"], validate=True))
             # Without its checkpoint, a run would start again.
             is_valid = state["version"] == _STATE_VERSION and bool(position.step) == bool(position.checkpoint)
         except (KeyError, TypeError, ValueError):
             is_valid = False
         if not is_valid:
             raise ValueError(f"not a mixture's state of version {_STATE_VERSION}: {state!r}")
+        self._start_at(position)
+
+    def _start_at(self, position: Position) -> None:
         self._position, self._has_ended = position, False
 
     def request_json(self) -> str:
@@ -153,7 +163,19 @@ class Mixture(Reader[B]):
         return request_json(self._request_at(self._position, 0, self._rank()[1]))
 
     def __iter__(self) -> Iterator[B]:
-        _check_not_in_worker()
+        # Each worker would read the same rows, and the position would move in its own copy only.
+        if _loaders.worker_info() is not None:
+            raise RuntimeError(NO_WORKERS)
+        self._check_can_start()
+        return self._count()
+
+    def _check_can_start(self) -> None:
+        accelerate = self._check_start(source.dataset for source in self._request.sources)
+        if accelerate is not None and accelerate.skipped_batches and self.step:
+            raise _loaders.refusal("accelerate would skip batches of a mixture that has already resumed")
+
+    def _count(self) -> Iterator[B]:
+        """Moves the position as batches are taken, however far ahead they were read."""
         if self._has_ended:
             raise RuntimeError(
                 f"the mixture ended after {self.step} steps, and has no further epoch: give its sources more passes, "
@@ -167,16 +189,16 @@ class Mixture(Reader[B]):
                 if not (batch.filler and self._remainder == "uneven"):
                     yield batch
         self._check_is_at(expected)
-        self._has_ended = True
+        self._has_ended, self._is_read_ahead = True, False
 
-    def _check_is_at(self, expected: _Position) -> None:
+    def _check_is_at(self, expected: Position) -> None:
         if self._position != expected:
             raise RuntimeError(
                 f"the mixture is at step {self.step}, but this iteration is at step {expected.step}: it was moved or "
                 "read twice during an iteration"
             )
 
-    def _read(self, start: _Position) -> Generator[tuple[B, _Position], None, None]:
+    def _read(self, start: Position) -> Generator[tuple[B, Position], None, None]:
         """This rank's batches, each with the position after it."""
         rank, world_size = self._rank()
         operation = Operation(self._connection)
@@ -184,7 +206,7 @@ class Mixture(Reader[B]):
         position = start
         reported = 0
 
-        def attempt(channel: grpc.Channel) -> Iterator[tuple[B, _Position] | service_pb2.SkippedRecord]:
+        def attempt(channel: grpc.Channel) -> Iterator[tuple[B, Position] | service_pb2.SkippedRecord]:
             nonlocal position, reported
             skipped = 0  # A step's skipped records come before its batch, so a new call reports them again.
             request = self._request_at(position, rank, world_size).SerializeToString()
@@ -200,26 +222,33 @@ class Mixture(Reader[B]):
                     operation.progressed()
                 elif response.HasField("batch"):
                     operation.progressed()
-                    position = _Position(response.batch.batch.index + 1, response.batch.checkpoint)
+                    position = Position(response.batch.batch.index + 1, response.batch.checkpoint)
                     skipped = reported = 0
                     yield self._mixed_batch(response.batch), position
 
+        is_agreed = False
         with read_ahead(operation, attempt) as events:
             for event in events:
                 if isinstance(event, service_pb2.SkippedRecord):
                     self._on_skip(_origin(event.origin), event.reason)
-                else:
-                    yield event
+                    continue
+                if not is_agreed:  # A checkpoint has a digest of each source's files, and is the same for every rank.
+                    is_agreed = True
+                    reading = self._request_at(start, 0, world_size).SerializeToString()
+                    self._check_ranks_agree(reading, rank, event[1].checkpoint)
+                yield event
 
     def _mixed_batch(self, message: service_pb2.MixtureBatch) -> B:
         batch = self._batch(message.batch)
         batch.origins = list(map(_origin, message.origins))
+        report_unlabelled(message.batch, lambda index: _name_of(batch.origins[index]))
         batch.progress = {each.source: SourceProgress(each.rows, each.passes) for each in message.progress}
         return batch
 
-    def _request_at(self, position: _Position, rank: int, world_size: int) -> service_pb2.ReadMixtureRequest:
+    def _request_at(self, position: Position, rank: int, world_size: int) -> service_pb2.ReadMixtureRequest:
         request = service_pb2.ReadMixtureRequest(checkpoint=position.checkpoint, rank=rank, world_size=world_size)
         request.MergeFrom(self._request)
+        request.plan.CopyFrom(self._plan_message())
         return request
 
 
@@ -239,10 +268,3 @@ def _common_parts(sources: Sequence[Source]) -> tuple[str, ...]:
                 f"{list(parts)}: either all are groups with the same names in the same order, or none is"
             )
     return parts
-
-
-def _check_not_in_worker() -> None:
-    """Each of a loader's workers would read the same rows, and the position would move in its own copy only."""
-    data = sys.modules.get("torch.utils.data")
-    if data is not None and data.get_worker_info() is not None:
-        raise RuntimeError(NO_WORKERS)

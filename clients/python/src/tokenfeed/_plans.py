@@ -3,15 +3,21 @@
 import abc
 import dataclasses
 from collections.abc import Sequence
-from typing import Any, Generic, Literal, TypeAlias
+from typing import Any, Generic, Literal, TypeAlias, cast
 
 from tokenfeed._batches import FIELDS, B, CollatedBatch, PackedBatch
 from tokenfeed._chat import ChatOptions, options_message
 from tokenfeed._choice import check_choice, enum_value
+from tokenfeed._defaults import DefaultFields, DefaultInt, DefaultStr
 from tokenfeed.v1 import collation_pb2, encoding_pb2, packing_pb2, service_pb2
 
 Side: TypeAlias = Literal["right", "left"]
 Truncation: TypeAlias = Literal["longest_first", "only_first", "only_second"]
+
+_RIGHT = cast(Side, DefaultStr("right"))
+_BATCH_SIZE = DefaultInt(32)
+_COLLATED = DefaultFields(["input_ids", "attention_mask"])
+_PACKED = DefaultFields(["input_ids", "position_ids", "labels"])
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -21,7 +27,7 @@ class Plan(abc.ABC, Generic[B]):
     fields: Sequence[str] = ()
     """The keys of each batch."""
     dtype: Literal["int64", "int32", "uint16"] = "int64"
-    batch_size: int = 32
+    batch_size: int = _BATCH_SIZE
     max_batch_tokens: int = 0
     pad_token_id: int | None = None
     add_special_tokens: bool = True
@@ -73,12 +79,12 @@ class Collation(Plan[CollatedBatch]):
 
     max_length: int | None = None
     _: dataclasses.KW_ONLY
-    fields: Sequence[str] = ("input_ids", "attention_mask")
+    fields: Sequence[str] = _COLLATED
     padding: Literal["longest", "max_length"] = "longest"
     pad_to_multiple_of: int | None = None
-    padding_side: Side = "right"
+    padding_side: Side = _RIGHT
     truncation: Truncation = "longest_first"
-    truncation_side: Side = "right"
+    truncation_side: Side = _RIGHT
     return_overflowing_tokens: bool = False
     stride: int = 0
     group_by_length: bool = False
@@ -114,7 +120,7 @@ class Packing(Plan[PackedBatch]):
 
     max_length: int
     _: dataclasses.KW_ONLY
-    fields: Sequence[str] = ("input_ids", "position_ids", "labels")
+    fields: Sequence[str] = _PACKED
     strategy: Literal["densest", "best_fit", "first_fit", "similar_length", "random", "sequential", "concatenate"] = (
         "densest"
     )

@@ -1,9 +1,12 @@
 """Reading ahead of a consumer, on another thread."""
 
+import os
 import queue
 import threading
 from collections.abc import Callable, Generator, Iterable
 from typing import TypeVar
+
+from tokenfeed._connection import INHERITED
 
 T = TypeVar("T")
 
@@ -14,7 +17,7 @@ def prefetched(items: Iterable[T], cancel: Callable[[], None]) -> Generator[T, N
     """Yields the items, and raises what they raise. If it is closed early, `cancel` must end any wait for the next."""
     ready: queue.SimpleQueue[tuple[T] | BaseException | None] = queue.SimpleQueue()
     room = threading.Semaphore(_DEPTH)
-    closed = threading.Event()
+    closed, process = threading.Event(), os.getpid()
 
     def read() -> None:
         try:
@@ -34,7 +37,10 @@ def prefetched(items: Iterable[T], cancel: Callable[[], None]) -> Generator[T, N
                 raise entry
             room.release()
             yield entry[0]
+            if os.getpid() != process:
+                raise RuntimeError(INHERITED)
     finally:
-        closed.set()
-        room.release()
-        cancel()
+        if os.getpid() == process:  # In a fork, the other thread may have left any of these locked.
+            closed.set()
+            room.release()
+            cancel()

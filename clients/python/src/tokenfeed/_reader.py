@@ -8,10 +8,15 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar, cast
 import grpc
 from google.protobuf.json_format import MessageToJson
 
-from tokenfeed._batches import B, TensorType, streamed_batch
+from tokenfeed import _loaders
+from tokenfeed._agreement import Job
+from tokenfeed._batches import B, Conversion, TensorType, narrow, streamed_batch
 from tokenfeed._choice import check_choice
 from tokenfeed._connection import Operation
+from tokenfeed._files import reads_pairs
+from tokenfeed._plans import Plan
 from tokenfeed._prefetch import prefetched
+from tokenfeed._sidecar import locate
 from tokenfeed._tokenizer import Tokenizer
 from tokenfeed.v1 import service_pb2
 
@@ -23,10 +28,17 @@ class Reader(Generic[B]):
     """Reads one rank's share of the batches that the server makes from its files."""
 
     _return_tensors: TensorType = "np"
+    _conversion: Conversion
+    # What a spawned worker cannot find out for itself.
+    _inherited_job: Job | None = None
+    _inherited_accelerate: _loaders.Accelerate | None = None
+    _is_read_ahead = False
+    """Whether a loader has taken a batch that it has not given on."""
 
     def __init__(
         self,
         tokenizer: Tokenizer,
+        plan: Plan[B],
         parts: tuple[str, ...],
         remainder: Remainder,
         rank: int | None,
@@ -36,11 +48,44 @@ class Reader(Generic[B]):
         check_choice("remainder", remainder, ["pad", "drop", "uneven"])
         if (rank is None) != (world_size is None):
             raise ValueError("rank and world_size must be given together")
+        tokenizer._plan_message(plan)  # So that a bad plan is reported where it was written.
+        self._tokenizer = tokenizer
         self._connection = tokenizer._connection
+        self._plan = plan
         self._parts = parts
         self._remainder = remainder
         self._given_rank = None if rank is None or world_size is None else (rank, world_size)
         self._progress = progress
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_inherited_job": self._job(), "_inherited_accelerate": _loaders.calling_accelerate()}
+
+    def _job(self) -> Job | None:
+        return Job.current() or self._inherited_job
+
+    def _located(self, dataset: service_pb2.Dataset) -> service_pb2.Dataset:
+        if self._connection.sidecar is not None:
+            dataset.files[:] = [locate(pattern) for pattern in dataset.files]
+        return dataset
+
+    def _check_start(self, datasets: Iterable[service_pb2.Dataset]) -> _loaders.Accelerate | None:
+        """Before each iteration. Returns what is known of accelerate, if that is reading."""
+        if any(map(reads_pairs, datasets)):
+            self._tokenizer._check_plan_suits_pairs(self._plan)
+        accelerate = _loaders.calling_accelerate() or self._inherited_accelerate
+        if accelerate is not None and accelerate.processes > 1 and self._rank()[1] > 1:
+            raise _loaders.refusal("accelerate would divide this rank's batches among the ranks again, and lose most")
+        self._is_read_ahead = accelerate is not None
+        return accelerate
+
+    def _check_position_is_known(self) -> None:
+        # Where accelerate itself asks, it knows which batch the answer belongs to.
+        if self._is_read_ahead and _loaders.calling_accelerate() is None:
+            raise _loaders.refusal("accelerate reads ahead, so this state would lose a batch")
+
+    def _check_ranks_agree(self, reading: bytes, share: int, found: bytes) -> None:
+        if self._rank()[1] > 1 and (job := self._job()) is not None:
+            job.check_agrees(reading, share, found, in_worker=_loaders.worker_info() is not None)
 
     def _rank(self) -> tuple[int, int]:
         rank, world_size = self._given_rank or self._default_rank()
@@ -51,8 +96,13 @@ class Reader(Generic[B]):
     def _default_rank(self) -> tuple[int, int]:
         return int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
 
+    def _plan_message(self) -> service_pb2.BatchPlan:
+        plan = self._tokenizer._plan_message(self._plan)
+        self._conversion = narrow(plan, self._return_tensors)
+        return plan
+
     def _batch(self, message: service_pb2.Batch) -> B:
-        return cast(B, streamed_batch(message, self._return_tensors, self._parts))
+        return cast(B, streamed_batch(message, self._conversion, self._parts))
 
 
 def read_ahead(

@@ -10,18 +10,20 @@ import itertools
 import os
 import threading
 import zlib
-from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, Iterator, Sized
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Generator, Iterable, Iterator, Sequence, Sized
 from typing import Any, Generic, TypeAlias, cast
 
 import grpc
 
-from tokenfeed._batches import B, TensorType, check_tensor_type, streamed_batch
-from tokenfeed._connection import Connection, Error, Operation
-from tokenfeed._inputs import Columns, Input, OnSkip, check_inputs, column_names, to_message
-from tokenfeed._tables import records_of
+from tokenfeed._batches import B, TensorType, check_tensor_type, narrow, streamed_batch
+from tokenfeed._connection import Connection, Operation
+from tokenfeed._inputs import Columns, Input, OnSkip, check_inputs, column_names, to_message, wants_labels
+from tokenfeed._reporting import Error, printable
+from tokenfeed._tables import check_names_no_files, records_of
+from tokenfeed._unlabelled import report_unlabelled
 from tokenfeed.v1 import encoding_pb2, service_pb2
 
-Inputs: TypeAlias = Iterable[Input] | os.PathLike[str]
+Inputs: TypeAlias = Iterable[Input] | os.PathLike[str] | Sequence[os.PathLike[str]]
 
 _REQUEST_INPUTS = 256
 _REQUEST_BYTES = 1 << 20
@@ -48,7 +50,7 @@ class _Recording:
     def check_whole(self) -> None:
         if self._kept is None:
             raise Error(
-                f"the server went away, and the stream cannot resume: its inputs are past {_KEPT_BYTES >> 20} MiB "
+                f"the connection was lost, and the stream cannot resume: its inputs are past {_KEPT_BYTES >> 20} MiB "
                 "and can be read only once. A list, an indexed data set or a Parquet file can always be resumed",
                 "UNAVAILABLE",
             )
@@ -123,16 +125,19 @@ class Stream(Generic[B]):
         columns: Columns,
         return_tensors: TensorType,
         on_skip: OnSkip,
+        on_first_pair: Callable[[], None],
     ) -> None:
         check_inputs(inputs)
+        check_names_no_files(inputs)
         column_names(columns)
         check_tensor_type(return_tensors)
         self._operation = Operation(connection)
         self._inputs: Any = inputs
         self._opening = opening
         self._columns = columns
-        self._return_tensors: TensorType = return_tensors
+        self._conversion = narrow(opening.plan, return_tensors)
         self._on_skip = on_skip
+        self._on_first_pair = on_first_pair
         # An input that waited here for others would not count as waiting at the server.
         self._request_inputs = 1 if opening.max_delay_ms else _REQUEST_INPUTS
         self._recording = None if _can_be_read_again(inputs) else _Recording(self._requests())
@@ -145,7 +150,8 @@ class Stream(Generic[B]):
         for reply in self._operation.retry(self._attempt):
             response = service_pb2.StreamBatchesResponse.FromString(reply)
             if response.HasField("batch"):
-                yield cast(B, streamed_batch(response.batch, self._return_tensors))
+                report_unlabelled(response.batch)
+                yield cast(B, streamed_batch(response.batch, self._conversion))
             elif response.HasField("skipped"):
                 index = response.skipped.index
                 self._on_skip(index, self._skip_reasons.pop(index, response.skipped.reason))
@@ -176,7 +182,7 @@ class Stream(Generic[B]):
             checksum = zlib.crc32(reply, checksum)
         if checksum != self._checksum:
             raise Error(
-                "the server went away, and the stream cannot resume: sent again, it gave other batches than before",
+                "the connection was lost, and the stream cannot resume: sent again, it gave other batches than before",
                 "UNAVAILABLE",
             ) from self._source_error
         for reply in replies:
@@ -211,12 +217,16 @@ class Stream(Generic[B]):
             yield request.SerializeToString()
 
     def _messages(self) -> Iterator[encoding_pb2.Input]:
+        labelled, saw_pair = wants_labels(self._opening.plan), False
         for index, value in enumerate(records_of(self._inputs, self._columns)):
             try:
-                message = to_message(value, self._columns)
+                message = to_message(value, self._columns, labelled)
             except (TypeError, ValueError) as error:
                 if not self._opening.plan.skip_bad_inputs:
-                    raise ValueError(f"input {index}: {error}") from None
+                    raise ValueError(printable(f"input {index}: {error}")) from None
                 # The server skips an empty input, and later ones keep their numbers.
                 self._skip_reasons[index], message = str(error), encoding_pb2.Input()
+            if not saw_pair and message.HasField("pair"):
+                saw_pair = True
+                self._on_first_pair()
             yield message

@@ -2,24 +2,30 @@
 
 import functools
 import math
+import os
+import tempfile
 from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeVar, cast
+from pathlib import Path
+from typing import Any, Literal, TypeVar
 
-from tokenfeed import _chat_template, _encoding, _transformers
+from tokenfeed import _chat_template, _encoding, _snapshot, _transformers
 from tokenfeed._batches import B, CollatedBatch, PackedBatch, TensorType, check_tensor_type, packed_batch
 from tokenfeed._chat import Chat, ChatOptions, RenderedChat, options_message, rendered_chat
 from tokenfeed._choice import check_choice
-from tokenfeed._connection import Connection, Error, Tls
-from tokenfeed._inputs import Columns, Input, OnSkip, Segment, log_skip, to_messages
+from tokenfeed._connection import Connection, Tls
+from tokenfeed._inputs import Columns, Input, OnSkip, Segment, log_skip, to_messages, wants_labels
 from tokenfeed._plans import Collation, Packing, Plan, Side, Truncation, check_packing
+from tokenfeed._settings import Settings
+from tokenfeed._sidecar import Sidecar
 from tokenfeed._stream import Inputs, Stream
 from tokenfeed._tables import records_of
+from tokenfeed._unlabelled import report_unlabelled
 from tokenfeed.v1 import encoding_pb2, service_pb2
 
 T = TypeVar("T", bound="Tokenizer")
 
 
-class Tokenizer:
+class Tokenizer(Settings):
     """A tokenizer on a server. It connects on first use, may be shared between threads, and pickles with its token.
 
     Calls raise `Error` when the server refuses them or stays away, and ValueError or TypeError for what cannot be sent.
@@ -47,6 +53,45 @@ class Tokenizer:
         self._name = name
         self._connection = Connection(address, tls, token, wait, timeout)
 
+    @classmethod
+    def from_pretrained(
+        cls: type[T], source: str | os.PathLike[str], *, revision: str | None = None, flags: Sequence[str] = ()
+    ) -> T:
+        """A tokenizer on a server of its own, which ends once nothing in this process uses it, or with the process.
+
+        The process's workers share that server. Its data sets may be any paths of this machine, or s3:// URLs.
+
+        Args:
+            source: A Hugging Face Hub name, a folder or a file.
+            revision: The Hub's branch, tag or commit.
+            flags: Further flags of `tokenfeed serve`, such as "--threads=4".
+        """
+        if isinstance(flags, str):
+            raise TypeError(f"flags is {flags!r}, but must be a list")
+        path = Path(source).expanduser()
+        where = str(path.absolute()) if path.exists() else os.fspath(source) + (f"@{revision}" if revision else "")
+        sidecar = Sidecar.start(where, flags)
+        tokenizer = cls(sidecar.address)
+        tokenizer._connection.sidecar = sidecar
+        tokenizer._take_sides_of_files()
+        tokenizer._has_token_types()
+        return tokenizer
+
+    @classmethod
+    def from_transformers(cls: type[T], tokenizer: Any, *, flags: Sequence[str] = ()) -> T:
+        """As `from_pretrained`, for a transformers tokenizer as it is now, with its added tokens and chat template.
+
+        Raises ValueError if the two differ on sample texts, as they would for a class with its own Python code.
+        """
+        with tempfile.TemporaryDirectory() as folder:
+            _snapshot.write_folder(tokenizer, Path(folder))
+            served = cls.from_pretrained(folder, flags=flags)
+        _snapshot.check_agrees(tokenizer, served)
+        served.padding_side, served.truncation_side = tokenizer.padding_side, tokenizer.truncation_side
+        served.model_max_length = tokenizer.model_max_length
+        served._token_types = "token_type_ids" in tokenizer.model_input_names
+        return served
+
     def close(self) -> None:
         """Ends open calls and frees the connections. A later call would connect again."""
         self._connection.close()
@@ -56,45 +101,6 @@ class Tokenizer:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-    @property
-    def vocab_size(self) -> int:
-        """Added tokens included."""
-        return self._info.vocab_size
-
-    @property
-    def fingerprint(self) -> str:
-        """A digest of the tokenizer's files."""
-        return self._info.fingerprint
-
-    @property
-    def pad_token_id(self) -> int | None:
-        return self._optional("pad_token_id")
-
-    @property
-    def bos_token_id(self) -> int | None:
-        return self._optional("bos_token_id")
-
-    @property
-    def eos_token_id(self) -> int | None:
-        return self._optional("eos_token_id")
-
-    @property
-    def unk_token_id(self) -> int | None:
-        return self._optional("unk_token_id")
-
-    @property
-    def mask_token_id(self) -> int | None:
-        return self._optional("mask_token_id")
-
-    @property
-    def chat_templates(self) -> dict[str, str]:
-        """The digest of each chat template, by name."""
-        return dict(self._info.chat_templates)
-
-    @property
-    def model_max_length(self) -> int | None:
-        return self._optional("model_max_length")
 
     def __call__(
         self,
@@ -109,8 +115,8 @@ class Tokenizer:
         max_length: int | None = None,
         stride: int = 0,
         pad_to_multiple_of: int | None = None,
-        padding_side: Side = "right",
-        truncation_side: Side = "right",
+        padding_side: Side | None = None,
+        truncation_side: Side | None = None,
         return_tensors: TensorType | None = None,
         return_token_type_ids: bool | None = None,
         return_attention_mask: bool | None = None,
@@ -129,7 +135,7 @@ class Tokenizer:
         multiple = pad_to_multiple_of if lengths.padding and pad_to_multiple_of else 1
         wanted = {
             "input_ids": True,
-            "token_type_ids": self._has_token_types if return_token_type_ids is None else return_token_type_ids,
+            "token_type_ids": self._has_token_types() if return_token_type_ids is None else return_token_type_ids,
             "attention_mask": return_attention_mask is not False,
             "special_tokens_mask": return_special_tokens_mask,
             "offset_mapping": return_offsets_mapping,
@@ -143,9 +149,10 @@ class Tokenizer:
             split_special_tokens=split_special_tokens,
             padding=lengths.padding or "longest",
             pad_to_multiple_of=multiple,
-            padding_side=padding_side,
+            pad_token_id=self._pad_token_id,
+            padding_side=self._side("padding_side", padding_side, is_used=bool(lengths.padding)),
             truncation=lengths.truncation or "longest_first",
-            truncation_side=truncation_side,
+            truncation_side=self._side("truncation_side", truncation_side, is_used=bool(lengths.truncation)),
             return_overflowing_tokens=return_overflowing_tokens and not must_fit,
             stride=stride,
             chat=chat,
@@ -158,6 +165,7 @@ class Tokenizer:
         reply = service_pb2.CollateResponse.FromString(self._connection.call("Collate", request)).batch
         if must_fit and (longest := max(reply.lengths, default=0)) > reply.seq_len:
             raise ValueError(f"an input has {longest} tokens, and max_length is {reply.seq_len}: pass truncation=True")
+        report_unlabelled(reply)
         return _transformers.shape_reply(
             reply,
             padded=bool(lengths.padding),
@@ -170,6 +178,11 @@ class Tokenizer:
     def encode(self, text: str | Sequence[str], text_pair: str | None = None, **options: Any) -> Any:
         """The ids alone: a list, or one tensor with `return_tensors`. It takes the options of a call."""
         return self(text, text_pair, return_token_type_ids=False, return_attention_mask=False, **options)["input_ids"]
+
+    def tokenize(self, text: str, pair: str | None = None, add_special_tokens: bool = False) -> list[str]:
+        """The spellings of a text's tokens."""
+        (encoding,) = self.encodings([text if pair is None else (text, pair)], add_special_tokens=add_special_tokens)
+        return encoding.tokens
 
     def apply_chat_template(
         self,
@@ -189,7 +202,7 @@ class Tokenizer:
         return_assistant_tokens_mask: bool = False,
         tokenizer_kwargs: Mapping[str, Any] | None = None,
         *,
-        padding_side: Literal["left", "right"] = "right",
+        padding_side: Side | None = None,
         untrusted_roles: Sequence[str] = (),
         loss: Literal["assistant", "last_exchange", "all"] = "assistant",
         dialect: Literal["openai"] | None = None,
@@ -260,6 +273,7 @@ class Tokenizer:
             max_length,
             stride=stride,
             truncation=truncation,
+            truncation_side=self.truncation_side,
             add_special_tokens=add_special_tokens,
             return_overflowing_tokens=True,
             chat=chat,
@@ -278,15 +292,6 @@ class Tokenizer:
         request = service_pb2.CountTokensRequest(tokenizer=self._name, inputs=to_messages(inputs), options=options)
         return list(service_pb2.CountTokensResponse.FromString(self._connection.call("CountTokens", request)).counts)
 
-    def decode(self, token_ids: Iterable[int], skip_special_tokens: bool = False) -> str:
-        return self.batch_decode([token_ids], skip_special_tokens)[0]
-
-    def batch_decode(self, sequences: Iterable[Iterable[int]], skip_special_tokens: bool = False) -> list[str]:
-        request = service_pb2.DecodeRequest(tokenizer=self._name, skip_special_tokens=skip_special_tokens)
-        for ids in sequences:
-            request.sequences.add(ids=ids.tolist() if hasattr(ids, "tolist") else ids)
-        return list(service_pb2.DecodeResponse.FromString(self._connection.call("Decode", request)).texts)
-
     def pack(
         self,
         inputs: Iterable[Input],
@@ -301,13 +306,16 @@ class Tokenizer:
         if plan.skip_unlabelled:
             raise ValueError("pack() cannot skip_unlabelled: give the plan to stream() or to a data set")
         check_tensor_type(return_tensors)
-        message = plan._message(self._name)
+        message = self._plan_message(plan)
         request = service_pb2.PackRequest(
             **self._request(inputs, message, columns), packing=message.packing, tensors=message.tensors
         )
+        if any(each.HasField("pair") for each in request.inputs):
+            self._check_plan_suits_pairs(plan)
         reply = service_pb2.PackResponse.FromString(self._connection.call("Pack", request))
         for skipped in reply.skipped:
             on_skip(skipped.index, skipped.reason)
+        report_unlabelled(reply.batch)
         return packed_batch(reply.batch, return_tensors)
 
     def stream(
@@ -321,7 +329,7 @@ class Tokenizer:
         max_delay: float | None = None,
         on_skip: OnSkip = log_skip,
     ) -> Generator[B, None, None]:
-        """Batches from any iterable of inputs, or from the path of a Parquet file. Another thread reads the inputs.
+        """Batches from any iterable of inputs, or from the Paths of Parquet files. Another thread reads the inputs.
 
         If the replica goes away, the stream carries on exactly, or raises `Error`.
 
@@ -333,8 +341,7 @@ class Tokenizer:
             max_delay: For inputs that may pause: the seconds after which what is held is sent in a short batch.
             on_skip: Takes the position of each input that is left out, and the reason. Default: logs a warning.
         """
-        opening = self._opening(plan, lookahead, max_delay)
-        return Stream[B](self._connection, inputs, opening, columns, return_tensors, on_skip).batches()
+        return self._stream(inputs, plan, columns, return_tensors, lookahead, max_delay, on_skip).batches()
 
     def astream(
         self,
@@ -348,8 +355,7 @@ class Tokenizer:
         on_skip: OnSkip = log_skip,
     ) -> AsyncGenerator[B, None]:
         """`stream` for asyncio. The inputs may also be asynchronous. `on_skip` is called outside the event loop."""
-        opening = self._opening(plan, lookahead, max_delay)
-        return Stream[B](self._connection, inputs, opening, columns, return_tensors, on_skip).async_batches()
+        return self._stream(inputs, plan, columns, return_tensors, lookahead, max_delay, on_skip).async_batches()
 
     def _check_spell_no_marker(self, values: Any) -> None:
         """Only messages can be untrusted, so anything else must be harmless as it is."""
@@ -359,33 +365,25 @@ class Tokenizer:
             if trusted.ids != untrusted.ids:
                 raise ValueError("a tool, document or variable spells a control token, and cannot be sanitized")
 
-    def _opening(self, plan: Plan[B], lookahead: int, max_delay: float | None) -> service_pb2.StreamBatchesRequest:
+    def _stream(
+        self,
+        inputs: Inputs | AsyncIterable[Input],
+        plan: Plan[B],
+        columns: Columns,
+        return_tensors: TensorType,
+        lookahead: int,
+        max_delay: float | None,
+        on_skip: OnSkip,
+    ) -> Stream[B]:
         delay_ms = 0 if max_delay is None else max(1, round(max_delay * 1000))
-        return service_pb2.StreamBatchesRequest(
-            plan=plan._message(self._name), lookahead=lookahead, max_delay_ms=delay_ms
+        opening = service_pb2.StreamBatchesRequest(
+            plan=self._plan_message(plan), lookahead=lookahead, max_delay_ms=delay_ms
         )
+        on_pair = functools.partial(self._check_plan_suits_pairs, plan)
+        return Stream(self._connection, inputs, opening, columns, return_tensors, on_skip, on_pair)
 
     def _request(
         self, inputs: Iterable[Input], plan: service_pb2.BatchPlan, columns: Columns = "text"
     ) -> dict[str, Any]:
-        messages = to_messages(records_of(inputs, columns), columns)
+        messages = to_messages(records_of(inputs, columns), columns, wants_labels(plan))
         return {"tokenizer": self._name, "inputs": messages, "options": plan.options}
-
-    @functools.cached_property
-    def _info(self) -> service_pb2.TokenizerInfo:
-        reply = self._connection.call("ListTokenizers", service_pb2.ListTokenizersRequest())
-        tokenizers = service_pb2.ListTokenizersResponse.FromString(reply).tokenizers
-        for info in tokenizers:
-            if self._name in ("", info.name):
-                return cast(service_pb2.TokenizerInfo, info)
-        names = ", ".join(info.name for info in tokenizers)
-        raise Error(f'no tokenizer is named "{self._name}"; this server has {names}', "NOT_FOUND")
-
-    def _optional(self, field: Any) -> int | None:
-        return getattr(self._info, field) if self._info.HasField(field) else None
-
-    @functools.cached_property
-    def _has_token_types(self) -> bool:
-        """transformers knows this from a tokenizer's class. Here, the template must close a pair in a second type."""
-        (pair,) = self.encodings([("a", "b")])
-        return pair.special_tokens_mask[-1:] == [1] and pair.type_ids[-1] != 0

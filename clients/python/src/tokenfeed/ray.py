@@ -1,6 +1,5 @@
 """A Ray Data stage that tokenizes and packs."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -13,6 +12,7 @@ from tokenfeed._batches import PackedBatch
 from tokenfeed._files import check_extra_keys
 from tokenfeed._inputs import Columns, column_names, columns_to_read, holder_of
 from tokenfeed._plans import Packing, check_packing
+from tokenfeed._reporting import log
 from tokenfeed._tables import table_records
 from tokenfeed._tokenizer import Tokenizer
 
@@ -63,7 +63,7 @@ def pack(
 
 
 def _log_skip(index: int, reason: str) -> None:
-    logging.getLogger("tokenfeed").warning("skipped record %d of a block: %s", index, reason)
+    log(f"skipped record {index} of a block: {reason}")
 
 
 def _column(table: pa.Table, key: str) -> pa.ChunkedArray:

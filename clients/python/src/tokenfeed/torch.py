@@ -1,64 +1,93 @@
 """PyTorch data sets over files that the server reads, and a loader that keeps their position exact."""
 
 import functools
-import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import torch
-import torch.distributed
 import torch.utils.data
 
 from tokenfeed import _dataset, _mixture
 from tokenfeed._batches import B
+from tokenfeed._board import Board
 from tokenfeed._dataset import Position
+from tokenfeed._loaders import worker_info
 from tokenfeed._reader import Reader
+from tokenfeed._reporting import Error, warn
+from tokenfeed._separation import check_separation
 
-__all__ = ["DataLoader", "Dataset", "Mixture"]
+__all__ = ["DataLoader", "Dataset", "Mixture", "check_separation"]
 
-
-class _Board:
-    """Shared memory between a data set and its copies in workers, which may outlive an epoch."""
-
-    def __init__(self) -> None:
-        self.owner = os.getpid()
-        self._start = torch.zeros(512, dtype=torch.uint8).share_memory_()
-        self.uncounted = torch.zeros(1, dtype=torch.bool).share_memory_()
-        """Set by workers whose batches the data set will not see."""
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._start.share_memory_()  # Only multiprocessing's own pickler keeps memory shared.
-        self.uncounted.share_memory_()
-
-    def post(self, start: Position) -> None:
-        text = json.dumps(start).encode().ljust(len(self._start))
-        self._start.copy_(torch.frombuffer(bytearray(text), dtype=torch.uint8))
-
-    def read(self) -> Position:
-        return Position(*json.loads(self._start.numpy().tobytes()))
+_UNCOUNTED = (
+    "this loader does not tell the data set which of its workers' batches were taken: use tokenfeed.torch.DataLoader, "
+    "the state of torchdata's StatefulDataLoader, or num_workers=0"
+)
 
 
 class _TorchReader(Reader[B], torch.utils.data.IterableDataset):  # type: ignore[misc, type-arg, unused-ignore]
-    """Gives batches of tensors, and takes the rank of torch.distributed once that is initialized."""
+    """Gives batches of tensors, and takes the rank of torch.distributed once that is initialized.
+
+    torchdata's StatefulDataLoader asks each worker for its state before the first batch. Then the first worker alone
+    reads, as its position is the whole rank's, and so fits any world size. The work is the server's in any case.
+    """
 
     _return_tensors = "pt"
-    _inherited_rank: tuple[int, int] | None = None
-
-    def __getstate__(self) -> dict[str, Any]:
-        # A spawned worker is in no process group.
-        return {**vars(self), "_inherited_rank": _distributed_rank() or self._inherited_rank}
+    _board: Board
+    # These are set in a worker.
+    _is_asked_for_state = False
+    _is_moved = False
+    """Whether it was given a position since its last pass began."""
 
     def _default_rank(self) -> tuple[int, int]:
-        return _distributed_rank() or self._inherited_rank or super()._default_rank()
+        job = self._job()
+        return super()._default_rank() if job is None else (job.rank, job.world_size)
+
+    def _own_board(self) -> Board:
+        # Ranks that were handed one data set must not share a board.
+        if not hasattr(self, "_board") or self._board.owner != os.getpid():
+            self._board = Board()
+        return self._board
 
 
 class Mixture(_mixture.Mixture[B], _TorchReader[B]):
     """`tokenfeed.Mixture`, with batches of tensors, and the rank of torch.distributed once that is initialized.
 
-    Its items are whole batches, so a loader needs `batch_size=None`. It refuses a loader's workers.
+    Its items are whole batches, so a loader needs `batch_size=None`. Only torchdata's loader may have workers.
     """
+
+    def _start_at(self, position: _mixture.Position) -> None:
+        super()._start_at(position)
+        self._is_moved = worker_info() is not None
+        if not (self._is_moved and hasattr(self, "_board")):
+            self._own_board().uncounted[0] = False
+
+    def __iter__(self) -> Iterator[B]:
+        if (worker := worker_info()) is None:
+            return super().__iter__()
+        self._check_can_start()
+        is_moved, self._is_moved = self._is_moved, False
+        return self._iterate_in_worker(worker.id, is_moved)
+
+    def state_dict(self) -> dict[str, Any]:
+        if worker_info() is not None:
+            self._is_asked_for_state = True
+        elif self._board.uncounted[0]:
+            raise RuntimeError(_UNCOUNTED)
+        return super().state_dict()
+
+    def _iterate_in_worker(self, worker: int, is_moved: bool) -> Iterator[B]:
+        if not self._is_asked_for_state:
+            raise RuntimeError(_mixture.NO_WORKERS)
+        if worker > 0:
+            return
+        if self._board.uncounted[0] and not is_moved:
+            raise RuntimeError(
+                "a second pass of the loader's workers would repeat the mixture's batches: keep one iterator, or load "
+                "the loader's state first"
+            )
+        self._board.uncounted[0] = True
+        yield from self._count()
 
 
 class Dataset(_dataset.Dataset[B], _TorchReader[B]):
@@ -67,33 +96,71 @@ class Dataset(_dataset.Dataset[B], _TorchReader[B]):
     Its items are whole batches, so a loader needs `batch_size=None`. They are the same for any number of workers.
     """
 
-    _board: _Board
+    # These are set in a worker.
     _counted = False
-    """In a worker: whether the loader counts its batches."""
+    """Whether the loader counts its batches."""
+    _passes = 0
+    _reads_a_part = False
 
     def __iter__(self) -> Iterator[B]:
-        if (worker := torch.utils.data.get_worker_info()) is None:
-            return self._iterate_here()
+        if (worker := worker_info()) is None:
+            return self._posting(super().__iter__())
+        start, post = self._board.read()
+        if not self._is_moved:
+            self._position = start
+        elif worker.id == 0 and self._is_resumed:
+            # torchdata drops a pass whose state is from an epoch's end, and the next must not start from the first.
+            self._board.hand_over(post, self.epoch)
+        self._is_moved, self._passes = False, self._passes + 1
+        self._check_can_start(self._position)
         if not self._counted:
             self._board.uncounted[0] = True
-        return self._read(self._board.read(), worker.id, worker.num_workers)
+        return self._iterate_in_worker(worker, post)
 
     def set_epoch(self, epoch: int) -> None:
         super().set_epoch(epoch)
         self._post()
 
     def state_dict(self) -> dict[str, Any]:
-        if self._board.uncounted[0] or torch.utils.data.get_worker_info() is not None:
-            raise RuntimeError(
-                "this loader does not tell the data set which of its workers' batches were taken: "
-                "use tokenfeed.torch.DataLoader, or num_workers=0"
-            )
+        in_worker = worker_info() is not None
+        if self._reads_a_part if in_worker else self._board.uncounted[0]:
+            raise RuntimeError(_UNCOUNTED)
+        self._is_asked_for_state = in_worker
         return super().state_dict()
 
-    def _iterate_here(self) -> Iterator[B]:
-        for batch in super().__iter__():
+    def _posting(self, batches: Iterable[B]) -> Iterator[B]:
+        for batch in batches:
             self._post()
             yield batch
+
+    def _iterate_in_worker(self, worker: Any, post: int) -> Iterator[B]:
+        start = self._position
+        if self._is_asked_for_state and not self._counted:
+            if worker.id == 0:
+                yield from self._count(self._read(start))
+                self._board.hand_over(post, self.epoch)
+                self._is_moved = False
+            return
+        self._reads_a_part = True
+        can_differ = start.next_batch > 0 or self._request.HasField("shuffle_seed")
+        if worker.id == 0 and can_differ and not self._counted and self._board.repeats(worker.id, start):
+            warn(
+                f"the loader reads epoch {start.epoch} again, from batch {start.next_batch}: call set_epoch before each"
+            )
+        if start.next_batch > 0:
+            self._check_workers_agree(start, start.fingerprint)
+        yield from self._read(start, worker.id, worker.num_workers)
+
+    def _check_epoch_agrees(self, start: Position, share: int, fingerprint: str) -> None:
+        super()._check_epoch_agrees(start, share, fingerprint)
+        if self._reads_a_part:
+            self._check_workers_agree(start, fingerprint)
+
+    def _check_workers_agree(self, start: Position, fingerprint: str) -> None:
+        worker = worker_info()
+        if not self._board.agrees(worker.id, [worker.seed - worker.id, self._passes], start, fingerprint):
+            message = "the loader's workers find different files, as one was added or changed while they started"
+            raise Error(message, "FAILED_PRECONDITION")
 
     def _iterate_workers(self, start_workers: Callable[[], Iterable[B]]) -> Iterator[B]:
         # The board keeps the start meanwhile, as a worker may first look at it after others have delivered.
@@ -106,13 +173,13 @@ class Dataset(_dataset.Dataset[B], _TorchReader[B]):
     def _seek(self, position: Position) -> None:
         super()._seek(position)
         self._post()
-        self._board.uncounted[0] = False
+        if worker_info() is None:
+            self._board.uncounted[0] = False
 
     def _post(self) -> None:
-        # Ranks that were handed one data set must not share a board.
-        if not hasattr(self, "_board") or self._board.owner != os.getpid():
-            self._board = _Board()
-        self._board.post(self._position)
+        if worker_info() is None or not hasattr(self, "_board"):
+            self._own_board().post(self._position)
+        self._is_moved = worker_info() is not None
 
 
 class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc, type-arg, unused-ignore]
@@ -152,9 +219,3 @@ def _start_worker(then: Callable[[int], None] | None, worker_id: int) -> None:
     worker.dataset._counted = True
     if then is not None:
         then(worker_id)
-
-
-def _distributed_rank() -> tuple[int, int] | None:
-    if torch.distributed.is_available() and torch.distributed.is_initialized():
-        return torch.distributed.get_rank(), torch.distributed.get_world_size()
-    return None

@@ -1,16 +1,18 @@
-"""A page's Python blocks run as one program. They need PyTorch, which only `./dev examples python` installs."""
+"""A page's Python blocks run as one program."""
 
 import gzip
 import json
+import os
 import re
 
 import pyarrow
 import pyarrow.parquet
 import pytest
+import transformers
 
 from clients.python.replica import ROOT, Replica, sentences
-
-pytest.importorskip("torch")
+from clients.python.with_torch.models import tiny
+from clients.python.with_torch.ranks import launch
 
 
 def write_archive(path, records):
@@ -42,3 +44,25 @@ def test_the_examples_run(page, model, last_line, tmp_path, data, monkeypatch, c
         # Ray's stage needs a cluster, which clients/examples/python/ray_pack.py starts.
         exec("\n".join(block for block in blocks if "import ray" not in block), {})
     assert capsys.readouterr().out.splitlines()[-1].startswith(last_line)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/fine-tuning.md"])
+def test_the_trainers_examples_run(page, tmp_path):
+    """On the model's own tokenizer and a tiny copy of its architecture, in shorter rows."""
+    name, copy = "HuggingFaceTB/SmolLM2-135M-Instruct", tmp_path / "model"
+    transformers.AutoTokenizer.from_pretrained(name).save_pretrained(copy)
+    tiny("llama", vocab_size=49152).save_pretrained(copy)
+    chats = [[{"role": "user", "content": text}, {"role": "assistant", "content": "Yes."}] for text in sentences(24)]
+    (tmp_path / "chats").mkdir()
+    pyarrow.parquet.write_table(pyarrow.table({"messages": chats}), tmp_path / "chats/a.parquet")
+    program = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
+    program = program.replace(name, str(copy)).replace("2048", "128").replace("0.05", "0.2")
+    program = program.replace('SFTConfig("sft"', 'SFTConfig("sft", use_cpu=True, bf16=False')
+    assert launch(1, run, program, tmp_path) == ["done"]
+    assert list(tmp_path.glob("*/checkpoint-*"))
+
+
+def run(program, folder):
+    os.chdir(folder)
+    exec(program, {})
+    return "done"

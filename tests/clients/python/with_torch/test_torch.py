@@ -1,17 +1,15 @@
-"""These need PyTorch, which only `./dev examples python` installs."""
-
 import itertools
 import pickle
 
+import datasets
 import pytest
+import torch
 import transformers
 
 import tokenfeed
 from clients.python.replica import sentences, summary, take, write_records
 from tokenfeed import Collation, Packing, Source
-
-torch = pytest.importorskip("torch")
-from tokenfeed.torch import DataLoader, Dataset, Mixture  # noqa: E402
+from tokenfeed.torch import DataLoader, Dataset, Mixture
 
 pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader will create")
 TEXTS = sentences(92)
@@ -49,7 +47,9 @@ def test_a_model_sees_each_packed_sequence_as_if_alone(tokenizer, attention, kin
     model = transformers.AutoModel.from_config(config, attn_implementation=attention).eval()
     batch = tokenizer.pack(TEXTS[:9], Packing(64, separator_token_id=5 if kind == "causal" else None)).to("cpu")
     assert 1 < len(batch.input_ids) < 9
-    states = model(**batch.model_inputs(kind)).last_hidden_state.reshape(*batch.input_ids.shape, -1)
+    with pytest.warns(UserWarning, match=r"call model_inputs\(model\)"):
+        inputs = batch.model_inputs(kind)
+    states = model(**inputs).last_hidden_state.reshape(*batch.input_ids.shape, -1)
     for sequence in batch.unpack():
         alone = model(sequence.tensors["input_ids"][None]).last_hidden_state[0]
         torch.testing.assert_close(states[sequence.row, sequence.span], alone, atol=1e-4, rtol=1e-4)
@@ -159,6 +159,6 @@ def test_a_mixture_refuses_workers(mixture):
 
 @pytest.mark.parametrize("streaming", [False, True])
 def test_a_hugging_face_data_set_streams(tokenizer, streaming):
-    records = pytest.importorskip("datasets").Dataset.from_dict({"body": TEXTS})
+    records = datasets.Dataset.from_dict({"body": TEXTS})
     batches = tokenizer.stream(records.to_iterable_dataset() if streaming else records, PLAN, columns="body")
     assert summary(batches) == summary(tokenizer.stream(TEXTS, PLAN))

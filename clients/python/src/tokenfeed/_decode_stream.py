@@ -1,0 +1,74 @@
+"""The text of one sequence, as it is generated."""
+
+import queue
+import weakref
+from collections.abc import Generator, Iterator
+from typing import Any
+
+import grpc
+
+from tokenfeed._connection import Connection, Operation
+from tokenfeed._inputs import id_list
+from tokenfeed.v1 import service_pb2
+
+
+class DecodeStream:
+    """Made by `Tokenizer.decode_stream`. Its pieces, joined, are what `decode` gives for all the ids.
+
+    It carries on on another replica if one goes away. It is for one thread at a time.
+    """
+
+    def __init__(self, connection: Connection, opening: service_pb2.DecodeStreamRequest) -> None:
+        self._exchange = _Exchange(Operation(connection), opening)
+        self._pieces = self._exchange.pieces()
+        self._close = weakref.finalize(self, self._pieces.close)
+
+    def step(self, ids: Any) -> str:
+        """The text that an id, or a list of ids, adds. It is "" while a character is incomplete."""
+        return self._send(id_list(ids))
+
+    def finish(self) -> str:
+        """Ends the stream, and gives any text that it held back."""
+        text = self._send(None)
+        self._close()
+        return text
+
+    def __enter__(self) -> "DecodeStream":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._close()
+
+    def _send(self, ids: list[int] | None) -> str:
+        self._exchange.due = ids
+        if (piece := next(self._pieces, None)) is None:
+            raise ValueError("the decode stream has ended")
+        return piece
+
+
+class _Exchange:
+    def __init__(self, operation: Operation, opening: service_pb2.DecodeStreamRequest) -> None:
+        self._operation = operation
+        self._opening = opening
+        """With the ids that have been answered, which a new attempt must send again."""
+        self.due: list[int] | None = None
+        """What the next piece answers. None is the end."""
+
+    def pieces(self) -> Generator[str, None, None]:
+        return self._operation.retry(self._attempt)
+
+    def _attempt(self, channel: grpc.Channel) -> Iterator[str]:
+        requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        requests.put(self._opening.SerializeToString())
+        try:
+            replies = self._operation.stream(channel, "DecodeStream", iter(requests.get, None))
+            next(replies)
+            while True:
+                ids = self.due
+                requests.put(None if ids is None else service_pb2.DecodeStreamRequest(ids=ids).SerializeToString())
+                text = service_pb2.DecodeStreamResponse.FromString(next(replies)).text
+                self._opening.ids.extend(ids or ())
+                self._operation.progressed()
+                yield text
+        finally:
+            requests.put(None)

@@ -1,0 +1,129 @@
+"""What the trainers' integrations share: batches as a model's inputs, with losses weighted by their labels."""
+
+import copy
+import dataclasses
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import torch
+
+from tokenfeed._batches import Batch, PackedBatch
+from tokenfeed._dataset import Position
+from tokenfeed._defaults import Default
+from tokenfeed._plans import Collation
+from tokenfeed.torch import Dataset, Mixture
+
+Data: TypeAlias = Dataset[Any] | Mixture[Any]
+MakeInputs: TypeAlias = Callable[[Any], Mapping[str, Any]]
+
+_MODEL_KEYS = ("input_ids", "attention_mask", "token_type_ids", "position_ids", "labels")
+
+
+class Inputs(dict[str, Any]):
+    """A model's keyword arguments for one batch."""
+
+    filler = False
+    terms = 0
+    """How many terms the batch's loss is the mean of."""
+    weight = 0.0
+    """The factor that makes the sum of a step's losses, averaged over the ranks, the mean over all the step's terms."""
+
+
+class Feeder:
+    """Feeds one model, on one of accelerate's processes."""
+
+    def __init__(self, accelerator: Any, make_inputs: MakeInputs | None) -> None:
+        self._accelerator = accelerator
+        self._make_inputs = make_inputs
+
+    def adopt(self, data: Data, model: Any) -> None:
+        """Gives the data this process's rank, and fits its plan's defaults to the model."""
+        if not isinstance(data, Dataset | Mixture):
+            raise TypeError(f"the data is a {type(data)}, but must be a Dataset or a Mixture of tokenfeed.torch")
+        if data._remainder == "uneven" and self._accelerator.num_processes > 1:
+            raise ValueError('with remainder="uneven", some ranks would wait for ever at the end: use "pad" or "drop"')
+        if data._parts and self._make_inputs is None:
+            raise ValueError("a group of columns needs make_inputs, to say what the model gets of each part")
+        self._give_rank(data)
+        plan = data._plan
+        if isinstance(plan, Collation) and self._make_inputs is None and self._shifts_labels(model):
+            # Padding on the left is for generation. In training it would have a row's first token predicted from it.
+            data._plan = dataclasses.replace(
+                plan,
+                fields=[*plan.fields, "labels"] if isinstance(plan.fields, Default) else plan.fields,
+                padding_side="right" if isinstance(plan.padding_side, Default) else plan.padding_side,
+            )
+
+    def for_evaluation(self, data: Data, model: Any) -> Data:
+        """An adopted copy at the start, so that every evaluation has the same batches."""
+        if isinstance(data, Mixture) and any(each.weight and not each.passes for each in data._request.sources):
+            raise ValueError("a mixture for evaluation must end: give each of its sources passes=1")
+        fresh = copy.copy(data)
+        del fresh._board
+        self.adopt(fresh, model)
+        if isinstance(fresh, Dataset):
+            fresh._seek(Position(0))
+        else:
+            fresh._start_at(type(fresh._position)())
+        return fresh
+
+    def read(self, data: Data, model: Any) -> Iterator[Inputs]:
+        """The batches up to the epoch's end. None is read ahead, so the data's state is always exact."""
+        extras = None
+        for batch in data:
+            if hasattr(batch, "extras"):  # A filler borrows values, so that make_inputs need not know of fillers.
+                extras = batch.extras = extras[:1] if batch.filler and extras else batch.extras
+            yield self._inputs_of(batch.to(self._accelerator.device, non_blocking=True), model)
+
+    def weigh(self, step: Sequence[Inputs]) -> None:
+        """Sets the weights of this rank's batches for one optimizer step. Every rank must call it."""
+        (terms,) = self.total(sum(inputs.terms for inputs in step))
+        for inputs in step:
+            inputs.weight = inputs.terms * self._accelerator.num_processes / max(terms, 1)
+
+    def total(self, *values: float) -> list[float]:
+        """Each value's sum over the ranks."""
+        tensor = torch.tensor(values, dtype=torch.float64, device=self._accelerator.device)
+        return list(self._accelerator.reduce(tensor, "sum").tolist())
+
+    def _give_rank(self, data: Data) -> None:
+        processes, layout = self._accelerator.num_processes, getattr(self._accelerator, "parallelism_config", None)
+        sizes = {kind: getattr(layout, f"{kind}_size", 1) for kind in ("tp", "cp", "sp")}
+        if sizes["cp"] * sizes["sp"] > 1:
+            raise ValueError("context and sequence parallelism are not supported")
+        if data._given_rank is None and sizes["tp"] == 1:
+            data._given_rank = (self._accelerator.process_index, processes)
+        if data._given_rank is None or data._given_rank[1] * sizes["tp"] != processes:
+            raise ValueError(
+                f"the job has {processes // sizes['tp']} data-parallel ranks, but the data's world_size is not that: "
+                "give it rank and world_size with tensor parallelism, and only then"
+            )
+
+    def _inputs_of(self, batch: Batch, model: Any) -> Inputs:
+        # A packed batch proves separation even if the user makes its inputs.
+        usual = batch.model_inputs(model) if isinstance(batch, PackedBatch) else None
+        if self._make_inputs is not None:
+            inputs = Inputs(self._make_inputs(batch))
+            inputs.update({key: it.to(self._accelerator.device) for key, it in inputs.items() if torch.is_tensor(it)})
+        else:
+            inputs = Inputs(usual or {key: batch[key] for key in _MODEL_KEYS if key in batch})
+        inputs.filler = batch.filler
+        labels = inputs.get("labels")
+        if batch.filler:
+            inputs.terms = 0
+        elif labels is None or labels.is_floating_point():
+            inputs.terms = len(getattr(batch, "input_indices", None) or batch["input_ids"])
+        else:
+            inputs.terms = int((labels[..., 1:] if self._shifts_labels(model) else labels).ne(-100).sum())
+        return inputs
+
+    def _shifts_labels(self, model: Any) -> bool:
+        while not hasattr(model, "config") and hasattr(model, "module"):
+            model = model.module
+        generates = hasattr(model, "can_generate") and model.can_generate()
+        return bool(generates and not model.config.is_encoder_decoder)
+
+
+def weighted(loss: torch.Tensor, weight: float) -> torch.Tensor:
+    """A batch without labels has a loss of 0/0, but must still take part in the ranks' backward pass."""
+    return loss * weight if weight else loss.nan_to_num() * 0

@@ -1,0 +1,52 @@
+"""A live transformers tokenizer, as files that the server reads in just the same way."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from tokenfeed._vocabulary import NAMED_TOKENS
+
+_TEXTS = ["Hello, wörld!  It's 2,048.5%\n\tнаш 世界 🙂", " leading and trailing "]
+_COMPARED_TOKENS = 1000
+
+
+def write_folder(live: Any, folder: Path) -> None:
+    if not all(hasattr(live, name) for name in ("save_pretrained", "special_tokens_map")):
+        raise TypeError(f"the tokenizer is a {type(live).__name__}, but must be one of transformers")
+    if (backend := getattr(live, "backend_tokenizer", None)) is None:
+        live.save_pretrained(folder)
+        return
+    # The backend remembers the last call's options, which would change the fingerprint.
+    spec = json.loads(backend.to_str()) | {"padding": None, "truncation": None}
+    (folder / "tokenizer.json").write_text(json.dumps(spec), encoding="utf-8")
+    (folder / "tokenizer_config.json").write_text(json.dumps(_config(live, spec), sort_keys=True), encoding="utf-8")
+
+
+def _config(live: Any, spec: dict[str, Any]) -> dict[str, Any]:
+    """It names no class of tokenizer, as that would be built anew from its vocabulary."""
+    added = {token["content"]: token for token in spec["added_tokens"] if token["special"]}
+    config: dict[str, Any] = {"extra_special_tokens": {}}
+    for key, token in live.special_tokens_map.items():
+        if isinstance(token, str) and token in added:
+            (config if key in NAMED_TOKENS else config["extra_special_tokens"])[key] = {
+                "__type": "AddedToken",
+                **added[token],
+            }
+        elif key in NAMED_TOKENS:  # Named by its spelling, an ordinary token would become a special one.
+            config[f"{key}_id"] = live.convert_tokens_to_ids(token)
+    if isinstance(templates := live.chat_template, dict):
+        templates = [{"name": name, "template": source} for name, source in templates.items()]
+    return config | {"chat_template": templates}
+
+
+def check_agrees(live: Any, served: Any) -> None:
+    """Raises ValueError if the live tokenizer has Python code, or a setting, that its files do not show."""
+    tokens = list(live.get_added_vocab())[-_COMPARED_TOKENS:]
+    inputs: list[Any] = [*([text] for text in _TEXTS), _TEXTS, *([f"a {token} b{token}c"] for token in tokens)]
+    ours = served.encodings([each[0] if len(each) == 1 else tuple(each) for each in inputs])
+    for texts, encoding in zip(inputs, ours, strict=True):
+        if (ids := live(*texts, verbose=False)["input_ids"]) != encoding.ids:
+            raise ValueError(
+                f"this {type(live).__name__} cannot be served: it gives {ids} for {texts}, but its files give "
+                f"{encoding.ids}"
+            )
