@@ -4,6 +4,8 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 set_target_properties(tokenfeed PROPERTIES INSTALL_RPATH $ORIGIN/../lib/tokenfeed)
+# Unlike a RUNPATH, an RPATH also finds the libraries' own libraries, and wins over LD_LIBRARY_PATH.
+target_link_options(tokenfeed PRIVATE LINKER:--disable-new-dtags)
 install(TARGETS tokenfeed COMPONENT server)
 install(FILES ${arrow_libraries} DESTINATION lib/tokenfeed COMPONENT server)
 install(DIRECTORY ${TOKENFEED_ARROW_DIR}/licenses/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/arrow

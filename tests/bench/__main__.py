@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from bench import chart, chat, core, corpus, dataset, fairness, mixture, packing, service, transport
+from bench import chart, chat, core, corpus, dataset, fairness, fine_tuning, mixture, packing, service, transport
 from bench.contenders import DATA, WORK, Model
 
 SUITES = {
@@ -19,6 +19,7 @@ SUITES = {
     "packing": packing.packing,
     "dataset": dataset.dataset,
     "mixture": mixture.mixture,
+    "fine-tuning": fine_tuning.fine_tuning,
 }
 CORPORA = ["english", "code", "multilingual"]
 MODELS = [

@@ -7,7 +7,7 @@ import torch
 import transformers
 
 import tokenfeed
-from sidecar import sidecar, sums
+from sidecar import sums
 
 MODEL = "distilbert/distilgpt2"
 
@@ -29,11 +29,11 @@ def main() -> None:
     torch.set_grad_enabled(False)
     model = transformers.AutoModelForCausalLM.from_pretrained(MODEL)
     records = sums(24)
-    with sidecar(MODEL) as address, tokenfeed.Tokenizer(address) as tokenizer:
-        columns = tokenfeed.PromptCompletion("prompt", "completion")
-        batch = tokenizer.pack(records, tokenfeed.Packing(128, append_eos=True), columns=columns, return_tensors="pt")
+    tokenizer = tokenfeed.Tokenizer.from_pretrained(MODEL)
+    columns = tokenfeed.PromptCompletion("prompt", "completion")
+    batch = tokenizer.pack(records, tokenfeed.Packing(128, append_eos=True), columns=columns, return_tensors="pt")
 
-    packed = model(**batch.model_inputs()).loss.item()
+    packed = model(**batch.model_inputs(model)).loss.item()
     alone = loss_one_by_one(model, records)
     mixed = model(batch.input_ids, labels=batch.labels).loss.item()
     print(f"{len(records)} examples in {len(batch.input_ids)} rows, {batch.efficiency:.1%} full")

@@ -7,7 +7,6 @@ import torch
 import transformers
 
 import tokenfeed
-from sidecar import sidecar
 
 MODEL = "distilbert/distilbert-base-cased-distilled-squad"
 LONGEST_ANSWER = 15
@@ -51,7 +50,7 @@ def main() -> None:
     torch.set_grad_enabled(False)
     model = transformers.AutoModelForQuestionAnswering.from_pretrained(MODEL)
     questions, contexts = [question for question, _, _ in FACTS], [CONTEXT] * len(FACTS)
-    with sidecar(MODEL) as address, tokenfeed.Tokenizer(address) as tokenizer:
+    with tokenfeed.Tokenizer.from_pretrained(MODEL) as tokenizer:
         print(f"The context has {tokenizer.count([CONTEXT])[0]} tokens; the model takes {tokenizer.model_max_length}.")
         ours = answer(tokenizer, model, questions, contexts)
     theirs = answer(transformers.AutoTokenizer.from_pretrained(MODEL), model, questions, contexts)

@@ -43,7 +43,7 @@ def train(rank: int, world_size: int, steps: int | None, address: str, folder: P
         # The mean is over the labels of all ranks, so a filler, which has none, adds nothing.
         labels = (batch.labels != -100).sum()
         dist.all_reduce(labels)
-        loss = parallel(**batch.model_inputs(), num_items_in_batch=labels).loss * world_size
+        loss = parallel(**batch.model_inputs(model), num_items_in_batch=labels).loss * world_size
         loss.backward()
         optimizer.step()
         optimizer.zero_grad()
