@@ -44,13 +44,21 @@ def test_a_bad_value_is_refused(tokenizer, name, value):
 
 
 @pytest.mark.parametrize("name", ["eos_token", "eos_token_id", "chat_template", "add_bos_token", "add_prefix_space"])
-def test_what_only_the_server_could_change_is_refused_in_a_subclass_too(tokenizer, name):
+def test_what_only_the_server_could_change_is_refused_but_stays_a_subclasss_own(tokenizer, name):
     class Mine(tokenfeed.Tokenizer):
         pass
 
-    for each in (tokenizer, Mine()):
-        with pytest.raises(AttributeError, match="from_transformers"):
-            setattr(each, name, "x")
+    with pytest.raises(AttributeError, match="from_transformers"):
+        setattr(tokenizer, name, "x")
+    with pytest.warns(UserWarning, match="changes no result"):
+        setattr(mine := Mine(), name, "x")
+    assert getattr(mine, name) == "x"
+
+
+def test_what_only_transformers_has_says_so(tokenizer):
+    with pytest.raises(AttributeError, match="only a transformers tokenizer has add_tokens"):
+        tokenizer.add_tokens(["x"])
+    assert not hasattr(tokenizer, "other")
 
 
 def test_any_other_attribute_stays_with_a_warning(tokenizer):

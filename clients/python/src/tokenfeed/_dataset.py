@@ -120,7 +120,7 @@ class Dataset(Reader[B]):
         if state.get("version") != _STATE_VERSION or not set(Position._fields) <= set(state):
             raise ValueError(f"not a data set's state of version {_STATE_VERSION}: {dict(state)}")
         self._seek(Position(int(state["epoch"]), int(state["next_batch"]), str(state["fingerprint"])))
-        self._is_resumed = True
+        self._is_resumed, self._loaded_state = True, dict(state)
 
     def describe(self) -> Epoch:
         """The current epoch's size, as for a learning rate's schedule. It waits for the first reading of the files."""

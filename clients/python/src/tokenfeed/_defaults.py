@@ -1,7 +1,11 @@
 """A plan's default values, which can be told from equal values that a user gave.
 
-Only a default gives way to a setting of the tokenizer or the trainer.
+Only a default gives way to a setting of the tokenizer or the trainer. `dataclasses.asdict` gives plain values, which YAML
+can write: it copies numbers and strings deeply, and rebuilds tuples from generators.
 """
+
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 
 class Default:
@@ -9,12 +13,15 @@ class Default:
 
 
 class DefaultInt(int, Default):
-    pass
+    def __deepcopy__(self, memo: object) -> int:
+        return int(self)
 
 
 class DefaultStr(str, Default):
-    pass
+    def __deepcopy__(self, memo: object) -> str:
+        return str(self)
 
 
 class DefaultFields(tuple[str, ...], Default):
-    pass
+    def __new__(cls, fields: Iterable[str]) -> Any:
+        return tuple(fields) if isinstance(fields, Iterator) else super().__new__(cls, fields)

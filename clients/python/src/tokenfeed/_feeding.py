@@ -1,5 +1,6 @@
 """What the trainers' integrations share: batches as a model's inputs, with losses weighted by their labels."""
 
+import contextlib
 import copy
 import dataclasses
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -38,8 +39,7 @@ class Feeder:
 
     def adopt(self, data: Data, model: Any) -> None:
         """Gives the data this process's rank, and fits its plan's defaults to the model."""
-        if not isinstance(data, Dataset | Mixture):
-            raise TypeError(f"the data is a {type(data)}, but must be a Dataset or a Mixture of tokenfeed.torch")
+        _check_type(data)
         if data._remainder == "uneven" and self._accelerator.num_processes > 1:
             raise ValueError('with remainder="uneven", some ranks would wait for ever at the end: use "pad" or "drop"')
         if data._parts and self._make_inputs is None:
@@ -54,11 +54,12 @@ class Feeder:
                 padding_side="right" if isinstance(plan.padding_side, Default) else plan.padding_side,
             )
 
-    def for_evaluation(self, data: Data, model: Any) -> Data:
-        """An adopted copy at the start, so that every evaluation has the same batches."""
-        if isinstance(data, Mixture) and any(each.weight and not each.passes for each in data._request.sources):
-            raise ValueError("a mixture for evaluation must end: give each of its sources passes=1")
-        fresh = copy.copy(data)
+    def adopt_copy(self, data: Data, model: Any) -> Data:
+        """An adopted copy of what the user made, at its start. Nothing that is done to it shows in the original."""
+        _check_type(data)
+        original: Data = data._original or data
+        fresh = copy.copy(original)
+        fresh._original, fresh._request = original, copy.copy(original._request)
         del fresh._board
         self.adopt(fresh, model)
         if isinstance(fresh, Dataset):
@@ -67,19 +68,31 @@ class Feeder:
             fresh._start_at(type(fresh._position)())
         return fresh
 
+    def for_evaluation(self, data: Data, model: Any) -> Data:
+        """Every evaluation has the same batches."""
+        if isinstance(data, Mixture) and any(each.weight and not each.passes for each in data._request.sources):
+            raise ValueError("a mixture for evaluation must end: give each of its sources passes=1")
+        return self.adopt_copy(data, model)
+
     def read(self, data: Data, model: Any) -> Iterator[Inputs]:
         """The batches up to the epoch's end. None is read ahead, so the data's state is always exact."""
-        extras = None
+        extras, rows = None, _embedding_rows(model)
         for batch in data:
             if hasattr(batch, "extras"):  # A filler borrows values, so that make_inputs need not know of fillers.
                 extras = batch.extras = extras[:1] if batch.filler and extras else batch.extras
+            if rows and "input_ids" in batch and (batch["input_ids"] >= rows).any():
+                raise ValueError(
+                    f"the data has the id {int(batch['input_ids'].max())}, but the model has {rows} embeddings: use "
+                    "the model's own tokenizer, and after adding tokens call model.resize_token_embeddings"
+                )
             yield self._inputs_of(batch.to(self._accelerator.device, non_blocking=True), model)
 
-    def weigh(self, step: Sequence[Inputs]) -> None:
-        """Sets the weights of this rank's batches for one optimizer step. Every rank must call it."""
+    def weigh(self, step: Sequence[Inputs]) -> int:
+        """Sets the weights of this rank's batches for one step, and gives its terms. Every rank must call it."""
         (terms,) = self.total(sum(inputs.terms for inputs in step))
         for inputs in step:
             inputs.weight = inputs.terms * self._accelerator.num_processes / max(terms, 1)
+        return int(terms)
 
     def total(self, *values: float) -> list[float]:
         """Each value's sum over the ranks."""
@@ -118,12 +131,36 @@ class Feeder:
         return inputs
 
     def _shifts_labels(self, model: Any) -> bool:
-        while not hasattr(model, "config") and hasattr(model, "module"):
-            model = model.module
+        model = _unwrapped(model)
         generates = hasattr(model, "can_generate") and model.can_generate()
         return bool(generates and not model.config.is_encoder_decoder)
 
 
-def weighted(loss: torch.Tensor, weight: float) -> torch.Tensor:
-    """A batch without labels has a loss of 0/0, but must still take part in the ranks' backward pass."""
-    return loss * weight if weight else loss.nan_to_num() * 0
+def weighted_loss(
+    compute: Callable[[Mapping[str, Any]], torch.Tensor], inputs: Mapping[str, Any], weight: float
+) -> Any:
+    """A batch without labels must still take part in the ranks' backward pass, where 0/0 would spoil the weights."""
+    if weight:
+        return compute(inputs) * weight
+    if (labels := inputs.get("labels")) is not None and not labels.is_floating_point():
+        labels = labels.clone(memory_format=torch.contiguous_format)
+        labels.view(-1)[-1:] = 0
+        inputs = {**inputs, "labels": labels}
+    return compute(inputs).nan_to_num() * 0  # A row of one token still has nothing to predict.
+
+
+def _check_type(data: object) -> None:
+    if not isinstance(data, Dataset | Mixture):
+        raise TypeError(f"the data is a {type(data)}, but must be a Dataset or a Mixture of tokenfeed.torch")
+
+
+def _unwrapped(model: Any) -> Any:
+    while not hasattr(model, "config") and hasattr(model, "module"):
+        model = model.module
+    return model
+
+
+def _embedding_rows(model: Any) -> int | None:
+    with contextlib.suppress(AttributeError, NotImplementedError):
+        return int(_unwrapped(model).get_input_embeddings().num_embeddings)
+    return None

@@ -40,6 +40,8 @@ def dataset_message(
         raise TypeError(f"holdout is {holdout!r}, but must be a Holdout")
     if isinstance(files, Mapping):
         raise TypeError("files is a dictionary, but must be paths or globs: for weights, give Sources to a Mixture")
+    if hasattr(files, "column_names"):
+        raise TypeError(f"files is a {type(files).__name__}, but must be paths or globs: write it with to_parquet")
     paths = [files] if isinstance(files, str | os.PathLike) else files
     message = service_pb2.Dataset(
         files=[os.fspath(path) for path in paths],

@@ -23,8 +23,12 @@ from typing import NamedTuple, Protocol
 
 import grpc
 
+from tokenfeed._reporting import warn
+
 # A descriptor in an epoll set, with gRPC's events: edge-triggered reading and writing.
 _WATCH = re.compile(r"^tfd: +(\d+) events: +(8000001d) data: +(\w+)", re.MULTILINE)
+# Older ones poll inside fork(), where they would wait for ever on the socket that is never ready.
+_OLDEST_SAFE_GRPC = (1, 86)
 _MOST_SECONDS_TO_HOLD = 2
 _EPOLL_CTL_MOD = 3
 _EPOLL_EVENT = struct.Struct("=IQ" if platform.machine() == "x86_64" else "IQ")
@@ -54,6 +58,9 @@ _closing = contextlib.ExitStack()
 def _before() -> None:
     lock.acquire()
     in_use = {client: channels for client in list(clients) if (channels := client.channels_in_use())}
+    if in_use and tuple(map(int, grpc.__version__.split(".")[:2])) < _OLDEST_SAFE_GRPC:
+        warn(f"a fork while a stream is open may corrupt it with grpcio {grpc.__version__}: upgrade to 1.86 or later")
+        return
     watches = list(_watches()) if in_use else []
     ours: set[_Watch] = set()
     for client, channels in in_use.items():

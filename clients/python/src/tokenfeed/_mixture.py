@@ -154,6 +154,7 @@ class Mixture(Reader[B]):
         if not is_valid:
             raise ValueError(f"not a mixture's state of version {_STATE_VERSION}: {state!r}")
         self._start_at(position)
+        self._loaded_state = dict(state)
 
     def _start_at(self, position: Position) -> None:
         self._position, self._has_ended = position, False

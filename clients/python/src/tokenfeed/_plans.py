@@ -1,6 +1,7 @@
 """How inputs become batches. The comments in proto/ specify each option."""
 
 import abc
+import copy
 import dataclasses
 from collections.abc import Sequence
 from typing import Any, Generic, Literal, TypeAlias, cast
@@ -44,6 +45,9 @@ class Plan(abc.ABC, Generic[B]):
             if isinstance(value, int) and value < 0:
                 raise ValueError(f"{option} is {value}, but must not be negative")
         self._message("")  # So that a bad option is reported where it was written.
+
+    def __deepcopy__(self, memo: object) -> "Plan[B]":
+        return copy.copy(self)  # It is frozen, and its defaults must stay defaults.
 
     @abc.abstractmethod
     def _message(self, tokenizer: str) -> service_pb2.BatchPlan: ...

@@ -14,8 +14,9 @@ from tokenfeed._batches import B, Conversion, TensorType, narrow, streamed_batch
 from tokenfeed._choice import check_choice
 from tokenfeed._connection import Operation
 from tokenfeed._files import reads_pairs
-from tokenfeed._plans import Plan
+from tokenfeed._plans import Packing, Plan
 from tokenfeed._prefetch import prefetched
+from tokenfeed._reporting import warn
 from tokenfeed._sidecar import locate
 from tokenfeed._tokenizer import Tokenizer
 from tokenfeed.v1 import service_pb2
@@ -34,6 +35,10 @@ class Reader(Generic[B]):
     _inherited_accelerate: _loaders.Accelerate | None = None
     _is_read_ahead = False
     """Whether a loader has taken a batch that it has not given on."""
+    _loaded_state: dict[str, Any] | None = None
+    """What `load_state_dict` was last given."""
+    _original: Any = None
+    """If this is a trainer's copy, what the user made."""
 
     def __init__(
         self,
@@ -45,6 +50,11 @@ class Reader(Generic[B]):
         world_size: int | None,
         progress: bool,
     ) -> None:
+        if not isinstance(tokenizer, Tokenizer):
+            raise TypeError(
+                f"the tokenizer is a {type(tokenizer).__name__}, but must be tokenfeed's: Tokenizer.from_transformers "
+                "serves one of transformers"
+            )
         check_choice("remainder", remainder, ["pad", "drop", "uneven"])
         if (rank is None) != (world_size is None):
             raise ValueError("rank and world_size must be given together")
@@ -75,6 +85,11 @@ class Reader(Generic[B]):
         accelerate = _loaders.calling_accelerate() or self._inherited_accelerate
         if accelerate is not None and accelerate.processes > 1 and self._rank()[1] > 1:
             raise _loaders.refusal("accelerate would divide this rank's batches among the ranks again, and lose most")
+        if accelerate is not None and isinstance(self._plan, Packing):
+            warn(
+                "accelerate's loader is reading packed batches, whose sequences see each other unless the model gets "
+                "batch.model_inputs(model): tokenfeed.transformers.Trainer and tokenfeed.accelerate.Feed see to that"
+            )
         self._is_read_ahead = accelerate is not None
         return accelerate
 

@@ -1,8 +1,8 @@
 """Proves on a user's own model that packed sequences do not see each other, and finds what it needs for that.
 
-One sequence is put in two rows of one batch, between different neighbours. Both copies go through the same kernels, so
-even in half precision they come out alike unless something leaks. They must also match the sequence run by itself,
-which shows that positions, causality and any sliding window are right.
+One sequence lies at one place in two batches, in which all other tokens differ. Both go through the same kernels, so even
+in half precision it comes out alike unless something leaks. It must also match the sequence run by itself, which shows
+that positions, causality and any sliding window are right.
 """
 
 import contextlib
@@ -75,26 +75,25 @@ class _Probe:
             raise RuntimeError("an encoder-decoder model cannot take packed sequences: use a Collation")
         self._model = model
         window = getattr(config, "sliding_window", None) or 0
-        # In a multiple of 64, both copies lie alike in a kernel's tiles even when the rows are joined.
         width = 64 * (2 + window // 64) if 0 < window <= _LONGEST_TRIED_WINDOW else 64
         positions = getattr(config, "max_position_embeddings", None) or 0
         width = min(width, positions - 2) if positions > 0 else width
         edge = min(_NEIGHBOUR_TOKENS, width // 4)
         # Both ends of a vocabulary have special tokens.
         low, high = config.vocab_size // 8, config.vocab_size // 2
-        ids = torch.randint(low, high, (2, width), generator=torch.Generator().manual_seed(0), device="cpu")
+        ids = torch.randint(low, high, (2, 2, width), generator=torch.Generator().manual_seed(0), device="cpu")
         self._middle = slice(edge, width - edge)
-        ids[1, self._middle] = ids[0, self._middle]
+        ids[1, 1, self._middle] = ids[0, 1, self._middle]
         self._starts = [0, edge, width - edge, width, width + edge, 2 * width - edge, 2 * width]
         row = torch.cat([torch.arange(length) for length in (edge, width - 2 * edge, edge)]) + first_position
-        self._tensors = {"input_ids": ids.to(device), "position_ids": row.repeat(2, 1).to(device)}
+        self._batches = [{"input_ids": each.to(device), "position_ids": row.repeat(2, 1).to(device)} for each in ids]
 
         # accelerate hides its autocast in the model's forward.
         is_mixed = torch.is_autocast_enabled(device.type) or hasattr(model, "_original_forward")
         is_coarse = is_mixed or torch.finfo(dtype).bits < 32
         self._most_drift = 0.2 if is_coarse else 0.02
 
-        alone = ids[:, self._middle].clone()
+        alone = ids[:, 1, self._middle].clone()
         self._alone, twin = self._states({"input_ids": alone.to(device)}, alone.shape)
         self._spread = float((self._alone - self._alone.mean(0)).norm(dim=-1).mean())
         # Most kernels round equal rows alike, but not all do.
@@ -118,8 +117,10 @@ class _Probe:
 
     def _fault_of(self, way: Way) -> str | None:
         try:
-            inputs = way(self._tensors, self._starts, self._traits)
-            first, second = self._states(inputs, self._tensors["input_ids"].shape)[:, self._middle]
+            first, second = (
+                self._states(way(tensors, self._starts, self._traits), tensors["input_ids"].shape)[1, self._middle]
+                for tensors in self._batches
+            )
         except torch.OutOfMemoryError:
             raise
         except (AssertionError, AttributeError, IndexError, KeyError, RuntimeError, TypeError, ValueError) as error:
@@ -134,6 +135,8 @@ class _Probe:
 
     def _states(self, inputs: dict[str, Any], shape: torch.Size) -> torch.Tensor:
         states: torch.Tensor = self._model(**inputs, output_hidden_states=True, return_dict=True).hidden_states[-1]
+        if states.shape[:-1].numel() != shape.numel():
+            raise RuntimeError("the model adds tokens of its own, as prompt tuning does, and so needs a Collation")
         return states.float().reshape(*shape, states.shape[-1])
 
     def _distances(self, first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:

@@ -1,7 +1,7 @@
 """The attributes of a tokenizer that may be assigned, and how they reach calls and plans."""
 
 import dataclasses
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from tokenfeed._batches import B
 from tokenfeed._choice import check_choice
@@ -62,15 +62,25 @@ class Settings(Vocabulary):
 
     def __setattr__(self, name: str, value: object) -> None:
         if not name.startswith("_") and name not in _ASSIGNABLE:
-            if name in _FIXED:
+            is_subclass = type(self).__module__ != "tokenfeed._tokenizer"  # It may have attributes of its own.
+            if name in _FIXED and not is_subclass:
                 raise AttributeError(
                     f"{name} cannot be assigned, as the server has the tokenizer: assign it on a transformers "
                     f"tokenizer, and serve that with Tokenizer.from_transformers. These can: {', '.join(_ASSIGNABLE)}"
                 )
-            # A subclass may have attributes of its own.
-            if type(self).__module__ == "tokenfeed._tokenizer" and not hasattr(type(self), name):
+            if name in _FIXED or not (is_subclass or hasattr(type(self), name)):
                 warn(f"a tokenizer has no setting {name!r}, so assigning it changes no result")
         super().__setattr__(name, value)
+
+    if not TYPE_CHECKING:  # Or any name would pass for an attribute.
+
+        def __getattr__(self, name: str) -> Any:
+            if name in ("add_special_tokens", "add_tokens", "chat_template", "pad", "save_pretrained"):
+                raise AttributeError(
+                    f"only a transformers tokenizer has {name}: use it there, and serve that tokenizer with "
+                    "Tokenizer.from_transformers"
+                )
+            return super().__getattribute__(name)
 
     def _take_sides_of_files(self) -> None:
         for name in ("padding_side", "truncation_side"):

@@ -4,9 +4,10 @@ import json
 from pathlib import Path
 from typing import Any
 
+from tokenfeed._reporting import warn
 from tokenfeed._vocabulary import NAMED_TOKENS
 
-_TEXTS = ["Hello, wörld!  It's 2,048.5%\n\tнаш 世界 🙂", " leading and trailing "]
+_TEXTS = ["Hello, wörld!  It's  2,048.5%\n\tнаш 世界 🙂", " leading and trailing "]
 _COMPARED_TOKENS = 1000
 
 
@@ -41,12 +42,28 @@ def _config(live: Any, spec: dict[str, Any]) -> dict[str, Any]:
 
 def check_agrees(live: Any, served: Any) -> None:
     """Raises ValueError if the live tokenizer has Python code, or a setting, that its files do not show."""
+    if (difference := _first_difference(live, served)) is not None:
+        raise ValueError(f"this {type(live).__name__} cannot be served: {difference}")
+
+
+def check_is_saved_alike(saved: Any, served: Any) -> None:
+    """A trainer saves one tokenizer with a model that the other's ids have trained."""
+    remedy = "make the data with Tokenizer.from_transformers(processing_class), or give the trainer another one"
+    ours, theirs = served.get_vocab(), saved.get_vocab()
+    # A few tokens may be spelt otherwise, as where a file of ranks has holes.
+    if sum(theirs.get(token) == each for token, each in ours.items()) < 0.9 * len(ours):
+        raise ValueError(f"the data's tokenizer has another vocabulary than the model's: {remedy}")
+    if max(ours.values()) > max(theirs.values()):
+        raise ValueError(f"the data's tokenizer has tokens that the one saved with the model lacks: {remedy}")
+    if (difference := _first_difference(saved, served)) is not None:
+        warn(f"the tokenizer that is saved with the model differs from the data's, as {difference}: {remedy}")
+
+
+def _first_difference(live: Any, served: Any) -> str | None:
     tokens = list(live.get_added_vocab())[-_COMPARED_TOKENS:]
     inputs: list[Any] = [*([text] for text in _TEXTS), _TEXTS, *([f"a {token} b{token}c"] for token in tokens)]
     ours = served.encodings([each[0] if len(each) == 1 else tuple(each) for each in inputs])
     for texts, encoding in zip(inputs, ours, strict=True):
         if (ids := live(*texts, verbose=False)["input_ids"]) != encoding.ids:
-            raise ValueError(
-                f"this {type(live).__name__} cannot be served: it gives {ids} for {texts}, but its files give "
-                f"{encoding.ids}"
-            )
+            return f"it gives {ids} for {texts}, but its files give {encoding.ids}"
+    return None

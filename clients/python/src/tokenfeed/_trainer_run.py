@@ -4,6 +4,7 @@ Trainer takes all epochs to be equally long, and finds its place again by counti
 nor at another world size. So it is given a loader without a length, and this keeps the books.
 """
 
+import itertools
 import json
 import math
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from tokenfeed.torch import Dataset
 
 # The position lies among the callbacks' states, so that it is written in one file with the step.
 _STATE_KEY = "tokenfeed"
+_NO_STEP = "the data gives no step: it is empty, all its records are skipped, or its few batches are dropped"
 
 
 class Run(transformers.TrainerCallback):  # type: ignore[misc]
@@ -44,6 +46,7 @@ class Run(transformers.TrainerCallback):  # type: ignore[misc]
                 "beginning, set ignore_data_skip=True"
             )
         self._data.load_state_dict(saved[_STATE_KEY])
+        self._data._loaded_state = None  # A later run does not start here.
 
     def count_steps(self, epochs: float, accumulation: int) -> int:
         """The step at which that many epochs end. Each is then held to the fingerprint that it has now."""
@@ -57,16 +60,20 @@ class Run(transformers.TrainerCallback):  # type: ignore[misc]
             end = math.ceil(epoch.batches * min(1, epochs - number))
             steps += math.ceil(self._batches_of_rank(end - start.next_batch) / accumulation)
         if steps == 0:
-            raise ValueError("the data set gives no step: it is empty, or all its records are skipped")
+            raise ValueError(f"the data set is at epoch {data.epoch} of {epochs}" if data.epoch else _NO_STEP)
         return steps
 
     def __iter__(self) -> Iterator[Inputs]:
         state = self._trainer.state
         if state.global_step >= state.max_steps:  # A finished run was resumed.
-            return iter(())
+            return
         if isinstance(self._data, Dataset):
             self._enter_epoch(self._data)
-        return self._feeder.read(self._data, self._trainer.model_wrapped)
+        batches = self._feeder.read(self._data, self._trainer.model_wrapped)
+        if (first := next(batches, None)) is not None:
+            yield from itertools.chain([first], batches)
+        elif state.global_step == 0:
+            raise ValueError(_NO_STEP)
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **others: Any) -> None:
         state.num_train_epochs = max(self._epochs, default=0) + 1

@@ -1,13 +1,14 @@
 """Data sets and mixtures in a training loop that uses accelerate."""
 
 import contextlib
+import functools
 import itertools
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import torch
 
-from tokenfeed._feeding import Data, Feeder, Inputs, MakeInputs, weighted
+from tokenfeed._feeding import Data, Feeder, Inputs, MakeInputs, weighted_loss
 
 __all__ = ["Feed", "Step"]
 
@@ -26,7 +27,7 @@ class Step:
         for inputs in self._batches:
             accelerator.sync_gradients = inputs is self._batches[-1]
             with contextlib.nullcontext() if accelerator.sync_gradients else accelerator.no_sync(model):
-                loss = weighted(self._feed._compute_loss(model, inputs), inputs.weight)
+                loss = weighted_loss(self._feed._loss_of, inputs, inputs.weight)
                 accelerator.backward(loss * accelerator.gradient_accumulation_steps)  # It divides by that.
             total += loss.detach()
         return self._feed._feeder.total(float(total))[0] / int(accelerator.num_processes)
@@ -57,7 +58,7 @@ class Feed:
         self._accelerator = accelerator
         self._model = model
         self._data = data
-        self._compute_loss = compute_loss
+        self._loss_of = functools.partial(compute_loss, model)
         self._feeder = Feeder(accelerator, make_inputs)
         self._feeder.adopt(data, model)
         accelerator.register_for_checkpointing(data)
@@ -75,7 +76,7 @@ class Feed:
         try:
             with torch.no_grad():
                 for inputs in self._feeder.read(self._feeder.for_evaluation(data, self._model), self._model):
-                    loss += float(weighted(self._compute_loss(self._model, inputs).double(), inputs.terms))
+                    loss += float(weighted_loss(self._loss_of, inputs, min(inputs.terms, 1))) * inputs.terms
                     terms += inputs.terms
         finally:
             self._model.train(was_training)

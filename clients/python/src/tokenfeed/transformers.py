@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,11 @@ from accelerate.utils import recursively_apply
 from transformers.trainer_utils import get_last_checkpoint
 
 from tokenfeed._defaults import Default
-from tokenfeed._feeding import Data, Feeder, Inputs, MakeInputs, weighted
+from tokenfeed._feeding import Data, Feeder, Inputs, MakeInputs, weighted_loss
+from tokenfeed._snapshot import check_is_saved_alike
 from tokenfeed._tokenizer import Tokenizer
 from tokenfeed._trainer_run import Run
+from tokenfeed.torch import Dataset, Mixture
 
 __all__ = ["Trainer"]
 
@@ -27,6 +30,8 @@ class Trainer(transformers.Trainer):  # type: ignore[misc]
 
     Every label of a step, and of an evaluation, has the same weight. A checkpoint has the data's position, and resumes
     at any world size. A model in which packed sequences would see each other is refused at its first batch.
+
+    It reads a copy of the data, which becomes its `train_dataset`: from the start, or from a state that was loaded.
 
     To have another kind of trainer, put this first: `class Mine(tokenfeed.transformers.Trainer, Seq2SeqTrainer)`.
     """
@@ -49,6 +54,8 @@ class Trainer(transformers.Trainer):  # type: ignore[misc]
             )
         if isinstance(others[0] if others else options.get("processing_class"), Tokenizer):
             raise TypeError("processing_class is saved with the model, so it must be transformers' own tokenizer")
+        if not others and options.get("processing_class") is None and isinstance(train_dataset, Dataset | Mixture):
+            options["processing_class"] = train_dataset._tokenizer._live
         stand_in = self._stand_in()
         super().__init__(model, args, list, stand_in, None if eval_dataset is None else stand_in, *others, **options)
         if self.args.n_gpu > 1 or self.args.auto_find_batch_size:
@@ -56,13 +63,16 @@ class Trainer(transformers.Trainer):  # type: ignore[misc]
         self.train_dataset, self.eval_dataset = train_dataset, eval_dataset
         self._feeder = Feeder(self.accelerator, make_inputs)
         self._run: Run | None = None
-        self._adopted: Data | None = None
         self._evaluation: _Evaluation | None = None
         self._weight = 1.0
+        self._own_terms: torch.Tensor | None = None
+        """During an evaluation, what a loss with its own scale divides by, so that it is its batch's mean."""
         # Around a subclass's override too.
         self.compute_loss: Callable[..., Any] = functools.partial(self._weigh_loss, self.compute_loss)
         if train_dataset is not None:
             self._adopt_for_training(train_dataset)
+            if isinstance(self.processing_class, transformers.PreTrainedTokenizerBase):
+                check_is_saved_alike(self.processing_class, train_dataset._tokenizer)
         for name in eval_dataset if isinstance(eval_dataset, dict) else [None] * (eval_dataset is not None):
             self.get_eval_dataloader(name)  # So that a fault shows now.
 
@@ -71,10 +81,7 @@ class Trainer(transformers.Trainer):  # type: ignore[misc]
             raise ValueError("training needs a train_dataset")
         if resume_from_checkpoint is True and not (resume_from_checkpoint := get_last_checkpoint(self.args.output_dir)):
             raise ValueError(f"there is no checkpoint in {self.args.output_dir}")
-        if data is not self._adopted:
-            self._adopt_for_training(data)
-        data.load_state_dict(self._start)
-        run = self._run = Run(self, self._feeder, data)
+        run = self._run = Run(self, self._feeder, self._adopt_for_training(data))
         if resume_from_checkpoint:
             run.resume(Path(resume_from_checkpoint), restores_position=not self.args.ignore_data_skip)
         steps = self.args.max_steps
@@ -99,20 +106,15 @@ class Trainer(transformers.Trainer):  # type: ignore[misc]
         return self.get_test_dataloader(data)
 
     def get_test_dataloader(self, test_dataset: Data) -> Iterable[Inputs]:
-        data = self._feeder.for_evaluation(test_dataset, self.model)
-        _settle_batch_size(data, "per_device_eval_batch_size", self.args.per_device_eval_batch_size)
-        return _Evaluation(self, data)
+        return _Evaluation(self, self._for_evaluation(test_dataset))
 
     def get_batch_samples(self, epoch_iterator: Iterator[Inputs], num_batches: int, *others: Any) -> Any:
-        # A filler's loss would otherwise be divided by its own rank's count of labels, which is 0.
-        with _setting(self.args, average_tokens_across_devices=True):
-            step, items = super().get_batch_samples(epoch_iterator, num_batches, *others)
-        if not step:
+        if not (step := list(itertools.islice(epoch_iterator, num_batches))):
             return [], None
-        self._feeder.weigh(step)
+        terms = torch.tensor(max(self._feeder.weigh(step), 1), device=self.args.device)
         # Some versions of Trainer would carry an epoch's last, short step over into the next epoch.
         step = [_Absent(input_ids=torch.zeros(0))] * (num_batches - len(step)) + step
-        return step, items if self._has_own_scale() else None
+        return step, terms if self._has_own_scale() else None
 
     def training_step(self, model: Any, inputs: Inputs, *others: Any, **options: Any) -> Any:
         if isinstance(inputs, _Absent):
@@ -120,7 +122,8 @@ class Trainer(transformers.Trainer):  # type: ignore[misc]
         # Trainer divides by the number of batches.
         weight = inputs.weight * self.args.gradient_accumulation_steps
         with _setting(self, _weight=weight), _setting(self.args, average_tokens_across_devices=True):
-            return super().training_step(model, inputs, *others, **options)
+            loss = super().training_step(model, inputs, *others, **options)
+        return self.accelerator.reduce(loss, "mean")  # A rank's own is only its share.
 
     def evaluation_loop(self, dataloader: "_Evaluation", *others: Any, **options: Any) -> Any:
         metrics = self.compute_metrics
@@ -133,12 +136,14 @@ class Trainer(transformers.Trainer):  # type: ignore[misc]
         if self._run is None and self.accelerator.num_processes > 1 and not is_sharded:
             self.model._is_accelerate_prepared = False
         loss, terms = self._feeder.total(dataloader.loss, dataloader.terms)
-        if terms and not self._has_own_scale():
+        if terms:
             output.metrics[f"{options.get('metric_key_prefix', 'eval')}_loss"] = loss / terms
         return output
 
     def prediction_step(self, model: Any, inputs: Any, *others: Any, **options: Any) -> Any:
-        loss, *rest = super().prediction_step(model, inputs, *others, **options)
+        terms = torch.tensor(max(inputs.terms, 1), device=self.args.device) if isinstance(inputs, Inputs) else None
+        with _setting(self, _own_terms=terms), _setting(self.args, average_tokens_across_devices=False):
+            loss, *rest = super().prediction_step(model, inputs, *others, **options)
         if loss is not None and self._evaluation is not None and inputs.terms:
             self._evaluation.loss += float(loss) * inputs.terms
             self._evaluation.terms += inputs.terms
@@ -148,16 +153,24 @@ class Trainer(transformers.Trainer):  # type: ignore[misc]
         """A data set that passes the checks of the trainer's own constructor."""
         return [{}]
 
-    def _adopt_for_training(self, data: Data) -> None:
-        self._feeder.adopt(data, self.model)
+    def _adopt_for_training(self, given: Data) -> Data:
+        data = self.train_dataset = self._feeder.adopt_copy(given, self.model)
         size = _settle_batch_size(data, "per_device_train_batch_size", self.args.per_device_train_batch_size)
         self.args.per_device_train_batch_size = self._train_batch_size = size
+        if start := given._loaded_state or data._loaded_state:
+            data.load_state_dict(start)
+            data._original._loaded_state, data._loaded_state = start, None
         is_sequential = getattr(self.args, "train_sampling_strategy", None) == "sequential"
         # A position that was read without a seed cannot go on with one.
         is_begun = any(data.state_dict().get(key) for key in ("next_batch", "step"))
         if not (data._request.HasField("shuffle_seed") or is_sequential or is_begun):
             data._request.shuffle_seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
-        self._adopted, self._start = data, data.state_dict()
+        return data
+
+    def _for_evaluation(self, given: Data) -> Data:
+        data = self._feeder.for_evaluation(given, self.model)
+        _settle_batch_size(data, "per_device_eval_batch_size", self.args.per_device_eval_batch_size)
+        return data
 
     def _has_own_scale(self) -> bool:
         """Whether the user's loss divides by `num_items_in_batch` itself."""
@@ -167,10 +180,12 @@ class Trainer(transformers.Trainer):  # type: ignore[misc]
         self, compute: Any, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
         """Many models ignore `num_items_in_batch`, so each is asked for its batch's mean, and that is weighted."""
+        compute = functools.partial(compute, model, return_outputs=return_outputs, num_items_in_batch=None)
         if self._has_own_scale():
-            return compute(model, inputs, return_outputs=return_outputs, num_items_in_batch=num_items_in_batch)
-        result = compute(model, inputs, return_outputs=return_outputs, num_items_in_batch=None)
-        return result if return_outputs else weighted(result, self._weight)
+            return compute(
+                inputs, num_items_in_batch=num_items_in_batch if self._own_terms is None else self._own_terms
+            )
+        return compute(inputs) if return_outputs else weighted_loss(compute, inputs, self._weight)
 
 
 class _Absent(Inputs):
@@ -188,7 +203,7 @@ class _Evaluation:
 
     def __iter__(self) -> Iterator[Inputs]:
         feeder, model = self._trainer._feeder, self._trainer.model_wrapped
-        batches = feeder.read(feeder.for_evaluation(self._data, model), model)
+        batches = feeder.read(self._trainer._for_evaluation(self._data), model)
         if (following := next(batches, None)) is None:
             raise ValueError("the data for evaluation gives no batch: it is empty, or all its records are skipped")
         while (inputs := following) is not None:

@@ -19,7 +19,7 @@ __all__ = ["SFTTrainer"]
 _REPLACED = {
     "assistant_only_loss": "the plan's chat=ChatOptions(loss=...)",
     "chat_template_path": "Tokenizer.from_transformers, with a tokenizer that has the template",
-    "completion_only_loss": "columns=PromptCompletion(...)",
+    "completion_only_loss": "columns=PromptCompletion(...), or the plan's chat=ChatOptions(loss=...)",
     "dataset_text_field": "columns",
     "eos_token": "Tokenizer.from_transformers, with a tokenizer that has the token",
     "eval_packing": "the plan of the eval_dataset",
@@ -64,8 +64,8 @@ class SFTTrainer(Trainer, trl.SFTTrainer):  # type: ignore[misc]
     def _prepare_dataset(self, dataset: Any, *others: Any, **options: Any) -> Any:
         return dataset
 
-    def _adopt_for_training(self, data: Data) -> None:
-        super()._adopt_for_training(data)
+    def _adopt_for_training(self, given: Data) -> Data:
+        data = super()._adopt_for_training(given)
         plan = data._plan
         read = [data._request.dataset] if isinstance(data, Dataset) else [it.dataset for it in data._request.sources]
         columns = [each.column for each in read]
@@ -81,6 +81,8 @@ class SFTTrainer(Trainer, trl.SFTTrainer):  # type: ignore[misc]
             "pad_to_multiple_of": plan.pad_to_multiple_of if isinstance(plan, Collation) else None,
             "padding_free": isinstance(plan, Packing),
         }
+        if actual["assistant_only_loss"] and not (actual["completion_only_loss"] or self._asked["assistant_only_loss"]):
+            del actual["completion_only_loss"]  # False would ask for a loss on every token.
         for name, value in self._asked.items():
             if value not in (_DEFAULTS[name], actual.get(name, _DEFAULTS[name])):
                 raise ValueError(
@@ -89,3 +91,4 @@ class SFTTrainer(Trainer, trl.SFTTrainer):  # type: ignore[misc]
         has_texts = any(column.WhichOneof("kind") in ("text_key", "prompt_completion_keys") for column in columns)
         if has_texts and not plan.append_eos:
             warn("TRL would end each text, so that the model learns to stop: set append_eos=True in the plan")
+        return data

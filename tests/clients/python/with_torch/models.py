@@ -29,6 +29,7 @@ OPTIONS = {
     "granitemoehybrid": DECODER
     | {"layer_types": ["mamba", "attention"], "mamba_n_heads": 4, "mamba_d_state": 8, "mamba_chunk_size": 16},
     "bert": {"intermediate_size": 32} | NO_DROPOUT,
+    "layoutlm": {"intermediate_size": 32},
     "roberta": {"intermediate_size": 32},
     "modernbert": {"intermediate_size": 32, "local_attention": 8} | NO_IDS,
 }

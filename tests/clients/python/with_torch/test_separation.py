@@ -33,6 +33,11 @@ def test_a_model_that_leaks_is_refused(architecture):
         check_separation(tiny(architecture))
 
 
+def test_an_encoder_that_sees_its_whole_row_is_refused_when_the_rows_are_joined():
+    with pytest.raises(RuntimeError, match="in one row, a sequence's states move by"):
+        check_separation(tiny("layoutlm", transformers.AutoModel))
+
+
 def test_a_kernel_that_heeds_seq_idx_is_given_it(tokenizer, monkeypatch):
     plain = transformers.models.lfm2.modeling_lfm2.causal_conv1d_fn
 
@@ -71,7 +76,7 @@ def test_it_leaves_the_model_and_the_generator_alone_and_runs_once(tokenizer):
     modes, state = [module.training for module in model.modules()], torch.get_rng_state()
     for _ in range(2):
         assert "labels" in tokenizer.pack(TEXTS, Packing(96)).model_inputs(model)
-    assert (len(calls), [module.training for module in model.modules()]) == (3, modes)
+    assert (len(calls), [module.training for module in model.modules()]) == (4, modes)
     assert torch.equal(state, torch.get_rng_state())
 
 

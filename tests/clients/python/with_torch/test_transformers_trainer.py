@@ -109,12 +109,65 @@ def test_it_resumes_from_every_checkpoint(kind, address, tmp_path):
 
 
 def test_a_checkpoint_holds_the_position_and_one_without_it_is_refused(address, tmp_path):
-    recording(data := dataset(address, Packing(128, batch_size=1)), tmp_path, [], max_steps=1).train()
+    trainer = recording(data := dataset(address, Packing(128, batch_size=1)), tmp_path, [], max_steps=1)
+    trainer.train()
     state = json.loads((path := tmp_path / "checkpoint-1/trainer_state.json").read_text())
-    assert state["stateful_callbacks"].pop("tokenfeed") == data.state_dict() | {"next_batch": 1}
+    assert state["stateful_callbacks"].pop("tokenfeed") == trainer.train_dataset.state_dict() | {"next_batch": 1}
     path.write_text(json.dumps(state))
     with pytest.raises(ValueError, match="has no position of the data"):
         recording(data, tmp_path, [], max_steps=2).train(True)
+
+
+def test_a_trainer_leaves_the_data_alone_and_starts_at_its_start_or_at_a_loaded_state(address, tmp_path):
+    def steps(size):
+        args = arguments(tmp_path, num_train_epochs=1, per_device_train_batch_size=size)
+        trainer = Trainer(model, args, train_dataset=data, make_inputs=classes)
+        assert trainer.predict(trainer.train_dataset).label_ids.tolist() == [record["label"] for record in RECORDS]
+        return trainer.train().global_step
+
+    model = job("classes", address, 1)[0]
+    data = dataset(address, Collation(), extra_keys=["label"])
+    list(data)
+    assert [steps(3), steps(7)] == [7, 3]
+    data = dataset(address, Collation(batch_size=3), extra_keys=["label"])
+    next(iter(data))
+    data.load_state_dict(data.state_dict())
+    assert [steps(3), steps(3)] == [6, 6]
+
+
+def summed_loss(outputs, labels, num_items_in_batch):
+    losses = torch.nn.functional.cross_entropy(outputs.logits[:, :-1].transpose(1, 2), labels[:, 1:], reduction="none")
+    return (losses * (labels[:, 1:] >= 0)).sum() / num_items_in_batch
+
+
+class Masking(Trainer):
+    def compute_loss(self, model, inputs, return_outputs=False, num_items_in_batch=None):
+        outputs = model(**inputs)
+        loss = summed_loss(outputs, inputs["labels"], (inputs["labels"][:, 1:] >= 0).sum())
+        return (loss, outputs) if return_outputs else loss
+
+
+def with_own_loss(kind, address, output):
+    args = arguments(output, num_train_epochs=1, gradient_accumulation_steps=20)
+    options = {"compute_loss_func": summed_loss} if kind == "function" else {}
+    data, model = dataset(address, Packing(128, strategy="sequential", batch_size=2)), tiny("llama")
+    trainer = (Masking if kind == "subclass" else Trainer)(model, args, train_dataset=data, **options)
+    return data.describe().batches, trainer.train().training_loss, trainer.evaluate(data)["eval_loss"]
+
+
+@pytest.mark.parametrize("kind", ["subclass", "function"])
+def test_a_users_own_loss_is_not_upset_by_a_filler(kind, address, tmp_path):
+    expected = with_own_loss("usual", address, tmp_path)
+    assert expected[0] % 2 == 1
+    assert launch(2, with_own_loss, kind, address, tmp_path) == [pytest.approx(expected, rel=1e-4)] * 2
+
+
+def test_data_that_gives_no_step_or_has_ids_past_the_embeddings_is_refused(address, tmp_path):
+    args = arguments(tmp_path, max_steps=2)
+    with pytest.raises(ValueError, match="the data gives no step"):
+        Trainer(tiny("llama"), args, train_dataset=dataset(address, Packing(8, min_sequence_length=999))).train()
+    with pytest.raises(ValueError, match="the model has 50 embeddings"):
+        Trainer(tiny("llama", vocab_size=50), args, train_dataset=dataset(address, Collation())).train()
 
 
 def test_a_mixture_that_ends_stops_the_run(address, tmp_path, caplog):

@@ -85,7 +85,13 @@ def test_two_ranks_are_killed_and_one_resumes_in_a_later_epoch_and_each_record_i
 
 
 @pytest.mark.parametrize(
-    "option", [{"max_length": 64}, {"dataset_text_field": "body"}, {"packing_strategy": "wrapped"}]
+    "option",
+    [
+        {"max_length": 64},
+        {"dataset_text_field": "body"},
+        {"packing_strategy": "wrapped"},
+        {"completion_only_loss": False},
+    ],
 )
 def test_an_option_that_asks_for_other_data_is_refused(chat_folder, chats, tmp_path, option):
     with pytest.raises(ValueError, match=f"SFTConfig's {next(iter(option))} is"):
@@ -96,3 +102,18 @@ def test_options_that_agree_with_the_plan_are_taken(chat_folder, chats, tmp_path
     trainer, _ = trainer_of(chat_folder, chats, tmp_path, max_length=128, packing=True, assistant_only_loss=True)
     padded, _ = trainer_of(chat_folder, chats, tmp_path, tokenfeed.Collation())
     assert trainer.evaluate()["eval_loss"] == pytest.approx(padded.evaluate(padded.train_dataset)["eval_loss"])
+
+
+def test_the_tokenizer_that_made_the_data_is_the_one_that_is_saved(chat_folder, chats, tmp_path):
+    def trainer(**options):
+        args = trl.SFTConfig(tmp_path, use_cpu=True, bf16=False)
+        return SFTTrainer(tiny("llama"), args, train_dataset=data, **options)
+
+    live = transformers.AutoTokenizer.from_pretrained(chat_folder)
+    live.add_tokens(["<new>"])
+    tokenizer = tokenfeed.Tokenizer.from_transformers(live)
+    data = tokenfeed.torch.Dataset(tokenizer, chats, tokenfeed.Packing(128), columns=tokenfeed.Chat("messages"))
+    trainer().save_model(tmp_path / "saved")
+    assert "<new>" in transformers.AutoTokenizer.from_pretrained(tmp_path / "saved").get_vocab()
+    with pytest.raises(ValueError, match="has tokens that the one saved with the model lacks"):
+        trainer(processing_class=transformers.AutoTokenizer.from_pretrained(chat_folder))
