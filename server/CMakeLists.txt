@@ -1,6 +1,7 @@
 # Each module names all that it may use, so dependencies can only point one way.
 
 find_package(absl CONFIG REQUIRED)
+find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
@@ -25,12 +26,13 @@ tokenfeed_configure(tokenfeed_charged_new)
 
 tokenfeed_module(runtime tokenfeed_chat tokenfeed_mixture absl::any_invocable prometheus-cpp::core)
 target_link_libraries(tokenfeed_runtime PRIVATE spdlog::spdlog)
-tokenfeed_module(messages tokenfeed_runtime tokenfeed_feed tokenfeed_proto)
+tokenfeed_module(messages tokenfeed_runtime tokenfeed_chunking tokenfeed_feed tokenfeed_proto)
 tokenfeed_module(handlers tokenfeed_messages)
 tokenfeed_module(calls tokenfeed_handlers)
-tokenfeed_module(transport tokenfeed_calls tokenfeed_probes OpenSSL::SSL PkgConfig::microhttpd
-                 ZLIB::ZLIB)
-tokenfeed_module(commands tokenfeed_chat tokenfeed_packing tokenfeed_proto tokenfeed_records)
+tokenfeed_module(gateway tokenfeed_calls)
+tokenfeed_module(transport tokenfeed_gateway tokenfeed_probes Boost::headers OpenSSL::SSL
+                 PkgConfig::microhttpd ZLIB::ZLIB)
+tokenfeed_module(commands tokenfeed_chat tokenfeed_chunking tokenfeed_packing tokenfeed_proto tokenfeed_records)
 tokenfeed_module(corpus tokenfeed_commands tokenfeed_messages)
 target_link_libraries(tokenfeed_corpus PRIVATE tokenfeed_arrow)
 tokenfeed_module(cli tokenfeed_transport tokenfeed_corpus tokenfeed_formats tokenfeed_hub)

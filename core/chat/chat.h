@@ -43,6 +43,8 @@ struct ChatOptions {
   uint32_t max_tokens = 0;
   std::optional<int64_t> now;
   std::string variables;
+  // With kOpenAi: an image, audio or video is an error, rather than the template's placeholder.
+  bool refuse_media = false;
 };
 
 }  // namespace tokenfeed

@@ -204,7 +204,8 @@ Conversation ReadConversation(const Chat& chat, const ChatOptions& options,
     RequireObjects(conversation.tools, "tool");
   }
   conversation.variables = GatherVariables(chat, options, format, runtime, reader);
-  if (options.dialect == ChatDialect::kOpenAi) AdaptOpenAi(chosen, runtime, reader, conversation);
+  if (options.dialect == ChatDialect::kOpenAi)
+    AdaptOpenAi(chosen, options.refuse_media, runtime, reader, conversation);
   for (Value& message : conversation.shown) message = Normalize(runtime, message);
   return conversation;
 }

@@ -37,9 +37,13 @@ std::string_view MediumOf(std::string_view type) {
 
 class Adapter {
  public:
-  Adapter(const ChatTemplate& chosen, Runtime& runtime, jinja::JsonReader& reader,
-          Conversation& conversation)
-      : chosen_(chosen), runtime_(runtime), reader_(reader), conversation_(conversation) {}
+  Adapter(const ChatTemplate& chosen, bool refuse_media, Runtime& runtime,
+          jinja::JsonReader& reader, Conversation& conversation)
+      : chosen_(chosen),
+        refuse_media_(refuse_media),
+        runtime_(runtime),
+        reader_(reader),
+        conversation_(conversation) {}
 
   void Adapt() {
     for (Value& message : conversation_.shown) {
@@ -109,6 +113,7 @@ class Adapter {
     const auto typed = [&](std::string_view type) { return Value::Text(type, origin); };
     if (part.is(Kind::kText)) return Object(origin, {{"type", typed("text")}, {"text", part}});
     const Value type = Get(part, "type");
+    if (refuse_media_) RefuseMedium(part);
     if (!type.is(Kind::kText))
       Fail("message %d has content that is no string or typed part", number_);
     if (const std::string_view medium = MediumOf(type.text()); !medium.empty()) {
@@ -120,6 +125,20 @@ class Adapter {
            Quoted(type.text()));
     }
     return Object(origin, {{"type", typed("text")}, {"text", Get(part, member)}});
+  }
+
+  // vLLM also knows a part by its member, as in {"image_url": ...}.
+  void RefuseMedium(const Value& part) {
+    const Value type = Get(part, "type");
+    for (const char* name : {"image_url", "input_image", "image_embeds", "image_pil", "audio_url",
+                             "input_audio", "audio_embeds", "video_url"}) {
+      if (type.is(Kind::kText) ? type.text() == name : !Get(part, name).is(Kind::kNone)) {
+        Fail(
+            "message %d has a part of type %s: images, audio and video are not supported, as their "
+            "tokens depend on their content",
+            number_, name);
+      }
+    }
   }
 
   Value JoinTexts(std::span<const Value> parts, Origin origin, bool keep_empty) {
@@ -173,10 +192,18 @@ class Adapter {
     const auto member = [&](std::string_view key) {
       return std::pair(key, Get(function, key).With(tool.origin));
     };
-    return Object(tool.origin,
-                  {{"type", Value::Text("function", tool.origin)},
-                   {"function", Object(tool.origin, {member("name"), member("description"),
-                                                     member("parameters")})}});
+    const auto with_any = [&](const Value& object, std::string_view key, const Value& value) {
+      return value.is(Kind::kNone) ? object : WithMember(runtime_, object, key, value);
+    };
+    const Value deferred = Get(tool, "defer_loading");
+    Value adapted =
+        Object(tool.origin, {member("name"), member("description"), member("parameters")});
+    adapted = with_any(adapted, "strict", Get(function, "strict"));
+    adapted = with_any(with_any(adapted, "defer_loading", deferred), "defer_loading",
+                       Get(function, "defer_loading"));
+    return with_any(Object(tool.origin,
+                           {{"type", Value::Text("function", tool.origin)}, {"function", adapted}}),
+                    "defer_loading", deferred);
   }
 
   void TurnDevelopersIntoSystem() {
@@ -213,6 +240,7 @@ class Adapter {
   }
 
   const ChatTemplate& chosen_;
+  const bool refuse_media_;
   Runtime& runtime_;
   jinja::JsonReader& reader_;
   Conversation& conversation_;
@@ -221,9 +249,9 @@ class Adapter {
 
 }  // namespace
 
-void AdaptOpenAi(const ChatTemplate& chosen, Runtime& runtime, jinja::JsonReader& reader,
-                 Conversation& conversation) {
-  Adapter(chosen, runtime, reader, conversation).Adapt();
+void AdaptOpenAi(const ChatTemplate& chosen, bool refuse_media, Runtime& runtime,
+                 jinja::JsonReader& reader, Conversation& conversation) {
+  Adapter(chosen, refuse_media, runtime, reader, conversation).Adapt();
 }
 
 }  // namespace tokenfeed::chat

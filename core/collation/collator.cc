@@ -46,6 +46,11 @@ absl::StatusOr<Collator> Collator::Create(const CollationOptions& options,
   return Collator(options, tensors);
 }
 
+absl::Status Collator::Check(const EncodedInput& input) const {
+  const EncodedInput ended = Outline::Of(input).EndingIn(options_.appended_eos_id);
+  return Windows::Plan(ended, options_.truncation).status();
+}
+
 absl::StatusOr<WindowPlan> Collator::Plan(std::vector<EncodedInput> inputs) const {
   WindowPlan plan{.inputs = std::move(inputs)};
   plan.windows.reserve(plan.inputs.size());

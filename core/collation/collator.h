@@ -70,6 +70,9 @@ class Collator {
   const CollationOptions& options() const { return options_; }
   FieldSet fields() const { return tensors_.fields; }
 
+  // Why Plan would refuse this input, or OK.
+  absl::Status Check(const EncodedInput& input) const;
+
   // An input that cannot be truncated is INVALID_ARGUMENT, with its position.
   absl::StatusOr<WindowPlan> Plan(std::vector<EncodedInput> inputs) const;
 

@@ -18,6 +18,7 @@ namespace file_name {
 
 inline constexpr std::string_view kTokenizerJson = "tokenizer.json";
 inline constexpr std::string_view kVocabJson = "vocab.json";
+inline constexpr std::string_view kTargetVocabJson = "target_vocab.json";
 inline constexpr std::string_view kMerges = "merges.txt";
 inline constexpr std::string_view kVocabTxt = "vocab.txt";
 inline constexpr std::string_view kSentencePiece = "tokenizer.model";

@@ -92,4 +92,22 @@ absl::Status RefuseGguf(const std::string& name) {
       name);
 }
 
+std::vector<std::filesystem::path> FilesBehind(const std::filesystem::path& main) {
+  using namespace file_name;  // NOLINT(google-build-using-namespace)
+  const std::filesystem::path folder = main.parent_path();
+  std::vector<std::filesystem::path> files = {main, main.string() + ".json"};
+  if (FormatOfFile(main) != Format::kJson) {
+    files.insert(files.end(), {MergesOf(main), folder / kVocabJson, folder / kTargetVocabJson});
+  }
+  for (const std::string_view name :
+       {kTokenizerConfig, kSpecialTokensMap, kModelConfig, kAddedTokens, kChatTemplate}) {
+    files.push_back(folder / name);
+  }
+  std::vector<std::string> templates =
+      NamesIn(folder / kChatTemplatesFolder).value_or(std::vector<std::string>());
+  std::ranges::sort(templates);
+  for (const std::string& name : templates) files.push_back(folder / kChatTemplatesFolder / name);
+  return files;
+}
+
 }  // namespace tokenfeed

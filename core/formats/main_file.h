@@ -17,6 +17,10 @@ absl::StatusOr<std::string> ChooseMainFile(std::vector<std::string> names);
 // The main file of the tokenizer in a file or folder. That of a merges.txt is its vocab.json.
 absl::StatusOr<std::filesystem::path> FindMainFile(const std::filesystem::path& path);
 
+// Every file that may decide what the tokenizer of this main file does, or how it renders chats.
+// They need not exist.
+std::vector<std::filesystem::path> FilesBehind(const std::filesystem::path& main);
+
 // The names of everything directly in a folder.
 absl::StatusOr<std::vector<std::string>> NamesIn(const std::filesystem::path& folder);
 

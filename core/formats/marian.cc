@@ -52,7 +52,7 @@ absl::Status Renumber(Vocabulary ids, const std::string& unk, TokenizerSpec& spe
 absl::Status RenumberAsMarian(TokenizerFiles& files, const Settings& settings,
                               TokenizerSpec& spec) {
   const Family& family = *settings.family;
-  const std::filesystem::path target = files.Beside("target_vocab.json");
+  const std::filesystem::path target = files.Beside(file_name::kTargetVocabJson);
   const bool has_own_ids = files.main().filename() == "target.spm" && IsPresent(target);
   Vocabulary ids;
   TF_RETURN_IF_ERROR(

@@ -74,6 +74,11 @@ uint64_t Packer::Bytes(const Extent& extent) const {
                        extent.rows * kRowBytes + extent.excerpts * sequence_bytes);
 }
 
+absl::Status Packer::Check(const EncodedInput& input) const {
+  const Verdict verdict = Judge(Outline::Of(input).EndingIn(options_.appended_eos_id), options_);
+  return verdict.rejected ? absl::InvalidArgumentError(verdict.reason) : absl::OkStatus();
+}
+
 absl::StatusOr<Packing> Packer::Plan(std::span<const EncodedInput> inputs,
                                      absl::FunctionRef<absl::Status(uint64_t)> admit) const {
   Packing packing;

@@ -40,6 +40,9 @@ class Packer {
   // The size of its tensors, and at most what it takes to describe their rows and sequences.
   uint64_t Bytes(const Extent& extent) const;
 
+  // Why Plan would reject this input, or OK.
+  absl::Status Check(const EncodedInput& input) const;
+
   // A rejected input is INVALID_ARGUMENT, with its position. Before any input is cut, `admit` is
   // told the least Bytes that the batch can have, and may refuse it.
   absl::StatusOr<Packing> Plan(std::span<const EncodedInput> inputs,

@@ -111,11 +111,30 @@ class Boundaries {
   const Traits& traits_;
 };
 
+const Traits& TheTraits() {
+  static const Traits& traits = *new Traits(BuildTraits());
+  return traits;
+}
+
+bool IsRegionalIndicator(char32_t code) { return code >= 0x1F1E6 && code <= 0x1F1FF; }
+
 }  // namespace
 
+bool IsGraphemeEdge(std::string_view text, size_t position) {
+  if (!Boundaries(text, TheTraits()).IsAt(position)) return false;
+  if (position == text.size() || !IsRegionalIndicator(utf8::CharAt(text, position).code))
+    return true;
+  bool is_paired = true;  // GB12 and GB13.
+  for (; position > 0 && IsRegionalIndicator(utf8::CharBefore(text, position).code);
+       position -= 4) {
+    CheckpointNear(position);
+    is_paired = !is_paired;
+  }
+  return is_paired;
+}
+
 Span ShortGraphemeAt(std::string_view text, size_t position) {
-  static const Traits& traits = *new Traits(BuildTraits());
-  const Boundaries boundaries(text, traits);
+  const Boundaries boundaries(text, TheTraits());
   const Span character(position, position + utf8::SizeOf(text[position]));
   Span grapheme = character;
   while (grapheme.size() <= kMaxShortGrapheme && !boundaries.IsAt(grapheme.end)) {

@@ -14,4 +14,8 @@ inline constexpr size_t kMaxShortGrapheme = 5;
 // every character of a text takes linear time.
 Span ShortGraphemeAt(std::string_view text, size_t position);
 
+// Whether a grapheme cluster starts or ends at `position` of valid UTF-8 `text`, a character's
+// edge. It may look back over a whole run of marks or flags.
+bool IsGraphemeEdge(std::string_view text, size_t position);
+
 }  // namespace tokenfeed::unicode

@@ -21,6 +21,8 @@ constexpr size_t kSliceBytes = 48 << 10;
 constexpr size_t kBytesPerInput = 64;
 // An encoder that has seen a longer text is not kept, as it would keep the memory for it.
 constexpr size_t kMaxKeptTextBytes = 512 << 10;
+// A smaller cache would keep too little of the vocabulary to be worth filling with it.
+constexpr size_t kLeastWarmedBytes = 512 << 10;
 
 size_t SizeOf(const Input& input) {
   const auto sum = [](const auto& items, auto text_of) {
@@ -178,7 +180,8 @@ T Pop(std::vector<T>& stack) {
 // keeps the encoder, which holds its place in the text, but not the caches.
 class BatchEncoder::Lease final : WorkContext::Loan {
  public:
-  explicit Lease(BatchEncoder& owner) : owner_(owner) {
+  // `of_call` is guarded by the owner's mutex too.
+  Lease(BatchEncoder& owner, EncoderCounters& of_call) : owner_(owner), of_call_(of_call) {
     Checkpoint();
     {
       const absl::MutexLock lock(&owner.mutex_);
@@ -199,10 +202,12 @@ class BatchEncoder::Lease final : WorkContext::Loan {
     const bool reusable = finished_ && encoder_->text_encoder().longest_text() <= kMaxKeptTextBytes;
     {
       const absl::MutexLock lock(&owner_.mutex_);
-      owner_.counters_.words += counters().words - before_.words;
-      owner_.counters_.cache_misses += counters().cache_misses - before_.cache_misses;
-      owner_.counters_.unknown_tokens += unknown_tokens_;
-      if (caches_) owner_.idle_caches_.push_back(std::move(caches_));
+      for (EncoderCounters* total : {&owner_.counters_, &of_call_}) {
+        total->words += counters().words - before_.words;
+        total->cache_misses += counters().cache_misses - before_.cache_misses;
+        total->unknown_tokens += unknown_tokens_;
+      }
+      ReturnCaches();
       if (reusable && owner_.idle_encoders_.size() < owner_.threads_) {
         owner_.idle_encoders_.push_back(std::move(encoder_));
         return;
@@ -229,8 +234,17 @@ class BatchEncoder::Lease final : WorkContext::Loan {
   using IdleCaches = std::vector<std::unique_ptr<WordCaches>>;
 
   void HandBack() override {
-    const absl::MutexLock lock(&owner_.mutex_);
-    if (caches_) owner_.idle_caches_.push_back(std::move(caches_));
+    {
+      const absl::MutexLock lock(&owner_.mutex_);
+      ReturnCaches();
+    }
+    caches_.reset();
+  }
+
+  // Unless they have been replaced meanwhile.
+  void ReturnCaches() ABSL_EXCLUSIVE_LOCKS_REQUIRED(owner_.mutex_) {
+    if (caches_ && resizings_ == owner_.resizings_)
+      owner_.idle_caches_.push_back(std::move(caches_));
   }
 
   void TakeAgain() override {
@@ -244,6 +258,7 @@ class BatchEncoder::Lease final : WorkContext::Loan {
             +[](IdleCaches* idle) { return !idle->empty(); }, &owner_.idle_caches_));
       }
       caches_ = Pop(owner_.idle_caches_);
+      resizings_ = owner_.resizings_;
     }
     encoder_->UseCaches(*caches_);
   }
@@ -254,9 +269,11 @@ class BatchEncoder::Lease final : WorkContext::Loan {
   }
 
   BatchEncoder& owner_;
+  EncoderCounters& of_call_;
   WorkContext* const context_ = WorkContext::current();
   std::unique_ptr<Encoder> encoder_;
   std::unique_ptr<WordCaches> caches_;  // Null while the work is paused.
+  uint64_t resizings_ = 0;              // When they were taken.
   bool finished_ = false;
   EncoderCounters before_;
   uint64_t unknown_tokens_ = 0;
@@ -266,24 +283,45 @@ BatchEncoder::BatchEncoder(std::shared_ptr<const Tokenizer> tokenizer, size_t th
                            size_t cache_bytes)
     : tokenizer_(std::move(tokenizer)), threads_(threads) {
   idle_encoders_.reserve(threads);
-  idle_caches_.reserve(threads);
-  for (size_t i = 0; i < threads; ++i) {
-    WordCaches& caches =
-        *idle_caches_.emplace_back(std::make_unique<WordCaches>(cache_bytes / threads));
-    if (i == 0) {
-      Encoder encoder(*tokenizer_);
-      encoder.UseCaches(caches);
-      encoder.text_encoder().WarmUp();
-    } else {
-      caches.short_words.CopyFrom(idle_caches_.front()->short_words);
-    }
-  }
+  ResizeCaches(cache_bytes);
 }
 
 BatchEncoder::~BatchEncoder() = default;
 
+void BatchEncoder::ResizeCaches(size_t cache_bytes) {
+  std::vector<std::unique_ptr<WordCaches>> all;
+  all.reserve(threads_);
+  for (size_t i = 0; i < threads_; ++i) {
+    WordCaches& caches = *all.emplace_back(std::make_unique<WordCaches>(cache_bytes / threads_));
+    if (i > 0) {
+      caches.short_words.CopyFrom(all.front()->short_words);
+    } else if (cache_bytes / threads_ >= kLeastWarmedBytes) {
+      Encoder encoder(*tokenizer_);
+      encoder.UseCaches(caches);
+      encoder.text_encoder().WarmUp();
+    }
+  }
+  const absl::MutexLock lock(&mutex_);
+  idle_caches_.swap(all);
+  ++resizings_;
+}
+
+void BatchEncoder::Lend(absl::FunctionRef<void(Encoder&)> work) {
+  EncoderCounters unused;
+  Lease encoder(*this, unused);
+  work(*encoder);
+  encoder.Finish({});
+}
+
 absl::StatusOr<Results> BatchEncoder::Encode(std::span<const Input> inputs,
                                              const EncodeOptions& options, Executor& executor) {
+  EncoderCounters unused;
+  return Encode(inputs, options, executor, unused);
+}
+
+absl::StatusOr<Results> BatchEncoder::Encode(std::span<const Input> inputs,
+                                             const EncodeOptions& options, Executor& executor,
+                                             EncoderCounters& counters) {
   const Pipeline& pipeline = tokenizer_->pipeline();
   const bool has_seams =
       pipeline.at_seam != AtSeam::kUnknown && !(options.offsets && pipeline.shifts_offsets);
@@ -291,7 +329,7 @@ absl::StatusOr<Results> BatchEncoder::Encode(std::span<const Input> inputs,
   Results results;
   PacedResize(results, inputs.size(), EncodedInput{});
   TF_RETURN_IF_ERROR(executor.ForEach(slices.size(), [&](size_t i) {
-    Lease encoder(*this);
+    Lease encoder(*this, counters);
     if (slices[i].input_count > 0) {
       encoder.Finish(*EncodeInputs(slices[i], inputs, options, *encoder, results));
     } else {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/base/thread_annotations.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 
@@ -46,6 +47,18 @@ class BatchEncoder {
                                                                    const EncodeOptions& options,
                                                                    Executor& executor);
 
+  // The same, which also adds this call's work to `counters`.
+  absl::StatusOr<std::vector<absl::StatusOr<EncodedInput>>> Encode(std::span<const Input> inputs,
+                                                                   const EncodeOptions& options,
+                                                                   Executor& executor,
+                                                                   EncoderCounters& counters);
+
+  // Runs `work` as one slice, for texts that depend on the tokens of those before them.
+  void Lend(absl::FunctionRef<void(Encoder&)> work);
+
+  // Starts again with caches of another size. Slices that are running finish with the old ones.
+  void ResizeCaches(size_t cache_bytes);
+
   EncoderCounters counters() const;
 
  private:
@@ -57,6 +70,7 @@ class BatchEncoder {
   // Both have the capacity for `threads` elements, so that giving one back never allocates.
   std::vector<std::unique_ptr<WordCaches>> idle_caches_ ABSL_GUARDED_BY(mutex_);
   std::vector<std::unique_ptr<Encoder>> idle_encoders_ ABSL_GUARDED_BY(mutex_);
+  uint64_t resizings_ ABSL_GUARDED_BY(mutex_) = 0;
   EncoderCounters counters_ ABSL_GUARDED_BY(mutex_);
 };
 

@@ -63,6 +63,13 @@ groups:
         annotations:
           summary: "An epoch load on {{ $labels.instance }} has made no progress for {{ $value | humanizeDuration }}. Its trainers are waiting."
 
+      - alert: TokenfeedTokenizersFailing
+        expr: tokenfeed_tokenizers_failing > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot load all of its --tokenizers-file. See its log."
+
       - alert: TokenfeedTlsFilesUnusable
         expr: tokenfeed_tls_reload_failing > 0
         for: 10m

@@ -207,3 +207,15 @@ tests:
         exp_alerts:
           - exp_labels: {instance: stuck, severity: warning}
             exp_annotations: {summary: "stuck serves its last good certificate, which will expire. See its log."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'tokenfeed_tokenizers_failing{instance="stuck"}', values: "2x20"}
+      - {series: 'tokenfeed_tokenizers_failing{instance="mended"}', values: "1 1 0x18"}
+    alert_rule_test:
+      - {alertname: TokenfeedTokenizersFailing, eval_time: 9m}
+      - alertname: TokenfeedTokenizersFailing
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {instance: stuck, severity: warning}
+            exp_annotations: {summary: "stuck cannot load all of its --tokenizers-file. See its log."}

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
@@ -47,8 +48,15 @@ class Link {
     virtual void OnDone() = 0;
   };
 
-  // The value of the `authorization` header, or nothing.
-  virtual std::string_view authorization() const = 0;
+  static constexpr const char* kRequestIdHeader = "x-request-id";  // A transport echoes it.
+  static constexpr const char* kTraceHeader = "traceparent";
+
+  // These two may also be asked in OnDone.
+  // The value of one of those headers or of `authorization`, or nothing.
+  virtual std::string_view header(const char* name) const = 0;
+  // The client's address.
+  virtual std::string peer() const = 0;
+
   // CANCELLED or DEADLINE_EXCEEDED once nobody waits for an answer.
   virtual absl::Status CheckWanted() const = 0;
   // A function that cuts the call off, even behind a reply that its client does not take. It may be

@@ -30,6 +30,10 @@ uint64_t SizeOf(const Payload& payload) {
   return bytes;
 }
 
+uint64_t MaxRequestBytes(const Method& method, const Limits& limits) {
+  return method.is_probe ? kMaxProbeBytes : limits.max_request_bytes;
+}
+
 OpenCall::OpenCall(const NewCall& call)
     : call_(call),
       job_(std::make_shared<Scheduler::Job>(call.backend.scheduler,
@@ -41,7 +45,7 @@ OpenCall::OpenCall(const NewCall& call)
 absl::Status OpenCall::Enter() {
   const BearerToken* token = call_.backend.token;
   if (token != nullptr && !call_.method.is_probe) {
-    TF_RETURN_IF_ERROR(token->Check(link().authorization()));
+    TF_RETURN_IF_ERROR(token->Check(link().header(BearerToken::kHeader)));
   }
   return ticket_.Enter(link().NewAbort());
 }
@@ -55,7 +59,8 @@ absl::Status OpenCall::CheckRequest(uint64_t bytes) const {
                kMaxProbeBytes);
 }
 
-absl::Status OpenCall::Admit(const Parcel& request) const {
+absl::Status OpenCall::Admit(const Parcel& request) {
+  received_bytes_ += request.size();
   metrics().received_bytes.Add(request.size());
   return CheckRequest(request.size());
 }
@@ -65,8 +70,7 @@ absl::Status OpenCall::Admit(const Reply& reply) const {
 }
 
 absl::StatusOr<std::string_view> OpenCall::Open(Parcel& request, Worker& worker) const {
-  const uint64_t limit =
-      call_.method.is_probe ? kMaxProbeBytes : call_.backend.limits.max_request_bytes;
+  const uint64_t limit = MaxRequestBytes(call_.method, limits());
   TF_ASSIGN_OR_RETURN(const std::string_view bytes,
                       worker.Run([&] { return request.Open(limit); }));
   if (bytes.size() > limit && !call_.method.is_probe) {
@@ -80,15 +84,41 @@ absl::StatusOr<std::string_view> OpenCall::Open(Parcel& request, Worker& worker)
   return bytes;
 }
 
-absl::StatusOr<Payload> OpenCall::Make(Reply reply, Worker& worker) const {
+absl::StatusOr<Payload> OpenCall::Make(Reply reply, Worker& worker) {
   // What the plan holds is freed on this worker's time too.
   return worker.Run([&] { return std::exchange(reply.make, nullptr)(On(worker)); });
 }
 
+void OpenCall::CountSent(uint64_t bytes) {
+  sent_bytes_ += bytes;
+  metrics().sent_bytes.Add(bytes);
+}
+
 void OpenCall::Close(absl::StatusCode code) {
-  metrics().durations.Add(absl::Now() - arrival_);
-  const absl::Status ending = ticket_.Leave();
-  metrics().count_call(ending.ok() ? code : ending.code());
+  const absl::Duration duration = absl::Now() - arrival_;
+  const Ledger::Ticket::Kind kind = KindOf(call_.method);
+  const bool is_stream = kind == Ledger::Ticket::Kind::kStream;
+  const ServedTokenizer* const served = catalog_.found();
+  metrics().durations.Add(duration);
+  if (served != nullptr && !is_stream) served->metrics().durations.Add(duration);
+  if (const absl::Status ending = ticket_.Leave(); !ending.ok()) code = ending.code();
+  metrics().count_call(code);
+
+  CallLog* const log = call_.backend.log;
+  const absl::Duration wait = absl::Seconds(job_->waited().count());
+  // A stream lasts as long as its client likes, so only its wait can be slow.
+  if (log == nullptr || call_.method.is_probe || !log->Wants(code, is_stream ? wait : duration))
+    return;
+  log->Write({.method = call_.method.name,
+              .code = code,
+              .tokenizer = served != nullptr ? std::string_view(served->name()) : "",
+              .received_bytes = received_bytes_,
+              .sent_bytes = sent_bytes_,
+              .duration = duration,
+              .wait = wait,
+              .peer = link().peer(),
+              .request_id = RequestIdIn(link().header(Link::kRequestIdHeader)),
+              .trace_id = TraceIdIn(link().header(Link::kTraceHeader))});
 }
 
 }  // namespace tokenfeed::server

@@ -12,6 +12,7 @@
 #include "absl/time/time.h"
 
 #include "server/calls/bearer_token.h"
+#include "server/calls/call_log.h"
 #include "server/calls/link.h"
 #include "server/calls/method.h"
 #include "server/runtime/ledger.h"
@@ -29,6 +30,7 @@ struct Backend {
   Timers& timers;
   Ledger& ledger;
   const BearerToken* token;  // Null if calls need none.
+  CallLog* log;              // Null if there is none.
 };
 
 // A call that has just arrived. All of it must last until the call is done.
@@ -44,6 +46,7 @@ Service ExpectedForRequest(uint64_t bytes);
 Service ExpectedForReply(uint64_t bytes);
 
 uint64_t SizeOf(const Payload& payload);
+uint64_t MaxRequestBytes(const Method& method, const Limits& limits);
 
 // One call, from its arrival to its end.
 class OpenCall {
@@ -61,15 +64,16 @@ class OpenCall {
 
   // What a handler works with, on this worker.
   const Limits& limits() const { return call_.backend.limits; }
-  Call On(Worker& worker) const { return {call_.backend.catalog, call_.backend.limits, worker}; }
+  Call On(Worker& worker) { return {catalog_, call_.backend.limits, worker}; }
 
   // Counts a request that has arrived, and checks its size.
-  absl::Status Admit(const Parcel& request) const;
+  absl::Status Admit(const Parcel& request);
   absl::Status Admit(const Reply& reply) const;
   // The bytes of a request that was admitted, which are checked again if they were compressed.
   absl::StatusOr<std::string_view> Open(Parcel& request, Worker& worker) const;
   // Makes a reply that was admitted.
-  absl::StatusOr<Payload> Make(Reply reply, Worker& worker) const;
+  absl::StatusOr<Payload> Make(Reply reply, Worker& worker);
+  void CountSent(uint64_t bytes);
 
   // Counts the call, which was finished with `code`, and gives up its place.
   void Close(absl::StatusCode code);
@@ -78,9 +82,12 @@ class OpenCall {
   absl::Status CheckRequest(uint64_t bytes) const;
 
   const NewCall call_;
+  Catalog::View catalog_{call_.backend.catalog};
   const std::shared_ptr<Scheduler::Job> job_;
   Ledger::Ticket ticket_;
   const absl::Time arrival_ = absl::Now();
+  uint64_t received_bytes_ = 0;
+  uint64_t sent_bytes_ = 0;
 };
 
 }  // namespace tokenfeed::server

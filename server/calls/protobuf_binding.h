@@ -60,6 +60,7 @@ class BoundStream final : public StreamHandler {
   void Open(const std::function<void()>& wake) override { typed_->Open(wake); }
   absl::Status End() override { return typed_->End(); }
   absl::Time due() const override { return typed_->due(); }
+  bool is_over() const override { return typed_->is_over(); }
   uint64_t held_bytes() const override { return typed_->held_bytes(); }
 
  private:

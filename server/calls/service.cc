@@ -21,6 +21,7 @@ std::vector<Method> ServiceMethods(DataLoads* loads) {
       {kServiceName, "ReadMixture", BindStream([loads] { return NewMixtureStream(loads); }),
        /*is_long=*/true},
       {kServiceName, "ListTokens", Bind(ListTokens)},
+      {kServiceName, "Chunk", Bind(Chunk)},
   };
 }
 

@@ -52,7 +52,7 @@ class StreamCall final : public Link::Events, public std::enable_shared_from_thi
     Update([&] {
       const uint64_t size = *std::exchange(writing_, std::nullopt);
       NoteProgress();
-      if (delivered) open_.metrics().sent_bytes.Add(size);
+      if (delivered) open_.CountSent(size);
       Hold(held_.unsent, held_.unsent - size - kOverheadBytes).IgnoreError();
       broken_ = broken_ || !delivered;
     });
@@ -236,7 +236,8 @@ class StreamCall final : public Link::Events, public std::enable_shared_from_thi
       if (!reply_) {
         const absl::Time due = handler_->due();
         SetAlarm(due);
-        return ended_ && due == absl::InfiniteFuture() ? Pause::kDone : Pause::kHungry;
+        const bool is_done = handler_->is_over() || (ended_ && due == absl::InfiniteFuture());
+        return is_done ? Pause::kDone : Pause::kHungry;
       }
       TF_RETURN_IF_ERROR(open_.Admit(*reply_));
       TF_ASSIGN_OR_RETURN(const bool has_room, HoldForReply());

@@ -97,7 +97,7 @@ class UnaryCall final : public Link::Events {
     if (Fails(payload.status())) return;
     const uint64_t size = SizeOf(*payload);
     if (Fails(open_.ticket().Hold(size))) return;
-    open_.metrics().sent_bytes.Add(size);
+    open_.CountSent(size);
     open_.ticket().Await(Wait::kReader);
     answered_ = absl::Now();
     open_.link().Answer(*std::move(payload));

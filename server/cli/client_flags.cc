@@ -138,6 +138,32 @@ Action AddPack(CLI::App& app, Target& target) {
   return ClientAction(command, target, flags, commands::Pack);
 }
 
+Action AddChunk(CLI::App& app, Target& target) {
+  const auto flags = std::make_shared<commands::ChunkFlags>();
+  CLI::App& command =
+      AddClient(app, "chunk", "Cut documents into passages that fit a model",
+                "  tokenfeed chunk -t ./model --max-tokens 256 manual.md\n"
+                "  tokenfeed chunk -t ./model --max-tokens 512 --prefix 'passage: ' posts.parquet",
+                target);
+  AddArguments(
+      command, "FILE", flags->input.files,
+      "Files of records, or text files that are each one document. Default: standard input");
+  AddTextFlags(command, flags->input, flags->chunking.add_special_tokens);
+  command
+      .add_option("--max-tokens", flags->chunking.max_tokens,
+                  "The most in a chunk, with its prefix and special tokens")
+      ->type_name("N")
+      ->check(Between(1, INT32_MAX))
+      ->required();
+  command
+      .add_option("--overlap-tokens", flags->chunking.overlap_tokens,
+                  "The most that a chunk shares with the one before")
+      ->type_name("N");
+  command.add_option("--prefix", flags->chunking.prefix, "What the model gets before each chunk")
+      ->type_name("TEXT");
+  return ClientAction(command, target, flags, commands::ShowChunks);
+}
+
 Action AddChat(CLI::App& app, Target& target) {
   const auto flags = std::make_shared<commands::ChatFlags>();
   CLI::App& command =
@@ -192,7 +218,7 @@ CLI::Option* AddChatFlags(CLI::App& command, ChatOptions& options, Target& targe
 }
 
 void AddClientCommands(CLI::App& app, Target& target, std::vector<Action>& actions) {
-  for (const auto add : {AddEncode, AddDecode, AddCount, AddPack, AddChat})
+  for (const auto add : {AddEncode, AddDecode, AddCount, AddPack, AddChunk, AddChat})
     actions.push_back(add(app, target));
 }
 

@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
 #include <csignal>
 #include <cstdlib>
 #include <initializer_list>
@@ -17,12 +19,13 @@
 #include "core/base/status.h"
 #include "core/hub/options.h"
 #include "server/cli/private_socket.h"
-#include "server/cli/sources.h"
+#include "server/cli/roster.h"
 #include "server/runtime/guarded.h"
 #include "server/runtime/heap_trimmer.h"
 #include "server/runtime/log.h"
 #include "server/runtime/machine.h"
 #include "server/runtime/process.h"
+#include "server/runtime/ticker.h"
 #include "server/transport/library_logs.h"
 #include "server/transport/server.h"
 
@@ -38,12 +41,12 @@ void ExitOnStopSignals() {
   std::signal(SIGPIPE, SIG_IGN);
 }
 
-// For this thread and those that it will start, so that only sigwait sees them.
-sigset_t BlockSignals(std::initializer_list<int> numbers) {
+// For this thread and those that it will start, so that only sigwait sees those that are blocked.
+sigset_t MaskSignals(int how, std::initializer_list<int> numbers) {
   sigset_t signals;
   sigemptyset(&signals);
   for (const int number : numbers) sigaddset(&signals, number);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  pthread_sigmask(how, &signals, nullptr);
   return signals;
 }
 
@@ -87,21 +90,70 @@ absl::StatusOr<ServerOptions> ReadFlags(const ServeFlags& flags) {
   if (!flags.health_address.empty()) {
     TF_ASSIGN_OR_RETURN(options.health_address, Address::Parse(flags.health_address));
   }
+  if (!flags.http_address.empty()) {
+    TF_ASSIGN_OR_RETURN(options.http_address, Address::Parse(flags.http_address));
+  }
+  if (flags.slow_call != absl::InfiniteDuration()) options.slow_call = flags.slow_call;
+  if (options.addresses.empty()) return InvalidArgument("--listen needs a value");
+  return options;
+}
+
+absl::StatusOr<std::unique_ptr<Roster>> ReadRoster(const ServeFlags& flags,
+                                                   const ServerOptions& options) {
+  constexpr size_t kLeastThreads = 4;  // Some may be waiting for the Hub.
   // A private server has one tokenizer, so a comma is a part of its path.
   const std::vector<std::string> whole = {absl::StrJoin(flags.tokenizers, ",")};
   TF_ASSIGN_OR_RETURN(auto sources, ParseSources(flags.private_to ? whole : flags.tokenizers));
-  if (sources.empty() || options.addresses.empty()) {
-    return InvalidArgument("--tokenizer and --listen each need a value");
+  return std::make_unique<Roster>(
+      Roster::Options{.fixed = std::move(sources),
+                      .file = flags.private_to ? "" : flags.tokenizers_file,
+                      .chat_templates = flags.chat_templates,
+                      .threads = std::max(kLeastThreads, options.workers),
+                      .max_memory = options.limits.max_memory});
+}
+
+// Has the server follow --tokenizers-file for as long as the process lasts. Setting the result has
+// it read all again.
+std::shared_ptr<std::atomic<bool>> StartFollowing(std::unique_ptr<Roster> roster, Server& server) {
+  auto afresh = std::make_shared<std::atomic<bool>>();
+  StartTicker(absl::Milliseconds(500), [roster = std::move(roster), &server, afresh] {
+    roster->Follow(server.catalog(), afresh->exchange(false));
+  }).detach();
+  return afresh;
+}
+
+void LogStart(const Server& server, const ServerOptions& options) {
+  if (const auto& address = server.metrics_address()) {
+    Log(Severity::kInfo, absl::StrFormat("metrics at http://%s/metrics", address->ToString()));
   }
-  TF_RETURN_IF_ERROR(AssignChatTemplates(flags.chat_templates, sources));
-  TF_ASSIGN_OR_RETURN(options.tokenizers, LoadSources(sources));
-  return options;
+  if (const auto& address = server.health_address()) {
+    Log(Severity::kInfo, "health checks on " + address->ToString());
+  }
+  if (const auto& address = server.http_address())
+    Log(Severity::kInfo, "HTTP on " + address->ToString());
+  const Limits& limits = options.limits;
+  Log(Severity::kInfo,
+      absl::StrFormat(
+          "--max-memory is %d MiB, of which calls may take %d MiB; --max-inflight-bytes "
+          "is %d MiB, and --max-streams %d",
+          limits.max_memory >> 20, server.memory_budget() >> 20, limits.max_inflight_bytes >> 20,
+          limits.max_streams));
+  if (server.memory_budget() < limits.max_request_bytes / 2) {
+    Log(Severity::kWarning,
+        "--max-memory leaves so little room that a large request may take the process past it "
+        "while arriving");
+  }
+  for (const Address& address : server.addresses()) {
+    Log(Severity::kInfo,
+        absl::StrFormat("serving on %s with %d workers", address.ToString(), options.workers));
+  }
 }
 
 // The socket is the only way in, and its folder the only guard, whatever the variables say that the
 // parent has for other servers.
 void MakePrivate(const PrivateSocket& socket, ServerOptions& options) {
   options.addresses = {socket.address()};
+  options.http_address.reset();
   options.metrics_address.reset();
   options.health_address.reset();
   options.tls = {};
@@ -115,7 +167,8 @@ void MakePrivate(const PrivateSocket& socket, ServerOptions& options) {
 std::filesystem::path DefaultCacheFolder() { return hub::UserCacheFolder() / "tokenfeed"; }
 
 absl::Status Serve(const ServeFlags& flags) {
-  BlockSignals({SIGHUP});  // One that comes during start-up waits until the server is serving.
+  MaskSignals(SIG_BLOCK,
+              {SIGHUP});  // One that comes during start-up waits until the server is serving.
   ExitOnStopSignals();
   SetLogFormat(flags.log_format);
   CaptureLibraryLogs();
@@ -128,34 +181,23 @@ absl::Status Serve(const ServeFlags& flags) {
   TF_ASSIGN_OR_RETURN(ServerOptions options, ReadFlags(flags));
   if (socket) MakePrivate(*socket, options);
   HeapTrimmer::BoundArenas(options.workers, options.limits.max_memory);
-  const sigset_t signals = BlockSignals({SIGTERM, SIGINT, SIGHUP, kListenerLost});
+  const sigset_t signals = MaskSignals(SIG_BLOCK, {SIGTERM, SIGINT, SIGHUP, kListenerLost});
+  TF_ASSIGN_OR_RETURN(std::unique_ptr<Roster> roster, ReadRoster(flags, options));
+  options.load = [&](Catalog& catalog) {
+    MaskSignals(SIG_UNBLOCK, {SIGTERM, SIGINT});  // A download may take long.
+    const absl::Status status = roster->Load(catalog);
+    MaskSignals(SIG_BLOCK, {SIGTERM, SIGINT});
+    return status;
+  };
   TF_ASSIGN_OR_RETURN(auto server, Guarded([&] { return Server::Start(options); }));
-  if (const auto& address = server->metrics_address()) {
-    Log(Severity::kInfo, absl::StrFormat("metrics at http://%s/metrics", address->ToString()));
-  }
-  if (const auto& address = server->health_address()) {
-    Log(Severity::kInfo, "health checks on " + address->ToString());
-  }
-  const Limits& limits = options.limits;
-  Log(Severity::kInfo,
-      absl::StrFormat(
-          "--max-memory is %d MiB, of which calls may take %d MiB; --max-inflight-bytes "
-          "is %d MiB, and --max-streams %d",
-          limits.max_memory >> 20, server->memory_budget() >> 20, limits.max_inflight_bytes >> 20,
-          limits.max_streams));
-  if (server->memory_budget() < limits.max_request_bytes / 2) {
-    Log(Severity::kWarning,
-        "--max-memory leaves so little room that a large request may take the process past it "
-        "while arriving");
-  }
-  for (const Address& address : server->addresses()) {
-    Log(Severity::kInfo,
-        absl::StrFormat("serving on %s with %d workers", address.ToString(), options.workers));
-  }
+  const bool follows = !socket && !flags.tokenizers_file.empty();
+  const auto afresh = follows ? StartFollowing(std::move(roster), *server) : nullptr;
+  LogStart(*server, options);
   if (socket) std::cout << socket->address().ToString() << '\n' << std::flush;
   int number = 0;
   while (sigwait(&signals, &number) == 0 && number == SIGHUP) {
     server->ReloadTls();
+    if (afresh) *afresh = true;
     Log(Severity::kInfo, "SIGHUP: any TLS files have been read again");
   }
   Log(Severity::kInfo, "stopping");

@@ -19,8 +19,10 @@ namespace tokenfeed::server {
 
 struct ServeFlags {
   std::vector<std::string> tokenizers;
+  std::string tokenizers_file;
   std::vector<std::string> chat_templates;
   std::vector<std::string> addresses = {"127.0.0.1:50051"};
+  std::string http_address;
   std::string metrics_address = "127.0.0.1:9464";
   std::string health_address;
   std::optional<size_t> threads;
@@ -39,14 +41,15 @@ struct ServeFlags {
   absl::Duration grace_period = absl::Seconds(25);
   absl::Duration max_connection_age = absl::InfiniteDuration();
   LogFormat log_format = LogFormat::kText;
+  absl::Duration slow_call = absl::InfiniteDuration();  // Infinite: no call is logged.
   std::optional<pid_t> private_to;
 };
 
 std::filesystem::path DefaultCacheFolder();
 
 // `tokenfeed serve`: returns after SIGTERM or SIGINT, or if the server cannot start or listen.
-// SIGHUP has it read the TLS files again. It takes over the process's signals, so no other thread
-// may exist yet.
+// SIGHUP has it read the TLS files and --tokenizers-file again. It takes over the process's
+// signals, so no other thread may exist yet.
 absl::Status Serve(const ServeFlags& flags);
 
 }  // namespace tokenfeed::server

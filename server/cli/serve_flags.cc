@@ -83,8 +83,13 @@ void AddServeFlags(CLI::App& serve, ServeFlags& flags) {
   AddFlag(serve, "tokenizer", flags.tokenizers, "[NAME=]SOURCE",
           "A folder, a file, or a Hugging Face Hub name with an optional @revision. Repeat it to "
           "serve several; the first is the default")
-      ->delimiter(',')
-      ->required();
+      ->delimiter(',');
+  AddFlag(serve, "tokenizers-file", flags.tokenizers_file, "FILE",
+          "More tokenizers, one [NAME=]SOURCE a line. It is read again on a change, and on SIGHUP");
+  serve.parse_complete_callback([&] {
+    if (flags.tokenizers.empty() && flags.tokenizers_file.empty())
+      throw CLI::RequiredError("--tokenizer or --tokenizers-file");
+  });
   AddFlag(serve, "chat-template", flags.chat_templates, "[NAME=]FILE",
           "A Jinja file, as the default template of the tokenizer NAME or of all. With any other "
           "NAME, it is a template that requests can name. May be repeated")
@@ -96,6 +101,8 @@ void AddServeFlags(CLI::App& serve, ServeFlags& flags) {
   AddFlag(serve, "listen", flags.addresses, "ADDRESS", "HOST:PORT or unix:PATH. May be repeated")
       ->delimiter(',')
       ->default_str(flags.addresses.front());
+  AddFlag(serve, "http-listen", flags.http_address, "ADDRESS",
+          "Also serve HTTP here: vLLM's endpoints for tokenizing, and each unary RPC as JSON");
   AddFlag(serve, "metrics-listen", flags.metrics_address, "HOST:PORT", "Where /metrics is served")
       ->capture_default_str();
   AddFlag(serve, "health-listen", flags.health_address, "ADDRESS",
@@ -104,7 +111,8 @@ void AddServeFlags(CLI::App& serve, ServeFlags& flags) {
           "Workers, which all calls share. Default: the usable CPUs")
       ->check(Between(1, kMaxThreads));
   AddFlag(serve, "word-cache-bytes", flags.word_cache_bytes, "SIZE",
-          "The word caches' budget over all tokenizers and workers. Default: 32MiB for each worker "
+          "The word caches' budget, which tokenizers share by their use. Default: 32MiB for each "
+          "worker "
           "and tokenizer, at most 512MiB and an eighth of --max-memory")
       ->transform(Size())
       ->check(Between(0, kMaxWordCacheBytes));
@@ -118,6 +126,7 @@ void AddServeFlags(CLI::App& serve, ServeFlags& flags) {
                        "How standard error is written")
       ->envname(VariableFor("log-format"))
       ->default_str("text");
+  AddTime(serve, "log-slow-calls", flags.slow_call, "Log each call that takes this long, or fails");
   AddFlag(serve, "data-root", flags.data_root, "DIR|URL",
           "The folder, or the s3://BUCKET/PREFIX, that data sets are read from. Without it, they "
           "are off");

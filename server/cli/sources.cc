@@ -5,14 +5,10 @@
 #include <system_error>
 #include <utility>
 
-#include "absl/time/clock.h"
-
 #include "core/base/file.h"
 #include "core/base/status.h"
 #include "core/formats/load.h"
-#include "core/hub/source.h"
 #include "core/text/utf8.h"
-#include "server/runtime/log.h"
 
 namespace tokenfeed::server {
 namespace {
@@ -22,39 +18,6 @@ TokenizerSource Split(const std::string& flag) {
   std::error_code ignored;
   if (equals == std::string::npos || std::filesystem::exists(flag, ignored)) return {flag, flag};
   return {flag.substr(0, equals), flag.substr(equals + 1)};
-}
-
-hub::Options HubOptions() {
-  hub::Options options = hub::Options::FromEnvironment();
-  options.on_warning = [](std::string_view warning) { Log(Severity::kWarning, warning); };
-  options.on_progress = [last = absl::InfinitePast()](const hub::Progress& progress) mutable {
-    if (!progress.done && absl::Now() - last < absl::Seconds(1)) return;
-    last = absl::Now();
-    const std::string total = progress.done || progress.total_bytes == 0
-                                  ? ""
-                                  : absl::StrFormat(" of %d", progress.total_bytes);
-    Log(Severity::kInfo,
-        absl::StrFormat("%s %s of %s: %d%s bytes", progress.done ? "downloaded" : "downloading",
-                        progress.file, progress.model, progress.bytes, total));
-  };
-  return options;
-}
-
-absl::StatusOr<NamedTokenizer> Load(const TokenizerSource& source, const hub::Options& options) {
-  const absl::Time start = absl::Now();
-  TF_ASSIGN_OR_RETURN(const std::filesystem::path path, ResolveSource(source.source, options));
-  TF_ASSIGN_OR_RETURN(NamedTokenizer named, LoadResolved(source, path));
-  Log(Severity::kInfo, absl::StrFormat("loaded %s, with %d tokens, in %d ms", Quoted(source.name),
-                                       named.tokenizer->info().vocab_size,
-                                       absl::ToInt64Milliseconds(absl::Now() - start)));
-  for (const auto& [name, file] : source.chat_templates) {
-    Log(Severity::kInfo,
-        absl::StrFormat("%s: the chat template %s is %s", Quoted(source.name), Quoted(name), file));
-  }
-  for (const std::string& warning : named.Warnings()) {
-    Log(Severity::kWarning, absl::StrFormat("%s: %s", Quoted(source.name), warning));
-  }
-  return named;
 }
 
 }  // namespace
@@ -117,15 +80,6 @@ absl::StatusOr<NamedTokenizer> LoadResolved(const TokenizerSource& source,
     chat.unreadable.erase("tool_use");
   }
   return NamedTokenizer::Create(source.name, std::move(tokenizer), chat);
-}
-
-absl::StatusOr<std::vector<NamedTokenizer>> LoadSources(std::span<const TokenizerSource> sources) {
-  const hub::Options options = HubOptions();
-  std::vector<NamedTokenizer> tokenizers;
-  for (const TokenizerSource& source : sources) {
-    TF_ASSIGN_OR_RETURN(tokenizers.emplace_back(), Load(source, options));
-  }
-  return tokenizers;
 }
 
 }  // namespace tokenfeed::server

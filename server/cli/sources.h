@@ -10,7 +10,7 @@
 
 #include "absl/status/statusor.h"
 
-#include "server/runtime/catalog.h"
+#include "server/runtime/served_tokenizer.h"
 
 namespace tokenfeed::server {
 
@@ -36,8 +36,5 @@ absl::Status AssignChatTemplates(std::span<const std::string> flags,
 // `path` is what ResolveSource made of the source.
 absl::StatusOr<NamedTokenizer> LoadResolved(const TokenizerSource& source,
                                             const std::filesystem::path& path);
-
-// Downloads what it must, and logs its progress and each tokenizer's warnings.
-absl::StatusOr<std::vector<NamedTokenizer>> LoadSources(std::span<const TokenizerSource> sources);
 
 }  // namespace tokenfeed::server

@@ -40,7 +40,7 @@ absl::Status RunInProcess(const Target& target, Command command) {
                     .max_reply_bytes = Limits::kMaxMessageBytes,
                     .max_inflight_bytes = uint64_t{1} << 50};
   TF_ASSIGN_OR_RETURN(auto server,
-                      Server::Start({.tokenizers = {named},
+                      Server::Start({.load = Serving({named}),
                                      .workers = UsableCpus(),
                                      .word_cache_bytes = UsableCpus() * kCacheBytesPerCpu,
                                      .limits = none}));

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 
 #include "core/base/status.h"
 #include "server/commands/chat_records.h"
@@ -59,9 +58,8 @@ absl::Status ShowChats(const ChatFlags& flags, const Client& client) {
     const absl::StatusOr<ChatView> view =
         chat.ok() ? client.View(*chat, flags.options) : chat.status();
     if (view.ok()) return output.Write(std::exchange(gap, "\n") + Draw(output, place, *view));
-    absl::string_view reason = view.status().message();
-    if (chat.ok() && !absl::ConsumePrefix(&reason, "input 0: ")) return view.status();
-    Complain("error", SafeFormat("%s: %s", place, reason));
+    if (chat.ok() && !InputAtFault(view.status())) return view.status();
+    Complain("error", SafeFormat("%s: %s", place, view.status().message()));
     ++bad;
     return absl::OkStatus();
   };

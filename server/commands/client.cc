@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/cord.h"
 #include "absl/time/clock.h"
 #include "grpcpp/channel.h"
 
@@ -22,6 +23,21 @@ bool IsWorthRetrying(grpc::StatusCode code) {
   return code == grpc::StatusCode::UNAVAILABLE || code == grpc::StatusCode::CANCELLED;
 }
 
+constexpr const char* kInputPayload = "tokenfeed/input";
+
+// The first input that was skipped is an error.
+template <typename Response>
+absl::StatusOr<Response> WithNoneSkipped(Response response) {
+  if constexpr (requires { response.skipped(0); }) {
+    if (!response.skipped().empty()) {
+      absl::Status status = absl::InvalidArgumentError(response.skipped(0).reason());
+      status.SetPayload(kInputPayload, absl::Cord(std::to_string(response.skipped(0).index())));
+      return status;
+    }
+  }
+  return response;
+}
+
 template <typename Request, typename Response>
 absl::StatusOr<Response> Call(const std::shared_ptr<grpc::Channel>& channel,
                               grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
@@ -33,7 +49,7 @@ absl::StatusOr<Response> Call(const std::shared_ptr<grpc::Channel>& channel,
     grpc::ClientContext context;
     Response response;
     const grpc::Status status = (stub.*method)(&context, request, &response);
-    if (status.ok()) return response;
+    if (status.ok()) return WithNoneSkipped(std::move(response));
     if (!IsWorthRetrying(status.error_code()) || absl::Now() >= last_try) {
       return absl::Status(static_cast<absl::StatusCode>(status.error_code()),
                           status.error_message());
@@ -46,6 +62,7 @@ template <typename Request>
 Request RequestFor(const std::string& tokenizer, const StringList& texts, bool add_special_tokens) {
   Request request;
   request.set_tokenizer(tokenizer);
+  request.set_skip_bad_inputs(true);
   request.mutable_options()->set_add_special_tokens(add_special_tokens);
   for (size_t i = 0; i < texts.size(); ++i) request.add_inputs()->set_text(std::string(texts[i]));
   return request;
@@ -75,6 +92,11 @@ std::vector<T> Elements(const v1::Tensor& tensor) {
 }
 
 }  // namespace
+
+std::optional<size_t> InputAtFault(const absl::Status& status) {
+  const auto index = status.GetPayload(kInputPayload);
+  return index ? std::optional(std::stoull(std::string(*index))) : std::nullopt;
+}
 
 absl::Status Client::Encode(const StringList& texts, bool add_special_tokens,
                             absl::FunctionRef<void(size_t, const Tokens&)> visit) const {
@@ -116,6 +138,22 @@ absl::StatusOr<std::vector<uint32_t>> Client::CountEndingIn(uint32_t last, const
   return counts;
 }
 
+absl::StatusOr<std::vector<Passage>> Client::Chunk(const StringList& texts,
+                                                   const ChunkingOptions& options) const {
+  auto request = RequestFor<v1::ChunkRequest>(tokenizer_, texts, options.add_special_tokens);
+  request.mutable_options()->set_offset_unit(v1::OFFSET_UNIT_UTF8_BYTES);
+  request.mutable_chunking()->set_max_tokens(options.max_tokens);
+  request.mutable_chunking()->set_overlap_tokens(options.overlap_tokens);
+  request.mutable_chunking()->set_prefix(options.prefix);
+  TF_ASSIGN_OR_RETURN(const auto response, Call(channel_, &Stub::Chunk, request));
+  std::vector<Passage> passages;
+  for (const v1::TextChunk& chunk : response.chunks()) {
+    passages.push_back(
+        {chunk.input_index(), {chunk.span().start(), chunk.span().end()}, chunk.tokens()});
+  }
+  return passages;
+}
+
 absl::StatusOr<ChatView> Client::View(const Chat& chat, const ChatOptions& options) const {
   v1::RenderChatRequest render;
   render.set_tokenizer(tokenizer_);
@@ -125,21 +163,23 @@ absl::StatusOr<ChatView> Client::View(const Chat& chat, const ChatOptions& optio
   message.set_variables_json(std::string(chat.variables));
   render.mutable_options()->set_offset_unit(v1::OFFSET_UNIT_UTF8_BYTES);
   Describe(options, *render.mutable_options()->mutable_chat());
-  TF_ASSIGN_OR_RETURN(const auto rendered, Call(channel_, &Stub::RenderChat, render));
-  const v1::RenderedChat& report = rendered.chats(0);
-  ChatView view{.text = report.text(),
-                .tokens = report.tokens(),
-                .dropped_messages = static_cast<size_t>(report.dropped_messages_size()),
-                .warnings = {report.warnings().begin(), report.warnings().end()}};
 
   v1::CollateRequest collate;
   collate.set_tokenizer(tokenizer_);
+  collate.set_skip_bad_inputs(true);
   *collate.mutable_inputs() = render.inputs();
   *collate.mutable_options() = render.options();
   collate.mutable_options()->add_fields(v1::FIELD_LABELS);
   collate.mutable_options()->add_fields(v1::FIELD_OFFSETS);
   collate.mutable_collation()->mutable_unpadded();
   TF_ASSIGN_OR_RETURN(const auto collated, Call(channel_, &Stub::Collate, collate));
+
+  TF_ASSIGN_OR_RETURN(const auto rendered, Call(channel_, &Stub::RenderChat, render));
+  const v1::RenderedChat& report = rendered.chats(0);
+  ChatView view{.text = report.text(),
+                .tokens = report.tokens(),
+                .dropped_messages = static_cast<size_t>(report.dropped_messages_size()),
+                .warnings = {report.warnings().begin(), report.warnings().end()}};
   const std::vector<int32_t> labels = Elements<int32_t>(collated.batch().labels());
   const std::vector<Span> offsets = Elements<Span>(collated.batch().offsets());
   for (size_t i = 0; i < labels.size(); ++i) {
@@ -157,6 +197,7 @@ absl::StatusOr<std::vector<std::string>> Client::Decode(
   v1::CountTokensRequest check;
   v1::DecodeRequest request;
   check.set_tokenizer(tokenizer_);
+  check.set_skip_bad_inputs(true);
   request.set_tokenizer(tokenizer_);
   request.set_skip_special_tokens(skip_special_tokens);
   for (const std::vector<uint32_t>& ids : sequences) {

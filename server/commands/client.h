@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,6 +15,7 @@
 
 #include "core/base/string_list.h"
 #include "core/chat/chat.h"
+#include "core/chunking/chunker.h"
 #include "core/text/span.h"
 
 namespace grpc {
@@ -40,9 +42,17 @@ struct ChatView {
   std::vector<std::string> warnings;
 };
 
+struct Passage {
+  size_t input_index = 0;
+  Span span;  // In bytes.
+  uint32_t tokens = 0;
+};
+
+// The position of the input that an error of the client is about, if it is about one.
+std::optional<size_t> InputAtFault(const absl::Status& status);
+
 // The calls that the commands make to one tokenizer, without gRPC's slow headers. A call that finds
-// the server unavailable or stopping is repeated for a moment. An error about one input starts
-// "input N: ".
+// the server unavailable or stopping is repeated for a moment.
 class Client {
  public:
   // An empty name is the server's first tokenizer.
@@ -58,6 +68,9 @@ class Client {
   // The same, with `last` appended to each text that has tokens and ends in another.
   absl::StatusOr<std::vector<uint32_t>> CountEndingIn(uint32_t last, const StringList& texts,
                                                       bool add_special_tokens) const;
+
+  absl::StatusOr<std::vector<Passage>> Chunk(const StringList& texts,
+                                             const ChunkingOptions& options) const;
 
   absl::StatusOr<ChatView> View(const Chat& chat, const ChatOptions& options) const;
 

@@ -44,6 +44,11 @@ struct PackFlags {
   bool append_eos = false;
 };
 
+struct ChunkFlags {
+  InputFlags input{.whole_texts = true};
+  ChunkingOptions chunking;
+};
+
 struct ChatFlags {
   std::vector<std::string> files;  // With none, standard input is read.
   std::string key = "messages";
@@ -54,6 +59,7 @@ absl::Status Encode(const EncodeFlags& flags, const Client& client);
 absl::Status Count(const CountFlags& flags, const Client& client);
 absl::Status Decode(const DecodeFlags& flags, const Client& client);
 absl::Status Pack(const PackFlags& flags, const Client& client);
+absl::Status ShowChunks(const ChunkFlags& flags, const Client& client);
 // A bad conversation is reported, and fails the command once the others have been shown.
 absl::Status ShowChats(const ChatFlags& flags, const Client& client);
 

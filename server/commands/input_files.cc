@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/base/status.h"
+#include "core/records/content.h"
 #include "core/records/json_record.h"
 #include "core/records/piece_reader.h"
 #include "core/storage/folder.h"
@@ -42,7 +43,7 @@ absl::StatusOr<FileFormat> FormatOf(const std::string& path, const InputFlags& f
   if (path != "-" && !flags.syntax) {
     absl::StatusOr<FileFormat> format = FileFormat::Of(path);
     if (format.ok() && (!flags.key || format->syntax != Syntax::kText)) return format;
-    if (!flags.key)
+    if (!flags.key && !flags.whole_texts)
       return InvalidArgument("%s; for any other name, give --input-format",
                              format.status().message());
   }
@@ -66,6 +67,29 @@ absl::Status Examine(const std::string& path, std::vector<InputSource>& sources)
   TF_ASSIGN_OR_RETURN(std::vector<DataFile> files, storage->List({&path, 1}));
   for (DataFile& file : files) sources.push_back({.file = std::move(file), .storage = storage});
   return absl::OkStatus();
+}
+
+absl::Status ReadWhole(const InputSource& source, ChunkPlace& place, TakeChunk take) {
+  constexpr size_t kStepBytes = 1 << 20;
+  constexpr size_t kMostBytes = 1 << 30;
+  TF_ASSIGN_OR_RETURN(const std::unique_ptr<InputFile> file, source.Open());
+  Content content(*file, source.format.compression, {});
+  Buffer<char> bytes;
+  for (absl::StatusOr<size_t> count = kStepBytes; *count == kStepBytes;) {
+    count = content.Append(kStepBytes, bytes);
+    if (bytes.size() > kMostBytes)
+      count = InvalidArgument("a document may have %d bytes", kMostBytes);
+    TF_RETURN_IF_ERROR(WithContext(source.name(), count.status()));
+  }
+  std::string_view text(bytes.data(), bytes.size());
+  TF_RETURN_IF_ERROR(WithContext(source.name(), CheckOpening(text.substr(0, kStepBytes))));
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  Records records;
+  records.Add(Records::Kind::kText, text);
+  records.End({.line = 1});
+  place = {source.name(), 0, place.bytes_read + content.TakeStoredBytes(), place.bytes_total};
+  TF_RETURN_IF_ERROR(take(place, records));
+  return file->CheckUnchanged();
 }
 
 absl::Status ReadSource(const InputSource& source, std::span<const Key> keys, ChunkPlace& place,
@@ -106,8 +130,11 @@ absl::Status ReadChunks(std::span<const std::string> paths, const InputFlags& fl
     place.bytes_total += source.file.stamp.size;
   }
   if (!std::ranges::all_of(sources, &InputSource::has_size)) place.bytes_total = 0;
-  for (const InputSource& source : sources)
-    TF_RETURN_IF_ERROR(ReadSource(source, keys, place, take));
+  for (const InputSource& source : sources) {
+    const bool is_whole = flags.whole_texts && source.format.syntax == Syntax::kText;
+    TF_RETURN_IF_ERROR(is_whole ? ReadWhole(source, place, take)
+                                : ReadSource(source, keys, place, take));
+  }
   return absl::OkStatus();
 }
 

@@ -26,6 +26,8 @@ struct InputFlags {
   // Default: as a file's name says. Standard input is text, and with a key any text is JSON Lines.
   std::optional<Syntax> syntax;
   std::optional<std::string> key;
+  // A text file is one record rather than one a line, and so is a file whose name tells nothing.
+  bool whole_texts = false;
 };
 
 inline constexpr std::string_view kStandardInput = "<stdin>";

@@ -2,14 +2,11 @@
 
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <utility>
-
-#include "absl/strings/numbers.h"
-#include "absl/strings/strip.h"
 
 #include "core/base/status.h"
 #include "core/text/utf8.h"
+#include "server/commands/client.h"
 #include "server/commands/terminal.h"
 
 namespace tokenfeed::commands {
@@ -75,14 +72,8 @@ class RecordReader {
   }
 
   absl::Status WithPlace(const absl::Status& status) const {
-    absl::string_view message = status.message();
-    if (!absl::ConsumePrefix(&message, "input ")) return status;
-    const size_t colon = std::min(message.find(':'), message.size());
-    size_t index = 0;
-    if (!absl::SimpleAtoi(message.substr(0, colon), &index) || index >= texts_.texts.size()) {
-      return status;
-    }
-    return Error(status.code(), "%s%s", texts_.PlaceOf(index), message.substr(colon));
+    const std::optional<size_t> index = InputAtFault(status);
+    return index ? WithContext(texts_.PlaceOf(*index), status) : status;
   }
 
   const InputFlags& flags_;

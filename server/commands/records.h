@@ -23,8 +23,8 @@ struct Texts : ChunkPlace {
   std::string PlaceOf(size_t index) const;
 };
 
-// Calls `take` with one batch after another, and stops at the first error. One of its errors that
-// starts "input N: " is given that record's place instead.
+// Calls `take` with one batch after another, and stops at the first error. A client's error about
+// one input is given that record's place.
 absl::Status ReadRecords(const InputFlags& flags,
                          absl::FunctionRef<absl::Status(const Texts&)> take);
 

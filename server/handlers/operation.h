@@ -21,7 +21,7 @@ namespace tokenfeed::server {
 
 // What an operation works with, for the length of one step.
 struct Call {
-  Catalog& catalog;
+  Catalog::View& catalog;
   const Limits& limits;
   Executor& executor;
 };
@@ -54,6 +54,8 @@ class Stream {
   // When Next will have something to give even without a request. It never moves to an earlier time
   // but from the infinite future. After End, the stream lasts until it is there again.
   virtual absl::Time due() const { return absl::InfiniteFuture(); }
+  // Whether it takes no more requests. The call then ends once Next has nothing to give.
+  virtual bool is_over() const { return false; }
   // About how much of the requests it keeps from one step to the next.
   virtual uint64_t held_bytes() const { return 0; }
 };

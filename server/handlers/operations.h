@@ -24,7 +24,8 @@ Answer<TokenCounts> CountTokens(const WithInputs<v1::CountTokensRequest>& reques
                                 const Call& call);
 Answer<ChatReports> RenderChat(const WithInputs<v1::RenderChatRequest>& request, const Call& call);
 Answer<DecodedTexts> Decode(const WithSequences& request, const Call& call);
-Answer<CollatedBatch> Collate(const WithInputs<v1::CollateRequest>& request, const Call& call);
+Answer<ChunkedInputs> Chunk(const WithInputs<v1::ChunkRequest>& request, const Call& call);
+Answer<CollatedInputs> Collate(const WithInputs<v1::CollateRequest>& request, const Call& call);
 Answer<PackedInputs> Pack(const WithInputs<v1::PackRequest>& request, const Call& call);
 
 using PieceStream = StreamOf<v1::DecodeStreamRequest, DecodedPiece>;

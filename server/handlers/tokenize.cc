@@ -1,8 +1,9 @@
 #include "server/handlers/tokenize.h"
 
+#include <algorithm>
 #include <utility>
 
-#include "core/base/work_context.h"
+#include "core/base/pacing.h"
 #include "core/collation/excerpt.h"
 #include "server/messages/chat_reader.h"
 
@@ -95,19 +96,31 @@ absl::StatusOr<std::vector<absl::StatusOr<EncodedInput>>> TokenizeEach(const Inp
   return results;
 }
 
-absl::StatusOr<std::vector<EncodedInput>> TokenizeAll(const InputList& list,
-                                                      ServedTokenizer& served,
-                                                      const InputOptions& options,
-                                                      Executor& executor) {
-  TF_ASSIGN_OR_RETURN(auto results, TokenizeEach(list, served, options, executor));
-  std::vector<EncodedInput> inputs;
-  inputs.reserve(results.size());
-  for (absl::StatusOr<EncodedInput>& result : results) {
-    CheckpointAt(inputs.size());
-    if (!result.ok()) return AtInput(inputs.size(), result.status());
-    inputs.push_back(*std::move(result));
+uint64_t GoodInputs::PositionOf(uint64_t index) const {
+  const auto comes_before = [&](const SkippedInput& each) {
+    return each.index - (&each - skipped.data()) <= index;
+  };
+  return index + (std::ranges::partition_point(skipped, comes_before) - skipped.begin());
+}
+
+absl::StatusOr<GoodInputs> KeepGood(std::vector<absl::StatusOr<EncodedInput>> results,
+                                    bool skip_bad, CheckInput check) {
+  GoodInputs good;
+  good.inputs.reserve(results.size());
+  for (size_t i = 0; i < results.size(); ++i) {
+    CheckpointAt(i);
+    const absl::Status fault =
+        results[i].ok() && skip_bad ? check(*results[i]) : results[i].status();
+    if (fault.ok()) {
+      good.inputs.push_back(*std::move(results[i]));
+    } else if (skip_bad && absl::IsInvalidArgument(fault)) {
+      PacedMakeRoom(good.skipped);
+      good.skipped.push_back({i, std::string(fault.message())});
+    } else {
+      return AtInput(i, fault);
+    }
   }
-  return inputs;
+  return good;
 }
 
 }  // namespace tokenfeed::server

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -11,6 +12,7 @@
 
 #include "core/base/status.h"
 #include "core/chat/renderer.h"
+#include "core/packing/packer.h"
 #include "server/handlers/operation.h"
 #include "server/messages/option_reader.h"
 #include "server/messages/requests.h"
@@ -43,20 +45,31 @@ absl::StatusOr<std::vector<absl::StatusOr<EncodedInput>>> TokenizeEach(const Inp
                                                                        const InputOptions& options,
                                                                        Executor& executor);
 
-// The first bad input is an error that names its position.
-absl::StatusOr<std::vector<EncodedInput>> TokenizeAll(const InputList& list,
-                                                      ServedTokenizer& served,
-                                                      const InputOptions& options,
-                                                      Executor& executor);
+// A unary request's inputs.
+struct GoodInputs {
+  // The position in the request of `inputs[index]`.
+  uint64_t PositionOf(uint64_t index) const;
 
-// The same for a unary request, whose message has `options`.
+  std::vector<EncodedInput> inputs;
+  std::vector<SkippedInput> skipped;  // The others, in order.
+};
+
+// Tells what else is wrong with an input that has been tokenized.
+using CheckInput = absl::FunctionRef<absl::Status(const EncodedInput&)>;
+
+// With `skip_bad`, inputs that are bad or fail `check` are skipped. Otherwise the first bad one is
+// an error that names its position, and `check` is left to the caller.
+absl::StatusOr<GoodInputs> KeepGood(std::vector<absl::StatusOr<EncodedInput>> results,
+                                    bool skip_bad, CheckInput check);
+
+// The same for a unary request, whose message has `options` and `skip_bad_inputs`.
 template <typename Message>
-absl::StatusOr<std::vector<EncodedInput>> Tokenize(const WithInputs<Message>& request,
-                                                   ServedTokenizer& served, FieldSet fields,
-                                                   const Call& call) {
+absl::StatusOr<GoodInputs> Tokenize(const WithInputs<Message>& request, ServedTokenizer& served,
+                                    FieldSet fields, CheckInput check, const Call& call) {
   TF_ASSIGN_OR_RETURN(const InputOptions options,
                       ReadInputOptions(request.message.options(), fields, served, call.limits));
-  return TokenizeAll(request.list, served, options, call.executor);
+  TF_ASSIGN_OR_RETURN(auto results, TokenizeEach(request.list, served, options, call.executor));
+  return KeepGood(std::move(results), request.message.skip_bad_inputs(), check);
 }
 
 }  // namespace tokenfeed::server

@@ -113,4 +113,8 @@ void Write(int field, const SkippedInput& skipped, MessageWriter& out) {
   });
 }
 
+void Write(int field, const std::vector<SkippedInput>& skipped, MessageWriter& out) {
+  for (const SkippedInput& each : skipped) Write(field, each, out);
+}
+
 }  // namespace tokenfeed::server

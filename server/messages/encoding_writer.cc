@@ -5,6 +5,7 @@
 
 #include "core/base/work_context.h"
 #include "core/collation/slicing.h"
+#include "server/messages/batch_writer.h"
 #include "server/messages/field_table.h"
 #include "tokenfeed/v1/service.pb.h"
 
@@ -137,23 +138,40 @@ uint64_t LeastEncodeResponseBytes(const Collator& collator, const Extent& extent
                        SaturatingMultiply(extent.rows, kHeaderBytes));
 }
 
-absl::StatusOr<Payload> WriteEncodeResponse(const WindowPlan& plan, const Collator& collator,
-                                            const Tokenizer& tokenizer, const Limits& limits,
+absl::StatusOr<Payload> WriteEncodeResponse(const Encodings& encodings, const Limits& limits,
                                             Executor& executor) {
+  constexpr int kField = v1::EncodeResponse::kEncodingsFieldNumber;
+  const WindowPlan& plan = encodings.plan;
+  const Collator& collator = encodings.collator;
+  const std::vector<SkippedInput>& skipped = encodings.skipped;
   const uint32_t width = collator.Width(plan.extent);
   const std::vector<size_t> edges = SliceByPositions(plan.inputs.size(), [&](size_t i) {
     Extent extent = plan.windows[i].extent();
     extent.longest = plan.extent.longest;
     return collator.Positions(extent);
   });
+  // Skipped inputs come after this many of the others, each with an empty encoding.
+  const auto others_before = [&](const SkippedInput& each) {
+    return each.index - (&each - skipped.data());
+  };
+  const auto write_skipped = [&](size_t others, MessageWriter& out) {
+    const size_t count = std::ranges::equal_range(skipped, others, {}, others_before).size();
+    for (size_t i = 0; i < count; ++i) out.Nested(kField, [] {});
+  };
+  const size_t slices = edges.size() - 1;
   const auto describe = [&](size_t slice, MessageWriter& out) {
-    EncodingWriter writer(collator, width, tokenizer, out);
+    if (slice == slices) {
+      write_skipped(plan.inputs.size(), out);
+      Write(v1::EncodeResponse::kSkippedFieldNumber, skipped, out);
+      return;
+    }
+    EncodingWriter writer(collator, width, *encodings.tokenizer, out);
     for (size_t i = edges[slice]; i < edges[slice + 1]; ++i) {
-      out.Nested(v1::EncodeResponse::kEncodingsFieldNumber,
-                 [&] { writer.WriteInput(plan.inputs[i], plan.windows[i]); });
+      write_skipped(i, out);
+      out.Nested(kField, [&] { writer.WriteInput(plan.inputs[i], plan.windows[i]); });
     }
   };
-  return MessageWriter::Serialize(limits, executor, edges.size() - 1, describe);
+  return MessageWriter::Serialize(limits, executor, slices + (skipped.empty() ? 0 : 1), describe);
 }
 
 }  // namespace tokenfeed::server

@@ -5,8 +5,8 @@
 #include "absl/status/statusor.h"
 
 #include "core/collation/collator.h"
-#include "core/tokenizer/tokenizer.h"
 #include "server/messages/message_writer.h"
+#include "server/messages/responses.h"
 
 namespace tokenfeed::server {
 
@@ -15,8 +15,7 @@ namespace tokenfeed::server {
 uint64_t LeastEncodeResponseBytes(const Collator& collator, const Extent& extent);
 
 // An EncodeResponse, whose least size is within the limits.
-absl::StatusOr<Payload> WriteEncodeResponse(const WindowPlan& plan, const Collator& collator,
-                                            const Tokenizer& tokenizer, const Limits& limits,
+absl::StatusOr<Payload> WriteEncodeResponse(const Encodings& encodings, const Limits& limits,
                                             Executor& executor);
 
 }  // namespace tokenfeed::server

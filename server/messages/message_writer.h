@@ -42,6 +42,10 @@ class MessageWriter {
   void Donate(int field, Buffer<char>& bytes);
 
   // These always write their field.
+  void PresentInteger(int field, uint64_t value) {
+    Tag(field, /*wire_type=*/0);
+    Varint(value);
+  }
   void String(int field, std::string_view text);
   // A message or a packed list, whose contents `body` writes.
   void Nested(int field, absl::FunctionRef<void()> body);

@@ -100,6 +100,17 @@ void Write(int field, const ChatReport& report, MessageWriter& out) {
   });
 }
 
+void Write(int field, const PlacedChunk& placed, MessageWriter& out) {
+  out.Nested(field, [&] {
+    out.Integer(v1::TextChunk::kInputIndexFieldNumber, placed.input_index);
+    out.Nested(v1::TextChunk::kSpanFieldNumber, [&] {
+      out.Integer(v1::Span::kStartFieldNumber, placed.chunk.span.start);
+      out.Integer(v1::Span::kEndFieldNumber, placed.chunk.span.end);
+    });
+    out.Integer(v1::TextChunk::kTokensFieldNumber, placed.chunk.tokens);
+  });
+}
+
 // `fields` has the field of each of the variant's alternatives.
 template <typename... Kinds>
 absl::StatusOr<Payload> SerializeOneOf(std::variant<Kinds...>& event,
@@ -172,13 +183,13 @@ absl::StatusOr<Payload> Serialize(const TokenCounts& counts, const Limits& limit
                                   Executor& /*executor*/) {
   return MessageWriter::Serialize(limits, [&](MessageWriter& out) {
     out.Packed(v1::CountTokensResponse::kCountsFieldNumber, counts.counts);
+    Write(v1::CountTokensResponse::kSkippedFieldNumber, counts.skipped, out);
   });
 }
 
 absl::StatusOr<Payload> Serialize(const Encodings& encodings, const Limits& limits,
                                   Executor& executor) {
-  return WriteEncodeResponse(encodings.plan, encodings.collator, *encodings.tokenizer, limits,
-                             executor);
+  return WriteEncodeResponse(encodings, limits, executor);
 }
 
 absl::StatusOr<Payload> Serialize(const ChatReports& chats, const Limits& limits,
@@ -201,14 +212,30 @@ absl::StatusOr<Payload> Serialize(const DecodedTexts& texts, const Limits& limit
 absl::StatusOr<Payload> Serialize(const DecodedPiece& piece, const Limits& limits,
                                   Executor& /*executor*/) {
   return MessageWriter::Serialize(limits, [&](MessageWriter& out) {
-    if (!piece.text.empty()) out.String(v1::DecodeStreamResponse::kTextFieldNumber, piece.text);
+    using Message = v1::DecodeStreamResponse;
+    if (!piece.text.empty()) out.String(Message::kTextFieldNumber, piece.text);
+    if (const auto* stop = std::get_if<std::string>(&piece.stop))
+      out.String(Message::kStopStringFieldNumber, *stop);
+    if (const auto* id = std::get_if<TokenId>(&piece.stop))
+      out.PresentInteger(Message::kStopIdFieldNumber, *id);
   });
 }
 
-absl::StatusOr<Payload> Serialize(CollatedBatch batch, const Limits& limits,
+absl::StatusOr<Payload> Serialize(CollatedInputs collated, const Limits& limits,
                                   Executor& /*executor*/) {
   return MessageWriter::Serialize(limits, [&](MessageWriter& out) {
-    Write(v1::CollateResponse::kBatchFieldNumber, batch, out);
+    Write(v1::CollateResponse::kBatchFieldNumber, collated.batch, out);
+    Write(v1::CollateResponse::kSkippedFieldNumber, collated.skipped, out);
+  });
+}
+
+absl::StatusOr<Payload> Serialize(ChunkedInputs chunked, const Limits& limits,
+                                  Executor& /*executor*/) {
+  return MessageWriter::Serialize(limits, [&](MessageWriter& out) {
+    for (const PlacedChunk& placed : chunked.chunks)
+      Write(v1::ChunkResponse::kChunksFieldNumber, placed, out);
+    if (chunked.batch) Write(v1::ChunkResponse::kBatchFieldNumber, *chunked.batch, out);
+    Write(v1::ChunkResponse::kSkippedFieldNumber, chunked.skipped, out);
   });
 }
 
@@ -217,9 +244,7 @@ absl::StatusOr<Payload> Serialize(PackedInputs packed, const Limits& limits,
   return MessageWriter::Serialize(limits, [&](MessageWriter& out) {
     Write(v1::PackResponse::kBatchFieldNumber, packed.batch, out);
     Write(v1::PackResponse::kStatsFieldNumber, packed.stats, out);
-    for (const SkippedInput& skipped : packed.skipped) {
-      Write(v1::PackResponse::kSkippedFieldNumber, skipped, out);
-    }
+    Write(v1::PackResponse::kSkippedFieldNumber, packed.skipped, out);
   });
 }
 

@@ -29,7 +29,9 @@ absl::StatusOr<Payload> Serialize(const DecodedTexts& texts, const Limits& limit
 absl::StatusOr<Payload> Serialize(const DecodedPiece& piece, const Limits& limits,
                                   Executor& executor);
 // These give the tensors' memory to the payload.
-absl::StatusOr<Payload> Serialize(CollatedBatch batch, const Limits& limits, Executor& executor);
+absl::StatusOr<Payload> Serialize(CollatedInputs collated, const Limits& limits,
+                                  Executor& executor);
+absl::StatusOr<Payload> Serialize(ChunkedInputs chunked, const Limits& limits, Executor& executor);
 absl::StatusOr<Payload> Serialize(PackedInputs packed, const Limits& limits, Executor& executor);
 absl::StatusOr<Payload> Serialize(BatchEvent event, const Limits& limits, Executor& executor);
 absl::StatusOr<Payload> Serialize(DatasetEvent event, const Limits& limits, Executor& executor);

@@ -10,6 +10,7 @@
 
 #include "core/base/supervisor.h"
 #include "core/chat/renderer.h"
+#include "core/chunking/chunker.h"
 #include "core/collation/collator.h"
 #include "core/feed/layout.h"
 #include "core/mixture/step.h"
@@ -33,6 +34,7 @@ struct TokenList {
 
 struct TokenCounts {
   std::vector<uint32_t> counts;
+  std::vector<SkippedInput> skipped;
 };
 
 // Each input's windows, which are laid out only as they are serialized.
@@ -40,6 +42,23 @@ struct Encodings {
   WindowPlan plan;
   Collator collator;
   const Tokenizer* tokenizer;
+  std::vector<SkippedInput> skipped;  // In order. The plan has the other inputs.
+};
+
+struct CollatedInputs {
+  CollatedBatch batch;
+  std::vector<SkippedInput> skipped;
+};
+
+struct PlacedChunk {
+  uint64_t input_index = 0;
+  TextChunk chunk;  // With its span in the request's unit.
+};
+
+struct ChunkedInputs {
+  std::vector<PlacedChunk> chunks;
+  std::optional<CollatedBatch> batch;
+  std::vector<SkippedInput> skipped;
 };
 
 struct ChatReport {
@@ -58,6 +77,7 @@ struct DecodedTexts {
 
 struct DecodedPiece {
   std::string text;
+  std::variant<std::monostate, std::string, TokenId> stop;
 };
 
 struct PackedInputs {

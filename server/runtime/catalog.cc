@@ -1,6 +1,8 @@
 #include "server/runtime/catalog.h"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "absl/strings/str_join.h"
 
@@ -8,87 +10,144 @@
 
 namespace tokenfeed::server {
 
-absl::StatusOr<NamedTokenizer> NamedTokenizer::Create(std::string name,
-                                                      std::shared_ptr<const Tokenizer> tokenizer,
-                                                      const ChatSettings& chat) {
-  TF_ASSIGN_OR_RETURN(auto format, ChatFormat::Create(*tokenizer, chat));
-  return NamedTokenizer{std::move(name), std::move(tokenizer), std::move(format)};
+Catalog::Catalog(size_t threads, const CacheBudget& budget, Metrics& metrics)
+    : threads_(threads), budget_(budget), metrics_(metrics) {
+  metrics.WatchEach("tokenfeed_tokenizer_info", "Always 1.", [this] {
+    Metrics::Samples samples;
+    View view(*this);
+    for (const ServedTokenizer* served : view.All()) {
+      samples.push_back(
+          {{{"tokenizer", served->name()}, {"fingerprint", served->info().fingerprint}}, 1});
+    }
+    return samples;
+  });
+  metrics.Watch("tokenfeed_word_cache_bytes", "The size of all word caches.", {},
+                [this] { return cache_bytes(); });
+  metrics.Watch("tokenfeed_tokenizer_load_failures_total",
+                "Times that a line of --tokenizers-file was bad.", {},
+                [this] { return failures_.load(); });
+  metrics.Watch("tokenfeed_tokenizers_failing", "Lines of --tokenizers-file that are bad now.", {},
+                [this] { return standing_failures_.load(); });
 }
 
-std::vector<std::string> NamedTokenizer::Warnings() const {
-  std::vector<std::string> warnings = tokenizer->info().warnings;
-  for (const auto& entry : chat_format->templates()) {
-    const absl::Status status = chat_format->Find(entry.first).status();
-    if (!status.ok()) warnings.emplace_back(status.message());
+std::shared_ptr<const Catalog::Entries> Catalog::entries() const {
+  const std::scoped_lock lock(mutex_);
+  return entries_;
+}
+
+template <typename Change>
+void Catalog::Edit(Change change) {
+  std::shared_ptr<const Entries>
+      before;  // A tokenizer that goes with it is freed without the lock.
+  const std::scoped_lock lock(mutex_);
+  auto changed = std::make_shared<Entries>(*entries_);
+  change(*changed);
+  before = std::exchange(entries_, std::move(changed));
+}
+
+void Catalog::List(std::span<const std::string> names) {
+  Edit([&](Entries& entries) {
+    const Entries before = std::exchange(entries, {});
+    for (const std::string& name : names) {
+      const auto known = std::ranges::find(before, name, &Entry::name);
+      entries.push_back(known == before.end() ? Entry{name} : *known);
+    }
+  });
+}
+
+void Catalog::Put(const NamedTokenizer& named) {
+  const auto served =
+      std::make_shared<ServedTokenizer>(named, EngineFor(named.tokenizer), metrics_);
+  Edit([&](Entries& entries) {
+    std::ranges::find(entries, named.name, &Entry::name)->served = served;
+  });
+}
+
+void Catalog::Fail(const std::string& name) {
+  Edit(
+      [&](Entries& entries) { std::ranges::find(entries, name, &Entry::name)->has_failed = true; });
+}
+
+void Catalog::CountFailures(uint64_t count) {
+  failures_ += count;
+  standing_failures_ = count;
+}
+
+void Catalog::Serve(std::span<const NamedTokenizer> tokenizers) {
+  std::vector<std::string> names;
+  for (const NamedTokenizer& named : tokenizers) names.push_back(named.name);
+  List(names);
+  for (const NamedTokenizer& named : tokenizers) Put(named);
+}
+
+std::shared_ptr<Engine> Catalog::EngineFor(const std::shared_ptr<const Tokenizer>& tokenizer) {
+  const std::scoped_lock lock(sharing_);
+  for (const Sharer& sharer : sharers_) {
+    std::shared_ptr<Engine> engine = sharer.engine.lock();
+    if (engine && &engine->encoder.tokenizer() == tokenizer.get()) return engine;
   }
-  return warnings;
+  auto engine = std::make_shared<Engine>(tokenizer, threads_, /*cache_bytes=*/0);
+  sharers_.push_back({engine});
+  return engine;
 }
 
-ServedTokenizer::ServedTokenizer(const NamedTokenizer& named, size_t threads, size_t cache_bytes,
-                                 Metrics& metrics)
-    : name_(named.name),
-      chat_format_(named.chat_format),
-      encoder_(named.tokenizer, threads, cache_bytes),
-      metrics_(metrics.ForTokenizer(named.name)) {
-  for (TokenId id = 0; id < info().id_limit; ++id) {
-    max_token_bytes_ = std::max(max_token_bytes_, tokenizer().TokenOf(id).value_or("").size());
+void Catalog::ShareCaches() {
+  constexpr double kMemory = 0.95;  // What is left of past use after each call.
+  const std::scoped_lock lock(sharing_);
+  std::vector<std::shared_ptr<Engine>> engines;
+  std::vector<CacheUse> uses;
+  std::erase_if(sharers_, [&](Sharer& sharer) {
+    std::shared_ptr<Engine> engine = sharer.engine.lock();
+    if (engine) engines.push_back(engine);
+    return engine == nullptr;
+  });
+  for (size_t i = 0; i < sharers_.size(); ++i) {
+    Sharer& sharer = sharers_[i];
+    const uint64_t words = engines[i]->encoder.counters().words;
+    sharer.use.words = kMemory * sharer.use.words +
+                       static_cast<double>(words - std::exchange(sharer.words, words));
+    uses.push_back(sharer.use);
   }
-  metrics.Watch("tokenfeed_tokenizer_info", "Always 1.",
-                {{"tokenizer", name_}, {"fingerprint", info().fingerprint}}, [] { return 1; });
-  const Metrics::Labels labels = {{"tokenizer", name_}};
-  metrics.Watch("tokenfeed_unknown_tokens_total", "Tokens produced that are the unknown token.",
-                labels, [this] { return encoder_.counters().unknown_tokens; });
-  metrics.Watch("tokenfeed_word_cache_lookups_total", "Words looked up in the word caches.", labels,
-                [this] { return encoder_.counters().words; });
-  metrics.Watch("tokenfeed_word_cache_hits_total", "Words found in the word caches.", labels,
-                [this] {
-                  const EncoderCounters counters = encoder_.counters();
-                  return counters.words - counters.cache_misses;
-                });
-}
-
-absl::StatusOr<std::vector<absl::StatusOr<EncodedInput>>> ServedTokenizer::Encode(
-    std::span<const Input> inputs, const EncodeOptions& options, Executor& executor) {
-  TF_ASSIGN_OR_RETURN(auto results, encoder_.Encode(inputs, options, executor));
-  uint64_t tokens = 0;
-  for (const auto& result : results) tokens += result.ok() ? result->length() : 0;
-  metrics_.tokens.Add(tokens);
-  return results;
-}
-
-absl::StatusOr<uint32_t> ServedTokenizer::Measure(const Input& input,
-                                                  const EncodeOptions& options) {
-  InlineExecutor this_thread;
-  TF_ASSIGN_OR_RETURN(
-      const auto results,
-      encoder_.Encode({&input, 1}, {.split_special_tokens = options.split_special_tokens},
-                      this_thread));
-  TF_RETURN_IF_ERROR(results[0].status());
-  return results[0]->length();
-}
-
-uint64_t Catalog::DefaultCacheBytes(size_t tokenizers, size_t threads, uint64_t max_memory) {
-  constexpr uint64_t kEach = uint64_t{32} << 20;
-  constexpr uint64_t kInAll = uint64_t{512} << 20;
-  return std::min({kEach * tokenizers * threads, kInAll, max_memory / 8});
-}
-
-Catalog::Catalog(std::span<const NamedTokenizer> tokenizers, size_t threads, uint64_t cache_bytes,
-                 Metrics& metrics) {
-  for (const NamedTokenizer& named : tokenizers) {
-    tokenizers_.emplace_back(named, threads, cache_bytes / tokenizers.size(), metrics);
+  const std::vector<uint64_t> shares = server::ShareCaches(budget_, uses);
+  // Those that shrink go first, to make the room.
+  for (const bool growing : {false, true}) {
+    for (size_t i = 0; i < shares.size(); ++i) {
+      if (growing ? shares[i] <= uses[i].bytes : shares[i] >= uses[i].bytes) continue;
+      engines[i]->encoder.ResizeCaches(shares[i]);
+      sharers_[i].use.bytes = shares[i];
+    }
   }
+  cache_bytes_ = std::reduce(shares.begin(), shares.end());
 }
 
-absl::StatusOr<ServedTokenizer*> Catalog::Find(std::string_view name) {
-  for (ServedTokenizer& served : tokenizers_) {
-    if (name.empty() || served.name() == name) return &served;
+absl::StatusOr<ServedTokenizer*> Catalog::View::Find(std::string_view name) {
+  const std::shared_ptr<const Entries> entries = catalog_.entries();
+  for (const Entry& entry : *entries) {
+    if (!name.empty() && entry.name != name) continue;
+    found_ = entry.served;
+    if (found_) return found_.get();
+    // Another must not become the default, whose ids would pass for this one's.
+    return entry.has_failed ? Error(absl::StatusCode::kNotFound,
+                                    "the tokenizer %s did not load; the server's log says why",
+                                    Quoted(entry.name))
+                            : Error(absl::StatusCode::kUnavailable, "the tokenizer %s is loading",
+                                    Quoted(entry.name));
   }
-  const auto append_name = [](std::string* out, const ServedTokenizer& served) {
-    out->append(served.name());
-  };
+  std::vector<absl::string_view> names;
+  for (const Entry& entry : *entries) {
+    if (entry.served) names.emplace_back(entry.name);
+  }
   return Error(absl::StatusCode::kNotFound, "no tokenizer is named %s; this server has %s",
-               Quoted(name), absl::StrJoin(tokenizers_, ", ", append_name));
+               Quoted(name), names.empty() ? "none" : absl::StrJoin(names, ", "));
+}
+
+std::vector<const ServedTokenizer*> Catalog::View::All() {
+  all_ = catalog_.entries();
+  std::vector<const ServedTokenizer*> all;
+  for (const Entry& entry : *all_) {
+    if (entry.served) all.push_back(entry.served.get());
+  }
+  return all;
 }
 
 }  // namespace tokenfeed::server

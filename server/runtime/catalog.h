@@ -1,9 +1,12 @@
+// The tokenizers that are served, which may change while calls are open.
+
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,74 +14,88 @@
 
 #include "absl/status/statusor.h"
 
-#include "core/chat/chat_format.h"
-#include "core/tokenizer/batch_encoder.h"
-#include "core/tokenizer/tokenizer.h"
+#include "server/runtime/cache_shares.h"
 #include "server/runtime/metrics.h"
+#include "server/runtime/served_tokenizer.h"
 
 namespace tokenfeed::server {
 
-struct NamedTokenizer {
-  static absl::StatusOr<NamedTokenizer> Create(std::string name,
-                                               std::shared_ptr<const Tokenizer> tokenizer,
-                                               const ChatSettings& chat = {});
-
-  // The tokenizer's, and one for each chat template that does not compile.
-  std::vector<std::string> Warnings() const;
-
-  std::string name;
-  std::shared_ptr<const Tokenizer> tokenizer;
-  std::shared_ptr<const ChatFormat> chat_format;
-};
-
-// A tokenizer with its word caches and its metrics. Thread-safe.
-class ServedTokenizer {
- public:
-  ServedTokenizer(const NamedTokenizer& named, size_t threads, size_t cache_bytes,
-                  Metrics& metrics);
-
-  const std::string& name() const { return name_; }
-  const Tokenizer& tokenizer() const { return encoder_.tokenizer(); }
-  const TokenizerInfo& info() const { return tokenizer().info(); }
-  const ChatFormat& chat_format() const { return *chat_format_; }
-  const TokenizerMetrics& metrics() const { return metrics_; }
-  // The size of the longest token's spelling.
-  size_t max_token_bytes() const { return max_token_bytes_; }
-
-  // As BatchEncoder::Encode, and counts the tokens.
-  absl::StatusOr<std::vector<absl::StatusOr<EncodedInput>>> Encode(std::span<const Input> inputs,
-                                                                   const EncodeOptions& options,
-                                                                   Executor& executor);
-
-  // For a text that may not be the one that is used, so the metrics do not have its tokens.
-  absl::StatusOr<uint32_t> Measure(const Input& input, const EncodeOptions& options);
-
- private:
-  std::string name_;
-  std::shared_ptr<const ChatFormat> chat_format_;
-  BatchEncoder encoder_;
-  TokenizerMetrics metrics_;
-  size_t max_token_bytes_ = 0;
-};
-
-// The tokenizers that the server was started with. Thread-safe.
+// Thread-safe.
 class Catalog {
  public:
-  // The word caches' budget when none is given.
-  static uint64_t DefaultCacheBytes(size_t tokenizers, size_t threads, uint64_t max_memory);
+  class View;
 
-  // There is at least one tokenizer, and their names differ. `cache_bytes` is divided evenly among
-  // all tokenizers and threads. `metrics` must outlive the catalog.
-  Catalog(std::span<const NamedTokenizer> tokenizers, size_t threads, uint64_t cache_bytes,
-          Metrics& metrics);
+  // `metrics` must outlive the catalog.
+  Catalog(size_t threads, const CacheBudget& budget, Metrics& metrics);
 
-  const std::deque<ServedTokenizer>& tokenizers() const { return tokenizers_; }
+  // Makes these the names, which differ, with the first as the default. One that was there before
+  // keeps its tokenizer, and a new one is UNAVAILABLE until Put or Fail.
+  void List(std::span<const std::string> names);
+  // Serves a tokenizer under its name, which is listed. Names of one Tokenizer share its caches.
+  void Put(const NamedTokenizer& named);
+  // Tells that a listed name did not load. If it has a tokenizer already, that stays.
+  void Fail(const std::string& name);
+  // Tells how many sources failed in the latest try to load them all.
+  void CountFailures(uint64_t count);
+  // Lists and puts them.
+  void Serve(std::span<const NamedTokenizer> tokenizers);
 
-  // The first for an empty name. NOT_FOUND lists the known ones.
-  absl::StatusOr<ServedTokenizer*> Find(std::string_view name);
+  // Sizes the word caches by their use. It is for about once a second, and after a change.
+  void ShareCaches();
+  uint64_t cache_bytes() const { return cache_bytes_; }
 
  private:
-  std::deque<ServedTokenizer> tokenizers_;
+  struct Entry {
+    std::string name;
+    std::shared_ptr<ServedTokenizer> served;
+    bool has_failed = false;
+  };
+  using Entries = std::vector<Entry>;
+
+  struct Sharer {
+    std::weak_ptr<Engine> engine;
+    uint64_t words = 0;  // Its counter, when it was last read.
+    CacheUse use;
+  };
+
+  std::shared_ptr<const Entries> entries() const;
+  // Publishes a changed copy.
+  template <typename Change>
+  void Edit(Change change);
+  std::shared_ptr<Engine> EngineFor(const std::shared_ptr<const Tokenizer>& tokenizer);
+
+  const size_t threads_;
+  const CacheBudget budget_;
+  Metrics& metrics_;
+
+  mutable std::mutex mutex_;  // Guards `entries_`, and is held only briefly.
+  std::shared_ptr<const Entries> entries_ = std::make_shared<Entries>();
+  std::mutex sharing_;  // Guards `sharers_`.
+  std::vector<Sharer> sharers_;
+  std::atomic<uint64_t> cache_bytes_ = 0;
+  std::atomic<uint64_t> failures_ = 0;
+  std::atomic<uint64_t> standing_failures_ = 0;
+};
+
+// One call's way to the catalog. What it returns stays as it is for as long as the view lasts. Not
+// thread-safe.
+class Catalog::View {
+ public:
+  explicit View(const Catalog& catalog) : catalog_(catalog) {}
+
+  // The default for an empty name. NOT_FOUND lists the known ones, and one that is still loading is
+  // UNAVAILABLE. It ends the life of the last result.
+  absl::StatusOr<ServedTokenizer*> Find(std::string_view name);
+  // Those that are loaded, in order.
+  std::vector<const ServedTokenizer*> All();
+
+  // The last result of Find, or null.
+  const ServedTokenizer* found() const { return found_.get(); }
+
+ private:
+  const Catalog& catalog_;
+  std::shared_ptr<ServedTokenizer> found_;
+  std::shared_ptr<const Entries> all_;
 };
 
 }  // namespace tokenfeed::server

@@ -14,8 +14,9 @@ bool Never(const void* /*result*/) { return false; }
 
 }  // namespace
 
-DataLoad::DataLoad(std::shared_ptr<Scheduler::Job> job)
-    : job_(std::move(job)), state_{.last_news = absl::Now()} {}
+DataLoad::DataLoad(std::shared_ptr<Scheduler::Job> job,
+                   std::shared_ptr<const ServedTokenizer> served)
+    : served_(std::move(served)), job_(std::move(job)), state_{.last_news = absl::Now()} {}
 
 DataLoad::~DataLoad() {
   const WorkContext::Scope uncharged(nullptr);
@@ -97,10 +98,13 @@ absl::StatusOr<Loading<SourceWindow>> DataLoads::Join(const std::shared_ptr<cons
 }
 
 // The caller has paid for `work`, which may be large. What follows must not be refused halfway.
-absl::StatusOr<std::shared_ptr<const DataLoad>> DataLoads::Join(const std::string& key,
+absl::StatusOr<std::shared_ptr<const DataLoad>> DataLoads::Join(const std::string& what,
                                                                 ServedTokenizer& served, Work work,
                                                                 IsReusable is_reusable) {
   const WorkContext::Scope uncharged(nullptr);
+  // A result points into its tokenizer, so only calls that keep the very same one may share it.
+  const std::string key =
+      absl::StrFormat("%p %p %s", &served.tokenizer(), &served.chat_format(), what);
   std::shared_ptr<DataLoad> known;  // If this is its last hold, it goes once the mutex is free.
   const absl::MutexLock lock(&mutex_);
   if (const auto found = loads_.find(key); found != loads_.end()) known = found->second.lock();
@@ -118,12 +122,13 @@ absl::StatusOr<std::shared_ptr<const DataLoad>> DataLoads::Join(const std::strin
     prune_at_ = 2 * loads_.size() + 64;
   }
   const auto job = std::make_shared<Scheduler::Job>(scheduler_, Account::Open(lender_));
-  auto load = std::make_shared<DataLoad>(job);
+  auto load = std::make_shared<DataLoad>(job, served.shared_from_this());
   loads_[key] = load;
   ++running_;
   job->ExpectLong();
-  job->Post([this, weak = std::weak_ptr(load), work = std::move(work), &served](Worker& worker) {
-    Runner(*this, weak, worker).Run(work, served);
+  job->Post([this, weak = std::weak_ptr(load), work = std::move(work),
+             kept = served.shared_from_this()](Worker& worker) {
+    Runner(*this, weak, worker).Run(work, *kept);
   });
   return load;
 }

@@ -35,7 +35,7 @@ class DataLoad {
     bool has_ended() const { return !result.ok() || *result != nullptr; }
   };
 
-  explicit DataLoad(std::shared_ptr<Scheduler::Job> job);
+  DataLoad(std::shared_ptr<Scheduler::Job> job, std::shared_ptr<const ServedTokenizer> served);
   ~DataLoad();
 
   State state() const {
@@ -46,6 +46,7 @@ class DataLoad {
  private:
   friend class DataLoads;
 
+  const std::shared_ptr<const ServedTokenizer> served_;  // The result points into it.
   const std::shared_ptr<Scheduler::Job> job_;
   mutable absl::Mutex mutex_;
   State state_ ABSL_GUARDED_BY(mutex_);
@@ -91,7 +92,7 @@ class DataLoads {
   // Whether a later call may have the result. Otherwise it must look at the files again.
   using IsReusable = bool (*)(const void*);
 
-  absl::StatusOr<std::shared_ptr<const DataLoad>> Join(const std::string& key,
+  absl::StatusOr<std::shared_ptr<const DataLoad>> Join(const std::string& what,
                                                        ServedTokenizer& served, Work work,
                                                        IsReusable is_reusable);
 

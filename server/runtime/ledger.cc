@@ -35,11 +35,15 @@ const char* OriginOfInflight(const Limits& limits) {
 }  // namespace
 
 Ledger::Ledger(const Limits& limits, uint64_t resident_bytes, std::function<uint64_t()> heap_bytes)
-    : limits_(limits),
-      heap_bytes_(std::move(heap_bytes)),
-      resident_(resident_bytes),
-      budget_(BudgetOf(Less(limits.max_memory, resident_bytes))),
-      first_loose_(Less(heap_bytes_(), Account::Total())) {}
+    : limits_(limits), heap_bytes_(std::move(heap_bytes)) {
+  Settle(resident_bytes);
+}
+
+void Ledger::Settle(uint64_t resident_bytes) {
+  resident_ = resident_bytes;
+  budget_ = BudgetOf(Less(limits_.max_memory, resident_bytes));
+  first_loose_ = Less(heap_bytes_(), Account::Total());
+}
 
 Ledger::Usage Ledger::usage() const {
   const absl::MutexLock lock(&mutex_);

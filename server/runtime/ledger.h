@@ -24,7 +24,8 @@ namespace tokenfeed::server {
 //
 // - What was resident when the ledger was made: the program, the tokenizers and the word caches.
 // - What work has allocated since. Each allocation is entered in an Account before it is made.
-// - The rest of the heap, which is called loose. Most of it is the transport's, and holds requests
+// - The rest of the heap, which is called loose, as are tokenizers and caches that came later. Most
+// of it is the transport's, and holds requests
 //   as they arrive. It can only be measured, by Patrol. So can freed memory that is stranded, as
 //   malloc cannot give it back.
 //
@@ -47,6 +48,9 @@ class Ledger final : public Account::Lender {
   // `heap_bytes` tells how much the whole process has allocated. `limits` must outlive the ledger.
   Ledger(const Limits& limits, uint64_t resident_bytes, std::function<uint64_t()> heap_bytes);
   ~Ledger() = default;
+
+  // Starts again from what is resident now, once the tokenizers are loaded. Only before any Patrol.
+  void Settle(uint64_t resident_bytes);
 
   // What calls may take of --max-memory. A margin is left, for what malloc cannot give back and
   // what arrives between two patrols.
@@ -86,9 +90,9 @@ class Ledger final : public Account::Lender {
 
   const Limits& limits_;
   const std::function<uint64_t()> heap_bytes_;
-  const uint64_t resident_;
-  const uint64_t budget_;
-  const uint64_t first_loose_;
+  std::atomic<uint64_t> resident_;
+  std::atomic<uint64_t> budget_;
+  uint64_t first_loose_ = 0;
   std::atomic<uint64_t> loose_ = 0;
   std::atomic<uint64_t> stranded_ = 0;
 

@@ -36,9 +36,9 @@ class Metrics::Collector {
         labels, seconds));
   }
 
-  void Watch(const std::string& name, const std::string& help, const Labels& labels, Reader read) {
+  void Watch(const std::string& name, const std::string& help, std::function<Samples()> read) {
     watched_[name].help = help;
-    watched_[name].series.emplace_back(labels, std::move(read));
+    watched_[name].readers.push_back(std::move(read));
   }
 
   std::vector<prometheus::MetricFamily> Collect() const {
@@ -47,10 +47,12 @@ class Metrics::Collector {
     for (const auto& [name, watched] : watched_) {
       families.push_back(
           {name, watched.help, name.ends_with("_total") ? MetricType::Counter : MetricType::Gauge});
-      for (const auto& [labels, read] : watched.series) {
-        prometheus::ClientMetric& metric = families.back().metric.emplace_back();
-        for (const auto& [label, value] : labels) metric.label.push_back({label, value});
-        metric.counter.value = metric.gauge.value = read();
+      for (const auto& read : watched.readers) {
+        for (const auto& [labels, sample] : read()) {
+          prometheus::ClientMetric& metric = families.back().metric.emplace_back();
+          for (const auto& [label, value] : labels) metric.label.push_back({label, value});
+          metric.counter.value = metric.gauge.value = sample;
+        }
       }
     }
     return families;
@@ -59,7 +61,7 @@ class Metrics::Collector {
  private:
   struct Watched {
     std::string help;
-    std::vector<std::pair<Labels, Reader>> series;
+    std::vector<std::function<Samples()>> readers;
   };
 
   prometheus::Registry registry_;
@@ -86,7 +88,10 @@ MethodMetrics Metrics::ForMethod(const std::string& method) {
   const auto count_call = [calls, ok = calls(absl::StatusCode::kOk)](absl::StatusCode code) {
     (code == absl::StatusCode::kOk ? ok : calls(code)).Add(1);
   };
-  calls(absl::StatusCode::kUnavailable);  // A rate misses the first step of a new series.
+  // A rate misses the first step of a new series.
+  for (int code = 0; code <= static_cast<int>(absl::StatusCode::kUnauthenticated); ++code) {
+    calls(static_cast<absl::StatusCode>(code));
+  }
   const Labels labels = {{"method", method}};
   return {
       count_call,
@@ -116,8 +121,16 @@ TokenizerMetrics Metrics::ForTokenizer(const std::string& tokenizer) {
   };
   const Labels labels = {{"tokenizer", tokenizer}};
   return {
+      all.Histogram("tokenfeed_tokenizer_call_duration_seconds",
+                    "Time from the arrival of a call that is no stream to its end.", labels),
       all.Counter("tokenfeed_tokens_total",
                   "Tokens produced, with special tokens, before truncation and padding.", labels),
+      all.Counter("tokenfeed_decoded_tokens_total", "Ids that were decoded.", labels),
+      all.Counter("tokenfeed_unknown_tokens_total", "Tokens produced that are the unknown token.",
+                  labels),
+      all.Counter("tokenfeed_word_cache_lookups_total", "Words looked up in the word caches.",
+                  labels),
+      all.Counter("tokenfeed_word_cache_hits_total", "Words found in the word caches.", labels),
       all.Counter("tokenfeed_truncated_tokens_total",
                   "Tokens lost to truncation, or left out by packing.", labels),
       all.Counter("tokenfeed_overflow_windows_total", "Windows after an input's first.", labels),
@@ -128,7 +141,12 @@ TokenizerMetrics Metrics::ForTokenizer(const std::string& tokenizer) {
 
 void Metrics::Watch(const std::string& name, const std::string& help, const Labels& labels,
                     Reader read) {
-  collector_->Watch(name, help, labels, std::move(read));
+  WatchEach(name, help, [labels, read = std::move(read)] { return Samples{{labels, read()}}; });
+}
+
+void Metrics::WatchEach(const std::string& name, const std::string& help,
+                        std::function<Samples()> read) {
+  collector_->Watch(name, help, std::move(read));
 }
 
 std::string Metrics::Text() const {

@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -63,7 +64,12 @@ struct TokenizerMetrics {
     }
   };
 
+  Timings durations;  // Of unary calls.
   Tally tokens;
+  Tally decoded_tokens;
+  Tally unknown_tokens;
+  Tally cache_lookups;
+  Tally cache_hits;
   Tally truncated_tokens;
   Tally overflow_windows;
   Layout collated;
@@ -75,6 +81,7 @@ class Metrics {
  public:
   using Labels = std::map<std::string, std::string>;
   using Reader = std::function<double()>;
+  using Samples = std::vector<std::pair<Labels, double>>;
 
   // Starts with the process's and the build's series.
   Metrics();
@@ -87,6 +94,8 @@ class Metrics {
   // Adds a series that is read at each scrape, before the first Text. It is a counter if its name
   // ends in _total, and otherwise a gauge.
   void Watch(const std::string& name, const std::string& help, const Labels& labels, Reader read);
+  // The same for series that come and go.
+  void WatchEach(const std::string& name, const std::string& help, std::function<Samples()> read);
 
   // All series, in Prometheus's text format. It reads all that is watched.
   std::string Text() const;

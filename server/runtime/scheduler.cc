@@ -242,8 +242,13 @@ bool Scheduler::AwaitWorker(Strand& strand, Lock& lock) {
   const bool heavy = strand.job->standing_.rank().heavy;
   lock.Unlock();
   strand.thread->handover.Accept();
-  observer_(heavy, strand.waited);
+  CountWait(strand, heavy);
   return wanted;
+}
+
+void Scheduler::CountWait(const Strand& strand, bool heavy) {
+  strand.job->waited_.fetch_add(strand.waited.count(), std::memory_order_relaxed);
+  observer_(heavy, strand.waited);
 }
 
 absl::Status Scheduler::ForEach(Strand& strand, size_t count,

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstddef>
@@ -76,6 +77,7 @@ class Scheduler {
   void Displace(Lock& lock);
   bool AwaitWorker(Strand& strand, Lock& lock);
 
+  void CountWait(const Strand& strand, bool heavy);
   bool Attend(Strand& strand);
   absl::Status ForEach(Strand& strand, size_t count, absl::FunctionRef<void(size_t)> slice);
   void Join(Strand& strand, Loop& loop);
@@ -119,6 +121,9 @@ class Scheduler::Job : public std::enable_shared_from_this<Job> {
 
   const Account& account() const { return *account_; }
 
+  // How long its work has waited for workers, in all.
+  Service waited() const { return Service(waited_.load(std::memory_order_relaxed)); }
+
   // Has the job ranked as if it had had this much service, unless it has had more.
   void Expect(Service service);
   void ExpectLong() { Expect(2 * Standing::kHeavy); }
@@ -139,6 +144,7 @@ class Scheduler::Job : public std::enable_shared_from_this<Job> {
 
   Scheduler& scheduler_;
   const Account::Handle account_;
+  std::atomic<Service::rep> waited_ = 0;
   // Guarded by the scheduler's mutex.
   uint64_t number_ = 0;  // In the order in which jobs came to have work.
   Standing standing_;

@@ -82,7 +82,7 @@ void Scheduler::Work(Thread& self) {
     lock.Unlock();
     self.handover.Accept();
     last.reset(&strand);
-    if (strand.loop == nullptr) observer_(heavy, strand.waited);
+    if (strand.loop == nullptr) CountWait(strand, heavy);
     std::exchange(strand.task, nullptr)(strand);
     lock.Relock();
     self.strand = nullptr;

@@ -64,11 +64,25 @@ class GrpcLink final : public grpc::ServerGenericBidiReactor, private Link {
     return IsLate() || context_.IsCancelled() ? WhyUnwanted() : absl::OkStatus();
   }
 
-  std::string_view authorization() const override {
+  std::string_view header(const char* name) const override {
     const auto& headers = context_.client_metadata();
-    const auto header = headers.find(BearerToken::kHeader);
-    if (header == headers.end()) return {};
-    return {header->second.data(), header->second.size()};
+    const auto found = headers.find(name);
+    if (found == headers.end()) return {};
+    return {found->second.data(), found->second.size()};
+  }
+
+  std::string peer() const override { return context_.peer(); }
+
+  // Before a reply, the id goes into the headers. A call that fails without one has it in the
+  // trailers instead, since clients do not retry a call that has sent headers.
+  void EchoRequestId(bool in_headers) {
+    const std::string_view id = RequestIdIn(header(kRequestIdHeader));
+    if (id.empty() || has_written_) return;
+    if (in_headers) {
+      context_.AddInitialMetadata(kRequestIdHeader, std::string(id));
+    } else {
+      context_.AddTrailingMetadata(kRequestIdHeader, std::string(id));
+    }
   }
 
   // Finish would wait behind a reply that the client does not take, and TryCancel has no status.
@@ -84,6 +98,7 @@ class GrpcLink final : public grpc::ServerGenericBidiReactor, private Link {
   void Read() override { StartRead(&incoming_); }
 
   void Write(Payload reply, bool more) override {
+    EchoRequestId(/*in_headers=*/true);
     // Small replies that are ready together leave in one system call. The first must not be held:
     // it ends only when the call's headers have left, which then nothing would make them do.
     const bool hold = std::exchange(has_written_, true) && more;
@@ -91,9 +106,13 @@ class GrpcLink final : public grpc::ServerGenericBidiReactor, private Link {
                hold ? grpc::WriteOptions().set_buffer_hint() : grpc::WriteOptions());
   }
 
-  void Finish(const absl::Status& status) override { Reactor::Finish(ToGrpc(status)); }
+  void Finish(const absl::Status& status) override {
+    EchoRequestId(/*in_headers=*/false);
+    Reactor::Finish(ToGrpc(status));
+  }
 
   void Answer(Payload reply) override {
+    EchoRequestId(/*in_headers=*/true);
     StartWriteAndFinish(Load(std::move(reply)), grpc::WriteOptions(), grpc::Status::OK);
   }
 

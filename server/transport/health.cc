@@ -67,8 +67,12 @@ class HealthService::Watch final : public StreamOf<HealthRequest, HealthResponse
 
 int HealthService::StatusOf(std::string_view service) const {
   if (!service.empty() && service != kServiceName) return HealthResponse::SERVICE_UNKNOWN;
+  return is_serving() ? HealthResponse::SERVING : HealthResponse::NOT_SERVING;
+}
+
+bool HealthService::is_serving() const {
   const std::scoped_lock lock(mutex_);
-  return serving_ ? HealthResponse::SERVING : HealthResponse::NOT_SERVING;
+  return serving_;
 }
 
 std::vector<Method> HealthService::Methods() {
@@ -89,9 +93,9 @@ std::vector<Method> HealthService::Methods() {
           {.service = kName, .name = "Watch", .handler = BindStream(watch), .is_probe = true}};
 }
 
-void HealthService::StopServing() {
+void HealthService::SetServing(bool serving) {
   std::unique_lock lock(mutex_);
-  serving_ = false;
+  serving_ = serving;
   const auto watchers = watchers_;
   lock.unlock();
   for (const auto& wake : watchers) wake();

@@ -18,8 +18,9 @@ class HealthService {
   // They refer to this object.
   std::vector<Method> Methods();
 
-  // Answers NOT_SERVING from now on, and tells those who watch.
-  void StopServing();
+  // It starts as NOT_SERVING. Those who watch are told of a change.
+  void SetServing(bool serving);
+  bool is_serving() const;
 
  private:
   class Watch;
@@ -27,7 +28,7 @@ class HealthService {
   int StatusOf(std::string_view service) const;
 
   mutable std::mutex mutex_;
-  bool serving_ = true;
+  bool serving_ = false;
   std::list<std::function<void()>> watchers_;
 };
 

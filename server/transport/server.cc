@@ -19,12 +19,14 @@
 #include "core/storage/any_place.h"
 #include "server/calls/service.h"
 #include "server/runtime/data_loads.h"
+#include "server/runtime/guarded.h"
 #include "server/runtime/heap_trimmer.h"
 #include "server/runtime/log.h"
 #include "server/runtime/process.h"
 #include "server/runtime/ticker.h"
 #include "server/transport/client.h"
 #include "server/transport/grpc_service.h"
+#include "server/transport/http/http_server.h"
 #include "server/transport/library_logs.h"
 #include "server/transport/reflection.h"
 
@@ -95,11 +97,6 @@ absl::StatusOr<std::unique_ptr<grpc::Server>> Bind(
   return server;
 }
 
-uint64_t WordCacheBytes(const ServerOptions& options) {
-  return options.word_cache_bytes.value_or(Catalog::DefaultCacheBytes(
-      options.tokenizers.size(), options.workers, options.limits.max_memory));
-}
-
 Scheduler::WaitObserver CountWaits(Metrics& metrics) {
   return [small = metrics.ForQueueWaits(false), large = metrics.ForQueueWaits(true)](
              bool heavy, Service waited) {
@@ -109,27 +106,49 @@ Scheduler::WaitObserver CountWaits(Metrics& metrics) {
 
 }  // namespace
 
+std::function<absl::Status(Catalog&)> Serving(std::vector<NamedTokenizer> tokenizers) {
+  return [tokenizers = std::move(tokenizers)](Catalog& catalog) {
+    catalog.Serve(tokenizers);
+    return absl::OkStatus();
+  };
+}
+
 Server::Server(ServerOptions options)
     : options_(std::move(options)),
-      catalog_(options_.tokenizers, options_.workers, WordCacheBytes(options_), metrics_),
-      ledger_(options_.limits, TrimmedResidentBytes(), HeapBytes),
-      scheduler_(options_.workers, CountWaits(metrics_)) {}
+      catalog_(
+          options_.workers,
+          CacheBudget::For(options_.word_cache_bytes, options_.workers, options_.limits.max_memory),
+          metrics_),
+      ledger_(options_.limits, ResidentBytes(),
+              [this] { return HeapBytes() + catalog_.cache_bytes(); }),
+      scheduler_(options_.workers, CountWaits(metrics_)) {
+  if (options_.slow_call) log_.emplace(*options_.slow_call);
+}
 
 Server::~Server() { Stop(absl::ZeroDuration()); }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
   ConfigureLibraries();
   std::unique_ptr<Server> server(new Server(options));
-  TF_RETURN_IF_ERROR(server->CheckMemory());
-  TF_RETURN_IF_ERROR(server->OpenDatasets());
   TF_ASSIGN_OR_RETURN(server->tls_, ServerTls::Open(options.tls));
+  if (!options.token_file.empty()) {
+    TF_ASSIGN_OR_RETURN(const std::string token, ReadTokenFile(options.token_file));
+    server->token_.emplace(token);
+  }
+  TF_RETURN_IF_ERROR(server->ListenForHealth());
+  TF_RETURN_IF_ERROR(server->Load());
+  TF_RETURN_IF_ERROR(server->OpenDatasets());
+  server->health_.SetServing(true);
+  TF_RETURN_IF_ERROR(server->ListenForHttp());
   TF_RETURN_IF_ERROR(server->ExposeMetrics());
   TF_RETURN_IF_ERROR(server->Listen());
-  TF_RETURN_IF_ERROR(server->ListenForHealth());
   return server;
 }
 
-absl::Status Server::CheckMemory() const {
+absl::Status Server::Load() {
+  TF_RETURN_IF_ERROR(options_.load(catalog_));
+  catalog_.ShareCaches();
+  ledger_.Settle(TrimmedResidentBytes());
   constexpr uint64_t kLeastBudget = 4 << 20;
   if (ledger_.budget() >= kLeastBudget) return absl::OkStatus();
   return Error(absl::StatusCode::kResourceExhausted,
@@ -158,6 +177,8 @@ absl::Status Server::ExposeMetrics() {
                  [this] { return options_.limits.max_inflight_bytes; });
   metrics_.Watch("tokenfeed_open_streams", "Streams that are open.", {},
                  [this] { return ledger_.usage().streams; });
+  metrics_.Watch("tokenfeed_http_connections", "HTTP connections that are open.", {},
+                 [this] { return http_ ? http_->connections() : 0; });
   metrics_.Watch("tokenfeed_max_streams", "The most streams that may be open.", {},
                  [this] { return options_.limits.max_streams; });
   metrics_.Watch("tokenfeed_workers", "How many slices of work may run at once.", {},
@@ -186,10 +207,19 @@ absl::Status Server::ExposeMetrics() {
   return absl::OkStatus();
 }
 
+Backend Server::NewBackend() {
+  return {catalog_,
+          options_.limits,
+          scheduler_,
+          timers_,
+          ledger_,
+          token_ ? &*token_ : nullptr,
+          log_ ? &*log_ : nullptr};
+}
+
 // One that has health and reflection so far.
 std::unique_ptr<GrpcService> Server::NewService() {
-  auto service = std::make_unique<GrpcService>(Backend{
-      catalog_, options_.limits, scheduler_, timers_, ledger_, token_ ? &*token_ : nullptr});
+  auto service = std::make_unique<GrpcService>(NewBackend());
   for (Method& method : health_.Methods()) service->Add(std::move(method), unexposed_);
   for (Method& method : ReflectionMethods({HealthService::kName, kServiceName})) {
     service->Add(std::move(method), unexposed_);
@@ -198,10 +228,6 @@ std::unique_ptr<GrpcService> Server::NewService() {
 }
 
 absl::Status Server::Listen() {
-  if (!options_.token_file.empty()) {
-    TF_ASSIGN_OR_RETURN(const std::string token, ReadTokenFile(options_.token_file));
-    token_.emplace(token);
-  }
   service_ = NewService();
   for (Method& method : ServiceMethods(data_loads_.get())) {
     service_->Add(std::move(method), metrics_);
@@ -209,7 +235,13 @@ absl::Status Server::Listen() {
   grpc::ServerBuilder builder;
   Configure(options_, builder);
   TF_ASSIGN_OR_RETURN(grpc_, Bind(builder, *service_, options_.addresses, tls_->credentials()));
-  tls_watch_ = StartTicker(absl::Seconds(1), [this] { ReloadTls(); });
+  upkeep_ = StartTicker(absl::Seconds(1), [this] {
+    ReloadTls();
+    Guarded([&] {
+      catalog_.ShareCaches();
+      return absl::OkStatus();
+    }).IgnoreError();  // Without memory for a larger cache, it is tried again.
+  });
   patrol_ = StartTicker(kPatrolPeriod, [this, trimmer = HeapTrimmer(ledger_.ceiling())]() mutable {
     const uint64_t least_resident_bytes = trimmer.Tend(Account::Total());
     ledger_.Patrol(absl::Now(), least_resident_bytes);
@@ -218,6 +250,17 @@ absl::Status Server::Listen() {
     CheckHealth(channel, kHeartbeatPeriod).IgnoreError();
   });
   return absl::OkStatus();
+}
+
+absl::Status Server::ListenForHttp() {
+  constexpr size_t kMostThreads = 8;
+  if (!options_.http_address) return absl::OkStatus();
+  http_ = std::make_unique<HttpServer>(NewBackend(), *tls_, options_.max_connection_age);
+  http_->Add(HealthRoute([this] { return health_.is_serving(); }), unexposed_);
+  for (HttpRoute& route : VllmRoutes()) http_->Add(std::move(route), metrics_);
+  for (HttpRoute& route : RpcRoutes(ServiceMethods(data_loads_.get())))
+    http_->Add(std::move(route), metrics_);
+  return http_->Listen(*options_.http_address, std::min(options_.workers, kMostThreads));
 }
 
 absl::Status Server::ListenForHealth() {
@@ -239,8 +282,9 @@ std::shared_ptr<grpc::Channel> Server::InProcessChannel() {
 void Server::Drain(absl::Duration grace) {
   const absl::Time end = absl::Now() + grace;
   if (!shutdown_.valid()) {
-    health_.StopServing();
+    health_.SetServing(false);
     absl::SleepFor(std::min(grace, kNoticePeriod));
+    if (http_) http_->Drain();
     heartbeat_ = {};  // gRPC crashes on a call within the process once it has shut down.
     // This is gRPC's only way to send GOAWAY, and it returns once the connections have closed.
     shutdown_ = std::async(std::launch::async, [this] { grpc_->Shutdown(); });
@@ -249,15 +293,17 @@ void Server::Drain(absl::Duration grace) {
 }
 
 void Server::Stop(absl::Duration grace) {
-  if (!grpc_) return;
-  Drain(grace);
-  patrol_ = {};
-  // The last replies may still be on their way, but an idle client may be slow to hang up.
-  auto patience = absl::ToChronoMilliseconds(std::min(grace, kNoticePeriod));
-  for (; shutdown_.wait_for(patience) != std::future_status::ready; patience = 10ms) {
-    grpc_server_cancel_all_calls(grpc_->c_server());
+  if (grpc_) {
+    Drain(grace);
+    patrol_ = {};
+    // The last replies may still be on their way, but an idle client may be slow to hang up.
+    auto patience = absl::ToChronoMilliseconds(std::min(grace, kNoticePeriod));
+    for (; shutdown_.wait_for(patience) != std::future_status::ready; patience = 10ms) {
+      grpc_server_cancel_all_calls(grpc_->c_server());
+    }
+    grpc_.reset();
   }
-  grpc_.reset();
+  if (http_) http_->Stop();
   if (health_grpc_) health_grpc_->Shutdown(absl::ToChronoTime(absl::Now()));
   health_grpc_.reset();
 }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <future>
 #include <memory>
 #include <optional>
@@ -13,6 +14,7 @@
 #include "absl/time/time.h"
 
 #include "server/calls/bearer_token.h"
+#include "server/calls/call_log.h"
 #include "server/runtime/catalog.h"
 #include "server/runtime/ledger.h"
 #include "server/runtime/limits.h"
@@ -33,6 +35,8 @@ namespace tokenfeed::server {
 
 class DataLoads;
 class GrpcService;
+class HttpServer;
+struct Backend;
 
 struct DatasetOptions {
   std::string data_root;   // A folder or a URL. Empty: data sets are off.
@@ -42,8 +46,10 @@ struct DatasetOptions {
 };
 
 struct ServerOptions {
-  std::vector<NamedTokenizer> tokenizers;  // At least one, with names that differ.
+  // Fills the catalog. Meanwhile the health address answers NOT_SERVING.
+  std::function<absl::Status(Catalog&)> load;
   std::vector<Address> addresses;
+  std::optional<Address> http_address;
   std::optional<Address> metrics_address;  // Not a Unix socket.
   std::optional<Address> health_address;   // Serves health alone, and never with TLS.
   size_t workers = 1;
@@ -53,7 +59,11 @@ struct ServerOptions {
   TlsFiles tls;
   std::filesystem::path token_file;  // Empty: calls need no token.
   absl::Duration max_connection_age = absl::InfiniteDuration();
+  std::optional<absl::Duration> slow_call;  // If set, calls that fail or take as long are logged.
 };
+
+// A `load` for tokenizers that are loaded already.
+std::function<absl::Status(Catalog&)> Serving(std::vector<NamedTokenizer> tokenizers);
 
 // The service, with health, reflection and metrics.
 class Server {
@@ -65,8 +75,11 @@ class Server {
 
   // As in the options, with the ports that were bound.
   const std::vector<Address>& addresses() const { return options_.addresses; }
+  const std::optional<Address>& http_address() const { return options_.http_address; }
   const std::optional<Address>& metrics_address() const { return options_.metrics_address; }
   const std::optional<Address>& health_address() const { return options_.health_address; }
+
+  Catalog& catalog() { return catalog_; }
 
   // What is left of --max-memory for calls.
   uint64_t memory_budget() const { return ledger_.budget(); }
@@ -77,7 +90,7 @@ class Server {
   // Reads the TLS files now, which otherwise happens once a second. Thread-safe.
   void ReloadTls() { tls_->Reload(); }
 
-  // Reports NOT_SERVING, and a moment later stops listening and sends each client GOAWAY. Gives the
+  // Reports NOT_SERVING, and a moment later stops listening and tells each client to go. Gives the
   // open calls `grace` to end, and ends the rest with UNAVAILABLE. The health address stays open.
   void Drain(absl::Duration grace);
   // Drains, and closes the connections. Returns when no call is left.
@@ -86,15 +99,18 @@ class Server {
  private:
   explicit Server(ServerOptions options);
 
-  absl::Status CheckMemory() const;
+  absl::Status Load();
   absl::Status OpenDatasets();
   absl::Status Listen();
+  absl::Status ListenForHttp();
   absl::Status ListenForHealth();
   absl::Status ExposeMetrics();
+  Backend NewBackend();
   std::unique_ptr<GrpcService> NewService();
 
   ServerOptions options_;
   std::optional<BearerToken> token_;
+  std::optional<CallLog> log_;
   std::unique_ptr<ServerTls> tls_;
   Metrics metrics_;
   Metrics unexposed_;  // Of health and reflection.
@@ -105,6 +121,7 @@ class Server {
   std::unique_ptr<DataLoads> data_loads_;
   std::unique_ptr<GrpcService> service_;
   std::unique_ptr<GrpcService> health_service_;
+  std::unique_ptr<HttpServer> http_;
   Scheduler scheduler_;  // Its last tasks use all of the above.
   std::unique_ptr<MetricsPage> page_;
   std::unique_ptr<grpc::Server> grpc_;
@@ -112,7 +129,7 @@ class Server {
   std::future<void> shutdown_;  // Of `grpc_`.
   std::jthread heartbeat_;
   std::jthread patrol_;
-  std::jthread tls_watch_;
+  std::jthread upkeep_;
 };
 
 }  // namespace tokenfeed::server

@@ -21,8 +21,8 @@ absl::StatusOr<std::unique_ptr<ServerTls>> ServerTls::Open(const TlsFiles& files
   std::unique_ptr<ServerTls> tls(new ServerTls(files));
   if (!files.cert.empty()) {
     TF_ASSIGN_OR_RETURN(tls->secure_, PemCredentials::Create(pems));
+    tls->in_use_ = std::make_shared<Pems>(std::move(pems));
   }
-  tls->in_use_ = std::move(pems);
   return tls;
 }
 
@@ -30,15 +30,21 @@ std::shared_ptr<grpc::ServerCredentials> ServerTls::credentials() const {
   return secure_ ? secure_->credentials() : grpc::InsecureServerCredentials();
 }
 
+std::shared_ptr<const Pems> ServerTls::pems() const {
+  const std::scoped_lock lock(mutex_);
+  return in_use_;
+}
+
 void ServerTls::Reload() {
   if (!secure_) return;
   const std::scoped_lock lock(reloading_);
   const absl::Status status = Guarded([&]() -> absl::Status {
     TF_ASSIGN_OR_RETURN(Pems pems, ReadPems(files_));
-    if (pems != in_use_) {
+    if (pems != *in_use_) {
       TF_RETURN_IF_ERROR(CheckPems(pems, files_));
       TF_RETURN_IF_ERROR(secure_->Use(pems));
-      in_use_ = std::move(pems);
+      const std::scoped_lock changing(mutex_);
+      in_use_ = std::make_shared<Pems>(std::move(pems));
       Log(Severity::kInfo, "new connections use the changed TLS files");
     } else if (reload_failing_) {
       Log(Severity::kInfo, "the TLS files are back to those in use");

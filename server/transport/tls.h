@@ -28,6 +28,10 @@ class ServerTls {
   // For any number of ports. This object must outlive the gRPC servers that use them.
   std::shared_ptr<grpc::ServerCredentials> credentials() const;
 
+  // The content in use, or null if connections are in plain text. It is another object after a
+  // change.
+  std::shared_ptr<const Pems> pems() const;
+
   // Reads the files again. If they are good, new connections use them; open ones are not affected.
   // Logs a change that it takes, and a problem unless the last call met the same one.
   void Reload();
@@ -41,7 +45,8 @@ class ServerTls {
   const TlsFiles files_;
   std::unique_ptr<PemCredentials> secure_;  // Null if connections are in plain text.
   std::mutex reloading_;                    // Held throughout Reload.
-  Pems in_use_;
+  mutable std::mutex mutex_;                // Guards changes to `in_use_`.
+  std::shared_ptr<const Pems> in_use_;
   absl::Status last_reload_;
   std::atomic<bool> reload_failing_ = false;
 };

@@ -4,6 +4,7 @@ import contextlib
 import json
 import re
 import socket
+import tempfile
 import threading
 import time
 import types
@@ -44,12 +45,15 @@ INPUTS = [{"text": "A snowman ☃ is no word of the vocabulary. " * count} for c
 
 @contextlib.contextmanager
 def replica(tokenizer, metrics_address):
-    address = loopback()
+    address, http = loopback(), loopback()
     flags = [f"--tokenizer=model={FIXTURES / tokenizer}", "--max-streams=1", "--stall-timeout=10m"]
     flags += ["--threads=1"]  # So that work has to wait.
     flags += ["--listen", address, "--metrics-listen", metrics_address]
-    with running(BINARY, "serve", *flags), stub_of(address) as stub:
-        yield stub
+    with tempfile.NamedTemporaryFile(buffering=0) as listing:
+        listing.write(b"missing=/nowhere")
+        flags += ["--tokenizers-file", listing.name, "--http-listen", http]
+        with running(BINARY, "serve", *flags), stub_of(address) as stub, socket.create_connection(http.split(":")):
+            yield stub
 
 
 @contextlib.contextmanager
@@ -79,6 +83,7 @@ def make_calls(stub):
     for call in [stub.Collate.future(large) for _ in range(2)]:  # Long enough to pause for each other.
         call.result()
     stub.Pack(pb.PackRequest(inputs=INPUTS, packing={"max_length": 100}))
+    stub.Decode(pb.DecodeRequest(sequences=[{"ids": [7]}]))
     with pytest.raises(grpc.RpcError, match="UNAVAILABLE"):
         list(stub.DecodeStream(iter([])))
 

@@ -1,15 +1,20 @@
-// Any bytes, as the requests of the RPC that the first byte picks. They must be refused with a
-// status that blames them, or get replies that parse and keep to the limit.
+// Any bytes, as the requests of the RPC that the first byte picks, or over HTTP. They must be
+// refused with a status that blames them, or get replies that parse and keep to the limit.
+
+#include <simdjson.h>
 
 #include <array>
+#include <ranges>
 #include <string>
 #include <utility>
 
 #include "core/base/status.h"
 #include "core/formats/load.h"
 #include "server/calls/service.h"
+#include "server/gateway/routes.h"
 #include "server/messages/dataset_reader.h"
 #include "server/messages/request_reader.h"
+#include "server/transport/http/request_parser.h"
 #include "server/transport/library_logs.h"
 #include "tests/fuzz/fuzzer.h"
 #include "tests/support/chats.h"
@@ -28,9 +33,14 @@ const Call& TheCall() {
                              {{{"default", kChatTemplate}}})
           .value(),
       NamedTokenizer::Create("b", LoadTokenizer(Fixture("wordpiece")).value()).value()};
-  static Catalog catalog(tokenizers, /*threads=*/1, /*cache_bytes=*/1 << 16, metrics);
+  static Catalog catalog(/*threads=*/1, {.total = 1 << 17, .most = 1 << 16}, metrics);
+  static Catalog::View view(catalog);
+  if (view.All().empty()) {
+    catalog.Serve(tokenizers);
+    catalog.ShareCaches();
+  }
   static InlineExecutor executor;
-  static const Call call{catalog, kLimits, executor};
+  static const Call call{view, kLimits, executor};
   CaptureLibraryLogs();
   return call;
 }
@@ -99,15 +109,38 @@ constexpr std::array kChecks = {Unary<v1::ListTokenizersResponse>,
                                 Dataset,
                                 Unary<v1::RenderChatResponse>,
                                 Mixture,
-                                Unary<v1::ListTokensResponse>};
+                                Unary<v1::ListTokensResponse>,
+                                Unary<v1::ChunkResponse>};
+
+// The bytes are a whole HTTP request.
+absl::Status OverHttp(std::span<const Method> methods, std::string_view bytes) {
+  static const std::array routes = {VllmRoutes(), RpcRoutes(methods)};
+  RequestParser parser;
+  for (size_t taken = 1; taken > 0 && !parser.is_done(); bytes.remove_prefix(taken)) {
+    TF_ASSIGN_OR_RETURN(taken, parser.Take(bytes));
+  }
+  // What follows the head counts as the body too, so that a changed body need not keep its length.
+  const std::string body =
+      std::string(parser.request().body.begin(), parser.request().body.end()).append(bytes);
+  for (const HttpRoute& route : routes | std::views::join) {
+    if (route.path != parser.request().path) continue;
+    TF_ASSIGN_OR_RETURN(Reply reply, std::get<UnaryHandler>(route.method.handler)(body, TheCall()));
+    TF_ASSIGN_OR_RETURN(const Payload json, reply.make(TheCall()));
+    Require(simdjson::dom::parser().parse(json[0].data(), json[0].size()).error() ==
+            simdjson::SUCCESS);
+  }
+  return absl::OkStatus();
+}
 
 }  // namespace
 }  // namespace tokenfeed::server
 
 void tokenfeed::Fuzz(std::string_view input) {
   static const std::vector<server::Method> methods = server::ServiceMethods(/*loads=*/nullptr);
-  const size_t index = TakeByte(input) % methods.size();
-  const absl::Status status = server::kChecks.at(index)(methods[index], input);
+  const size_t index = TakeByte(input) % (methods.size() + 1);
+  const absl::Status status = index == methods.size()
+                                  ? server::OverHttp(methods, input)
+                                  : server::kChecks.at(index)(methods[index], input);
   Require(status.ok() || absl::IsInvalidArgument(status) || absl::IsNotFound(status) ||
           absl::IsResourceExhausted(status) || absl::IsFailedPrecondition(status) ||
           absl::IsPermissionDenied(status));

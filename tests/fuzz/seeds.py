@@ -182,12 +182,22 @@ def request():
     dataset = {"files": ["a.txt"], "group": {"columns": [column]}, "extra_keys": ["id"], "holdout": {"fraction": 0.1}}
     yield (pb.ReadMixtureRequest(sources=[{"name": "a", "dataset": dataset, "weight": 2}], world_size=2),)
     yield (pb.CountTokensRequest(inputs=inputs),)
+    for name in "ab":
+        chunking = {"max_tokens": 12, "overlap_tokens": 3, "prefix": "a "}
+        yield (
+            pb.ChunkRequest(
+                tokenizer=name, inputs=inputs, chunking=chunking, options={"fields": [1]}, skip_bad_inputs=True
+            ),
+        )
     yield (pb.ListTokensRequest(tokenizer="b"),)
     chats = [{"chat": {"messages_json": json.dumps(random_templates.MESSAGES), "tools_json": "[{}]"}}]
     yield (pb.RenderChatRequest(inputs=chats, options={"chat": {"max_tokens": 500, "ending": 1, "dialect": 1}}),)
     yield (pb.CollateRequest(inputs=chats, options={"fields": [10], "chat": {"untrusted_roles": ["user"]}}),)
     yield (pb.DecodeRequest(sequences=[{"ids": [0, 200, 300]}], skip_special_tokens=True),)
-    yield pb.DecodeStreamRequest(prompt_ids=[200], ids=[130]), pb.DecodeStreamRequest(ids=[300])
+    yield (
+        pb.DecodeStreamRequest(prompt_ids=[200], ids=[130], stop_strings=["ab"], stop_ids=[7]),
+        pb.DecodeStreamRequest(ids=[300]),
+    )
 
 
 def call(requests):
@@ -195,6 +205,27 @@ def call(requests):
     methods = pb.DESCRIPTOR.services_by_name["TokenizerService"].methods
     (index,) = (method.index for method in methods if method.input_type == requests[0].DESCRIPTOR)
     return bytes([index]) + joined(*(each.SerializeToString() for each in requests))
+
+
+def over_http():
+    chat = {
+        "messages": random_templates.MESSAGES,
+        "tools": [],
+        "chat_template_kwargs": {"a": 1},
+        "reasoning_effort": "low",
+    }
+    bodies = {
+        "tokenize": {"model": "b", "prompt": TEXT, "return_token_strs": True},
+        "detokenize": {"tokens": [70, 200]},
+        "v1/chat/completions/render": chat | {"truncate_prompt_tokens": 9, "truncation_side": "left"},
+        "v1/completions/render": {"prompt": [TEXT, [5, 6]], "add_special_tokens": False},
+        "tokenfeed.v1.TokenizerService/Collate": {"inputs": [{"text": TEXT}]},
+    }
+    after_the_methods = bytes([len(pb.DESCRIPTOR.services_by_name["TokenizerService"].methods)])
+    for path, body in bodies.items():
+        head, content = after_the_methods + f"POST /{path} HTTP/1.1\r\n".encode(), as_bytes(body)
+        yield head + b"\r\n" + content
+        yield head + b"transfer-encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n" % (len(content), content)
 
 
 def main():
@@ -217,7 +248,7 @@ def main():
         "chat": chat(),
         "dataset": dataset(),
         "checkpoint": checkpoint(),
-        "request": map(call, request()),
+        "request": [*map(call, request()), *over_http()],
     }
     for target, inputs in seeds.items():
         (folder / target).mkdir()

@@ -31,7 +31,7 @@ ServedTest::ServedTest() {
       Must(NamedTokenizer::Create("bpe", Must(LoadTokenizer(Fixture("byte_bpe"))),
                                   {{{"default", kChatTemplate}}})),
       Must(NamedTokenizer::Create("wordpiece", Must(LoadTokenizer(Fixture("wordpiece")))))};
-  options_ = {.tokenizers = tokenizers,
+  options_ = {.load = Serving(tokenizers),
               .addresses = {{.path = folder_.path() / "socket"}},
               .workers = 2,
               .word_cache_bytes = 1 << 20};

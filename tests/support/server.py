@@ -19,7 +19,7 @@ FIXTURES = ROOT / "tests" / "fixtures"
 sys.path.append(str(ROOT / "proto"))
 # Every message and enum value of the API.
 pb = types.SimpleNamespace()
-for _name in ("chat", "encoding", "collation", "packing", "service"):
+for _name in ("chat", "chunking", "encoding", "collation", "packing", "service"):
     vars(pb).update(vars(grpc.protos(f"tokenfeed/v1/{_name}.proto")))
 services = grpc.services("tokenfeed/v1/service.proto")
 

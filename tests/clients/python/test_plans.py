@@ -1,4 +1,8 @@
+import copy
+import dataclasses
+
 import pytest
+import yaml
 
 from tokenfeed import Collation, Packing, TokenIds
 
@@ -22,3 +26,16 @@ def test_an_input_whose_labels_are_cut_off_is_skipped(tokenizer):
     assert (skipped, batch.input_indices) == ([0], [1])
     with pytest.raises(ValueError, match="cannot skip_unlabelled"):
         tokenizer.pack(inputs, Packing(2, skip_unlabelled=True))
+
+
+def test_a_plan_can_be_written_as_yaml_and_a_copy_keeps_its_defaults(tokenizer):
+    assert yaml.safe_load(yaml.safe_dump(dataclasses.asdict(Collation())))["padding_side"] == "right"
+    tokenizer.padding_side = "left"
+    (batch,) = tokenizer.stream([[5], [6, 7]], copy.deepcopy(Collation()))
+    assert batch.attention_mask.tolist() == [[0, 1], [1, 1]]
+
+
+def test_pack_skips_bad_inputs_if_the_plan_does(tokenizer):
+    skipped = {}
+    batch = tokenizer.pack([[5], [99999]], Packing(2, skip_bad_inputs=True), on_skip=skipped.__setitem__)
+    assert (len(batch.unpack()), skipped) == (1, {1: "id 99999 has no token"})

@@ -75,3 +75,15 @@ def test_a_decode_stream_gives_whole_characters_across_a_restart(replica, name):
 def test_a_decode_stream_gives_what_it_held_back_at_the_end(tokenizer):
     with tokenizer.decode_stream() as stream:
         assert (stream.step(tokenizer.encode("a🙂")[:-1]), stream.finish()) == ("a", "\ufffd")
+
+
+def test_a_decode_stream_ends_before_a_stop_even_across_a_restart(replica):
+    with tokenfeed.Tokenizer(replica.address) as tokenizer:
+        stream = tokenizer.decode_stream(stop_strings="END")
+        assert (stream.step(tokenizer.encode("the EN")), stream.stop) == ("the ", None)
+        replica.restart()
+        assert (stream.step(tokenizer.encode("D and more")), stream.stop, stream.finish()) == ("", "END", "")
+        stream = tokenizer.decode_stream(stop_ids=0)
+        assert (stream.step([*tokenizer.encode("a"), 0, 70]), stream.stop) == ("a", 0)
+        with pytest.raises(ValueError, match="has ended"):
+            stream.step(70)

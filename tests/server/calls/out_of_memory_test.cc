@@ -141,8 +141,9 @@ TEST_F(OutOfMemory, Decode) {
 }
 
 TEST_F(OutOfMemory, DecodeStream) {
-  Check<v1::DecodeStreamRequest>("DecodeStream",
-                                 {"prompt_ids: [70, 71] ids: 200", "ids: [300, 5]"});
+  Check<v1::DecodeStreamRequest>(
+      "DecodeStream",
+      {"prompt_ids: [70, 71] ids: 200 stop_strings: 'never' stop_ids: 5", "ids: [300, 5]"});
 }
 
 TEST_F(OutOfMemory, Collate) {
@@ -150,6 +151,12 @@ TEST_F(OutOfMemory, Collate) {
       "Collate",
       {Inputs() + "tokenizer: 'wordpiece' collation { fixed: 12 return_overflowing: true }"});
   Check<v1::CollateRequest>("Collate", {Chats() + "options { fields: FIELD_LABELS }"});
+}
+
+TEST_F(OutOfMemory, Chunk) {
+  Check<v1::ChunkRequest>("Chunk",
+                          {Inputs() + R"(skip_bad_inputs: true options { fields: FIELD_IDS }
+      chunking { max_tokens: 20 overlap_tokens: 4 prefix: "to " })"});
 }
 
 TEST_F(OutOfMemory, Pack) {

@@ -5,6 +5,7 @@ The modules `torch`, `transformers`, `trl`, `accelerate` and `ray` each need the
 
 from tokenfeed._batches import Batch, CollatedBatch, Origin, PackedBatch, PackedSequence, SourceProgress
 from tokenfeed._chat import Chat, ChatOptions, RenderedChat
+from tokenfeed._chunks import Chunk, Chunks
 from tokenfeed._connection import Tls
 from tokenfeed._dataset import Dataset, Epoch
 from tokenfeed._decode_stream import DecodeStream
@@ -20,6 +21,8 @@ __all__ = [
     "Batch",
     "Chat",
     "ChatOptions",
+    "Chunk",
+    "Chunks",
     "CollatedBatch",
     "Collation",
     "Dataset",

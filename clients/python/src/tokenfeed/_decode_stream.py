@@ -23,13 +23,18 @@ class DecodeStream:
         self._pieces = self._exchange.pieces()
         self._close = weakref.finalize(self, self._pieces.close)
 
+    @property
+    def stop(self) -> str | int | None:
+        """The stop string or id that has ended the text. After that, only `finish` may be called."""
+        return self._exchange.stop
+
     def step(self, ids: Any) -> str:
         """The text that an id, or a list of ids, adds. It is "" while a character is incomplete."""
         return self._send(id_list(ids))
 
     def finish(self) -> str:
         """Ends the stream, and gives any text that it held back."""
-        text = self._send(None)
+        text = self._send(None) if self.stop is None else ""
         self._close()
         return text
 
@@ -43,6 +48,8 @@ class DecodeStream:
         self._exchange.due = ids
         if (piece := next(self._pieces, None)) is None:
             raise ValueError("the decode stream has ended")
+        if self.stop is not None:
+            self._close()
         return piece
 
 
@@ -53,6 +60,7 @@ class _Exchange:
         """With the ids that have been answered, which a new attempt must send again."""
         self.due: list[int] | None = None
         """What the next piece answers. None is the end."""
+        self.stop: str | int | None = None
 
     def pieces(self) -> Generator[str, None, None]:
         return self._operation.retry(self._attempt)
@@ -66,9 +74,11 @@ class _Exchange:
             while True:
                 ids = self.due
                 requests.put(None if ids is None else service_pb2.DecodeStreamRequest(ids=ids).SerializeToString())
-                text = service_pb2.DecodeStreamResponse.FromString(next(replies)).text
+                reply = service_pb2.DecodeStreamResponse.FromString(next(replies))
+                if (kind := reply.WhichOneof("stop")) is not None:
+                    self.stop = getattr(reply, kind)
                 self._opening.ids.extend(ids or ())
                 self._operation.progressed()
-                yield text
+                yield reply.text
         finally:
             requests.put(None)

@@ -8,7 +8,7 @@ from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, 
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from tokenfeed import _chat_template, _encoding, _snapshot, _transformers
+from tokenfeed import _chat_template, _chunks, _encoding, _snapshot, _transformers
 from tokenfeed._batches import B, CollatedBatch, PackedBatch, TensorType, check_tensor_type, packed_batch
 from tokenfeed._chat import Chat, ChatOptions, RenderedChat, options_message, rendered_chat
 from tokenfeed._choice import check_choice
@@ -30,6 +30,9 @@ class Tokenizer(Settings):
 
     Calls raise `Error` when the server refuses them or stays away, and ValueError or TypeError for what cannot be sent.
     """
+
+    _live: Any = None
+    """The transformers tokenizer that it was made from, for a trainer to save."""
 
     def __init__(
         self,
@@ -89,6 +92,7 @@ class Tokenizer(Settings):
         _snapshot.check_agrees(tokenizer, served)
         served.padding_side, served.truncation_side = tokenizer.padding_side, tokenizer.truncation_side
         served.model_max_length = tokenizer.model_max_length
+        served._live = tokenizer
         served._token_types = "token_type_ids" in tokenizer.model_input_names
         return served
 
@@ -292,6 +296,36 @@ class Tokenizer(Settings):
         request = service_pb2.CountTokensRequest(tokenizer=self._name, inputs=to_messages(inputs), options=options)
         return list(service_pb2.CountTokensResponse.FromString(self._connection.call("CountTokens", request)).counts)
 
+    def chunk(
+        self,
+        texts: str | Iterable[str],
+        max_tokens: int,
+        *,
+        overlap_tokens: int = 0,
+        prefix: str = "",
+        add_special_tokens: bool = True,
+        return_tensors: TensorType | None = None,
+    ) -> _chunks.Chunks:
+        """Cuts documents into passages, each at the strongest boundary that leaves it at least half full.
+
+        Args:
+            max_tokens: The most that the prefix and a chunk's text give when tokenized alone, with special tokens.
+            overlap_tokens: The most that a chunk shares with the one before it.
+            prefix: What the model gets before each chunk, such as "passage: ".
+            return_tensors: Also gives the model's inputs, as the result's `batch`.
+        """
+        check_choice("return_tensors", return_tensors, [None, "np", "pt"])
+        options = service_pb2.ChunkRequest(
+            tokenizer=self._name,
+            options={"add_special_tokens": add_special_tokens},
+            chunking={"max_tokens": max_tokens, "overlap_tokens": overlap_tokens, "prefix": prefix},
+            tensors={"id_dtype": "DATA_TYPE_INT64"},
+        )
+        if return_tensors is not None:
+            types = [encoding_pb2.FIELD_TYPE_IDS] if self._has_token_types() else []
+            options.options.fields[:] = [encoding_pb2.FIELD_IDS, encoding_pb2.FIELD_ATTENTION_MASK, *types]
+        return _chunks.cut(self._connection, options, texts, return_tensors)
+
     def pack(
         self,
         inputs: Iterable[Input],
@@ -301,14 +335,17 @@ class Tokenizer(Settings):
         return_tensors: TensorType = "np",
         on_skip: OnSkip = log_skip,
     ) -> PackedBatch:
-        """All the inputs in one batch, whatever the plan's batch size. A bad input always fails the call."""
+        """All the inputs in one batch, whatever the plan's batch size."""
         check_packing(plan)
         if plan.skip_unlabelled:
             raise ValueError("pack() cannot skip_unlabelled: give the plan to stream() or to a data set")
         check_tensor_type(return_tensors)
         message = self._plan_message(plan)
         request = service_pb2.PackRequest(
-            **self._request(inputs, message, columns), packing=message.packing, tensors=message.tensors
+            **self._request(inputs, message, columns),
+            packing=message.packing,
+            tensors=message.tensors,
+            skip_bad_inputs=plan.skip_bad_inputs,
         )
         if any(each.HasField("pair") for each in request.inputs):
             self._check_plan_suits_pairs(plan)

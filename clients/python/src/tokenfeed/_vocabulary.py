@@ -1,7 +1,7 @@
 """What a tokenizer knows of its tokens, and the way from ids back to text."""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, cast
 
 from tokenfeed._connection import Connection
@@ -13,12 +13,22 @@ from tokenfeed.v1 import service_pb2
 NAMED_TOKENS = ("bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token")
 
 
-def _token_property(key: str) -> property:
-    return property(lambda self: self._named_token(key), doc="Its spelling, or None.")
+class _Derived:
+    """A property without a setter, which a subclass's own attribute of that name may hide."""
+
+    def __init__(self, get: Callable[["Vocabulary"], Any]) -> None:
+        self._get = get
+
+    def __get__(self, tokenizer: "Vocabulary | None", owner: type) -> Any:
+        return self if tokenizer is None else self._get(tokenizer)
 
 
-def _id_property(key: str) -> property:
-    return property(lambda self: self._named_id(key), doc="Its id, or None.")
+def _token_property(key: str) -> _Derived:
+    return _Derived(lambda self: self._named_token(key))
+
+
+def _id_property(key: str) -> _Derived:
+    return _Derived(lambda self: self._named_id(key))
 
 
 class Vocabulary:
@@ -28,6 +38,7 @@ class Vocabulary:
     _connection: Connection
     _pad_token_id: int | None = None
     """If one was assigned."""
+    _knows_stops = False
 
     bos_token, bos_token_id = _token_property("bos_token"), _id_property("bos_token")
     eos_token, eos_token_id = _token_property("eos_token"), _id_property("eos_token")
@@ -97,7 +108,7 @@ class Vocabulary:
         return True  # Without asking the server for a length.
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_tokens", "_ids")}
+        return {name: value for name, value in vars(self).items() if name not in ("_tokens", "_ids", "_live")}
 
     def get_vocab(self) -> dict[str, int]:
         return dict(self._ids)
@@ -116,14 +127,23 @@ class Vocabulary:
         tokens = [known[each] or None if each < len(known) else None for each in id_list(ids) if each not in skipped]
         return tokens[0] if isinstance(ids, int) else tokens
 
-    def decode(self, token_ids: Any, skip_special_tokens: bool = False) -> Any:
-        """The text of an id or a list of ids, or a list of texts for a matrix."""
+    def decode(
+        self, token_ids: Any, skip_special_tokens: bool = False, clean_up_tokenization_spaces: bool | None = None
+    ) -> Any:
+        """The text of an id or a list of ids, or a list of texts for a matrix. Spaces are never cleaned up."""
+        _refuse_cleaning(clean_up_tokenization_spaces)
         ids = plain_list(token_ids)
         if isinstance(ids, list) and ids and not isinstance(plain_list(ids[0]), int):
             return self.batch_decode(ids, skip_special_tokens)
         return self.batch_decode([ids], skip_special_tokens)[0]
 
-    def batch_decode(self, sequences: Iterable[Iterable[int]], skip_special_tokens: bool = False) -> list[str]:
+    def batch_decode(
+        self,
+        sequences: Iterable[Iterable[int]],
+        skip_special_tokens: bool = False,
+        clean_up_tokenization_spaces: bool | None = None,
+    ) -> list[str]:
+        _refuse_cleaning(clean_up_tokenization_spaces)
         rows = plain_list(sequences)
         if len(rows) > 1 and isinstance(plain_list(rows[0]), int):  # transformers 4 and 5 differ on what this means.
             raise TypeError("batch_decode takes a list of sequences; for one sequence, use decode")
@@ -132,12 +152,34 @@ class Vocabulary:
             request.sequences.add(ids=id_list(ids))
         return list(service_pb2.DecodeResponse.FromString(self._connection.call("Decode", request)).texts)
 
-    def decode_stream(self, prompt_ids: Iterable[int] = (), skip_special_tokens: bool = False) -> DecodeStream:
-        """Decodes one sequence as it is generated. The prompt is not returned, but decides such things as a space."""
+    def decode_stream(
+        self,
+        prompt_ids: Iterable[int] = (),
+        skip_special_tokens: bool = False,
+        *,
+        stop_strings: str | Iterable[str] = (),
+        stop_ids: int | Iterable[int] = (),
+    ) -> DecodeStream:
+        """Decodes one sequence as it is generated. The prompt is not returned, but decides such things as a space.
+
+        The text ends before the first of the stops that it meets.
+        """
         opening = service_pb2.DecodeStreamRequest(
-            tokenizer=self._name, prompt_ids=id_list(prompt_ids), skip_special_tokens=skip_special_tokens
+            tokenizer=self._name,
+            prompt_ids=id_list(prompt_ids),
+            skip_special_tokens=skip_special_tokens,
+            stop_strings=[stop_strings] if isinstance(stop_strings, str) else stop_strings,
+            stop_ids=id_list(stop_ids),
         )
+        if opening.stop_strings or opening.stop_ids:
+            self._check_server_knows_stops()
         return DecodeStream(self._connection, opening)
+
+    def _check_server_knows_stops(self) -> None:
+        """An older server would ignore them. It lacks Chunk too, and says so."""
+        if not self._knows_stops:
+            self._connection.call("Chunk", service_pb2.ChunkRequest(tokenizer=self._name, chunking={"max_tokens": 99}))
+            self._knows_stops = True
 
     def _named_id(self, key: str) -> int | None:
         if key == "pad_token" and self._pad_token_id is not None:
@@ -172,3 +214,8 @@ class Vocabulary:
     @functools.cached_property
     def _ids(self) -> dict[str, int]:
         return {token: token_id for token_id, token in enumerate(self._tokens) if token}
+
+
+def _refuse_cleaning(is_asked: bool | None) -> None:
+    if is_asked:
+        raise ValueError("clean_up_tokenization_spaces must be False: the text is given as it was decoded")

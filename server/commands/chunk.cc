@@ -1,0 +1,57 @@
+// `tokenfeed chunk`.
+
+#include <unistd.h>
+
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+
+#include "core/base/status.h"
+#include "core/text/offset_unit.h"
+#include "core/text/utf8.h"
+#include "server/commands/commands.h"
+#include "server/commands/escapes.h"
+#include "server/commands/terminal.h"
+
+namespace tokenfeed::commands {
+namespace {
+
+// The passages are all those of one text.
+void AppendPassages(const Texts& records, std::span<const Passage> passages, std::string& out) {
+  const size_t index = passages[0].input_index;
+  const std::string_view text = records.texts[index];
+  std::string source;
+  utf8::AppendLossy(records.PlaceOf(index), source);
+  std::vector<Span> spans;
+  for (const Passage& passage : passages) spans.push_back(passage.span);
+  ConvertOffsets(OffsetUnit::kCodePoints, text, spans);
+  for (size_t i = 0; i < passages.size(); ++i) {
+    AppendJsonString(source, out += R"({"source":)");
+    absl::StrAppend(&out, R"(,"start":)", spans[i].start, R"(,"end":)", spans[i].end,
+                    R"(,"tokens":)", passages[i].tokens);
+    AppendJsonString(text.substr(passages[i].span.start, passages[i].span.size()),
+                     out += R"(,"text":)");
+    out += "}\n";
+  }
+}
+
+}  // namespace
+
+absl::Status ShowChunks(const ChunkFlags& flags, const Client& client) {
+  if (!utf8::IsValid(flags.chunking.prefix)) return InvalidArgument("--prefix is not valid UTF-8");
+  const Output output(STDOUT_FILENO);
+  return ReadRecords(flags.input, [&](const Texts& records) -> absl::Status {
+    TF_ASSIGN_OR_RETURN(const std::vector<Passage> passages,
+                        client.Chunk(records.texts, flags.chunking));
+    std::string out;
+    for (auto first = passages.begin(); first != passages.end();) {
+      const auto end =
+          std::ranges::upper_bound(passages, first->input_index, {}, &Passage::input_index);
+      AppendPassages(records, {std::exchange(first, end), end}, out);
+    }
+    return output.Write(out);
+  });
+}
+
+}  // namespace tokenfeed::commands
