@@ -3,7 +3,21 @@
 import argparse
 from pathlib import Path
 
-from bench import chart, chat, core, corpus, dataset, fairness, fine_tuning, mixture, packing, service, transport
+from bench import (
+    chart,
+    chat,
+    chunks,
+    core,
+    corpus,
+    dataset,
+    fairness,
+    fine_tuning,
+    gateway,
+    mixture,
+    packing,
+    service,
+    transport,
+)
 from bench.contenders import DATA, WORK, Model
 
 SUITES = {
@@ -20,6 +34,8 @@ SUITES = {
     "dataset": dataset.dataset,
     "mixture": mixture.mixture,
     "fine-tuning": fine_tuning.fine_tuning,
+    "gateway": gateway.gateway,
+    "chunks": chunks.chunks,
 }
 CORPORA = ["english", "code", "multilingual"]
 MODELS = [

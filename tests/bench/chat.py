@@ -8,8 +8,8 @@ from statistics import median
 import numpy as np
 
 from bench.contenders import DATA
+from bench.cpu import cpu_seconds
 from bench.report import table
-from bench.service import cpu_seconds
 from support.server import pb, serve
 
 # Each tokenizer, with the template that its model is published with.

@@ -14,8 +14,8 @@ import grpc
 
 from bench import corpus
 from bench.contenders import WORK, run_core
+from bench.cpu import cpu_seconds
 from bench.report import table
-from bench.service import cpu_seconds
 from support.server import pb, serve
 
 DEFAULT_GB = 5.0

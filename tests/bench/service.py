@@ -1,20 +1,13 @@
 """The server's cost in CPU time, beside the reference in process."""
 
-import ctypes
-import time
 from statistics import median
 
 from bench.contenders import REFERENCE, reference_ids, require_same, run_peer
+from bench.cpu import cpu_seconds
 from bench.report import table
 from support.server import pb, serve
 
 FIELDS = {"ids": [pb.FIELD_IDS], "offsets": [pb.FIELD_IDS, pb.FIELD_OFFSETS]}
-
-
-def cpu_seconds(pid):
-    clock = ctypes.c_int()
-    ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
-    return time.clock_gettime(clock.value)
 
 
 def first_pass(model, corpus, mode):

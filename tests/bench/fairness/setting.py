@@ -8,8 +8,8 @@ import re
 import sys
 import tempfile
 
+from bench.cpu import cpu_seconds
 from bench.fairness.clients import Caller, EpochLoader, Reader
-from bench.service import cpu_seconds
 from support import workloads
 from support.server import BINARY, pb, serve
 

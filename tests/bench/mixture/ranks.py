@@ -4,10 +4,10 @@ import sys
 import zlib
 from statistics import median
 
+from bench.cpu import cpu_seconds
 from bench.dataset import RANKS, peak_mb
 from bench.mixture.setting import steps, tokens_in
 from bench.report import table
-from bench.service import cpu_seconds
 
 # The ranks that the server feeds, and those of the whole job.
 SHAPES = [(1, 1), (RANKS, RANKS), (8, 1024)]

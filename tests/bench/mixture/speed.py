@@ -14,10 +14,10 @@ import numpy as np
 
 from bench import corpus
 from bench.contenders import DATASETS_PACKAGES, OFFLINE, ONE_THREAD, install_peers, run_core
+from bench.cpu import cpu_seconds
 from bench.mixture.setting import LENGTH, ROWS, Source, batches, request, tokens_in, write_parquet
 from bench.packing import run
 from bench.report import table
-from bench.service import cpu_seconds
 from support.server import ROOT
 
 PEERS = {
