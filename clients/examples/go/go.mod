@@ -1,5 +1,4 @@
-// The name makes the stubs in v1/ the package that proto/ declares, tokenfeed/v1.
-module tokenfeed
+module example.com/windows
 
 // Debian 12's Go, with releases of gRPC and protobuf that it can build.
 go 1.19

@@ -1,4 +1,5 @@
 // Streams texts to tokenfeed, and prints the part of its text that each overflow window covers.
+// Then sends a chat, and prints its text and the part that a model would be trained on.
 //
 // usage: windows ADDRESS
 package main
@@ -6,6 +7,7 @@ package main
 import (
 	"context"
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 	"io"
 	"log"
@@ -15,9 +17,33 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
+	_ "google.golang.org/grpc/health" // Without it, healthCheckConfig has no effect.
 
-	pb "tokenfeed/v1"
+	pb "example.com/windows/gen/tokenfeed/v1"
 )
+
+// Balances calls over the replicas, and retries those that an overloaded or stopping one refuses.
+const serviceConfig = `{
+  "loadBalancingConfig": [{"round_robin": {}}],
+  "healthCheckConfig": {"serviceName": ""},
+  "methodConfig": [{"name": [{}], "retryPolicy": {
+    "maxAttempts": 5, "initialBackoff": "0.05s", "maxBackoff": "1s", "backoffMultiplier": 2,
+    "retryableStatusCodes": ["UNAVAILABLE", "CANCELLED"]}}]
+}`
+
+// gRPC retries no request that is larger than this.
+const retryBufferBytes = 65 << 20
+
+// A struct keeps its keys in order, which a template may show. A map would sort them.
+type message struct {
+	Role    string `json:"role"`
+	Content string `json:"content"`
+}
+
+var messages = []message{
+	{Role: "user", Content: "What is 🦊 in French?"},
+	{Role: "assistant", Content: "C'est un renard."},
+}
 
 var texts = []string{
 	"Größe zählt: the naïve café serves crème brûlée.",
@@ -48,7 +74,10 @@ func main() {
 }
 
 func run(address string) error {
-	connection, err := grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials()))
+	connection, err := grpc.NewClient(address,
+		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithDefaultServiceConfig(serviceConfig),
+		grpc.WithDefaultCallOptions(grpc.MaxRetryRPCBufferSize(retryBufferBytes)))
 	if err != nil {
 		return err
 	}
@@ -57,6 +86,13 @@ func run(address string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 
+	if err := showWindows(ctx, client); err != nil {
+		return err
+	}
+	return showChat(ctx, client)
+}
+
+func showWindows(ctx context.Context, client pb.TokenizerServiceClient) error {
 	stream, err := client.StreamBatches(ctx, grpc.WaitForReady(true))
 	if err != nil {
 		return err
@@ -88,6 +124,30 @@ func run(address string) error {
 		if covered[input] != len(text) {
 			return fmt.Errorf("the windows of input %d end at %d of %d", input, covered[input], len(text))
 		}
+	}
+	return nil
+}
+
+// showChat calls RenderChat. Encode, Collate, Pack and StreamBatches take the same input.
+func showChat(ctx context.Context, client pb.TokenizerServiceClient) error {
+	messagesJSON, err := json.Marshal(messages)
+	if err != nil {
+		return err
+	}
+	reply, err := client.RenderChat(ctx, &pb.RenderChatRequest{
+		Inputs:  []*pb.Input{{Kind: &pb.Input_Chat{Chat: &pb.Chat{MessagesJson: string(messagesJSON)}}}},
+		Options: &pb.EncodeOptions{OffsetUnit: pb.OffsetUnit_OFFSET_UNIT_UTF8_BYTES},
+	})
+	if err != nil {
+		return err
+	}
+	chat, trained := reply.Chats[0], ""
+	for _, span := range chat.Trained {
+		trained += chat.Text[span.Start:span.End]
+	}
+	fmt.Printf("chat of %d tokens: %s\ntrained on: %s\n", chat.Tokens, chat.Text, trained)
+	if !strings.HasPrefix(strings.TrimSpace(trained), messages[1].Content) {
+		return fmt.Errorf("the trained text %q is not the assistant's", trained)
 	}
 	return nil
 }

@@ -1,4 +1,5 @@
 // Streams texts to tokenfeed, and prints the part of its text that each overflow window covers.
+// Then sends a chat, and prints its text and the part that a model would be trained on.
 //
 // usage: node windows.js ADDRESS
 
@@ -8,6 +9,23 @@ import assert from 'node:assert/strict';
 import {Readable} from 'node:stream';
 import {fileURLToPath} from 'node:url';
 import {promisify} from 'node:util';
+
+// Balances calls over the replicas, and retries those that an overloaded or stopping one refuses.
+const serviceConfig = `{
+  "loadBalancingConfig": [{"round_robin": {}}],
+  "healthCheckConfig": {"serviceName": ""},
+  "methodConfig": [{"name": [{}], "retryPolicy": {
+    "maxAttempts": 5, "initialBackoff": "0.05s", "maxBackoff": "1s", "backoffMultiplier": 2,
+    "retryableStatusCodes": ["UNAVAILABLE", "CANCELLED"]}}]
+}`;
+
+// gRPC retries no request that is larger than this.
+const retryBufferBytes = 65 << 20;
+
+const messages = [
+  {role: 'user', content: 'What is 🦊 in French?'},
+  {role: 'assistant', content: 'C\'est un renard.'},
+];
 
 const texts = [
   'Größe zählt: the naïve café serves crème brûlée.',
@@ -28,7 +46,11 @@ function connect(address) {
   const includeDirs = [fileURLToPath(new URL('../../../proto', import.meta.url))];
   const api = protoLoader.loadSync('tokenfeed/v1/service.proto', {includeDirs, longs: Number});
   const {TokenizerService} = grpc.loadPackageDefinition(api).tokenfeed.v1;
-  return new TokenizerService(address, grpc.credentials.createInsecure());
+  return new TokenizerService(address, grpc.credentials.createInsecure(), {
+    'grpc.service_config': serviceConfig,
+    'grpc.per_rpc_retry_buffer_size': retryBufferBytes,
+    'grpc.retry_buffer_size': 4 * retryBufferBytes,  // For all the calls in flight.
+  });
 }
 
 // Copies an INT32 tensor, whose bytes may not be aligned for a view.
@@ -45,6 +67,20 @@ async function check(client, ids, slice) {
   if (decoded.startsWith('\uFFFD')) whole.shift();
   if (decoded.endsWith('\uFFFD')) whole.pop();
   assert.equal(whole.join(''), decoded.replaceAll('\uFFFD', ''));
+}
+
+// Calls RenderChat. Encode, Collate, Pack and StreamBatches take the same input.
+async function showChat(client) {
+  const request = {
+    inputs: [{chat: {messagesJson: JSON.stringify(messages)}}],
+    options: {offsetUnit: 'OFFSET_UNIT_UTF16_UNITS'},
+  };
+  const reply = await promisify(client.renderChat).call(client, request);
+  const [chat] = reply.chats;
+  const trained = chat.trained.map((span) => chat.text.slice(span.start, span.end)).join('');
+  console.log(`chat of ${chat.tokens} tokens: ${chat.text}\ntrained on: ${trained}`);
+  assert.ok(
+      trained.trim().startsWith(messages[1].content), 'the trained text is not the assistant\'s');
 }
 
 assert.equal(process.argv.length, 3, 'usage: node windows.js ADDRESS');
@@ -68,4 +104,5 @@ for await (const response of stream) {
   }
 }
 assert.deepEqual(covered, texts.map((text) => text.length));
+await showChat(client);
 client.close();

@@ -1,3 +1,5 @@
+import com.google.gson.Gson;
+import com.google.gson.reflect.TypeToken;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
@@ -6,12 +8,34 @@ import io.grpc.stub.BlockingClientCall;
 import java.nio.ByteOrder;
 import java.nio.IntBuffer;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import tokenfeed.v1.*;
 import tokenfeed.v1.TokenizerServiceGrpc.TokenizerServiceBlockingV2Stub;
 
-/** Streams texts to tokenfeed, and prints the part of its text that each overflow window covers. */
+/**
+ * Streams texts to tokenfeed, and prints the part of its text that each overflow window covers.
+ * Then sends a chat, and prints its text and the part that a model would be trained on.
+ */
 public final class Windows {
+  // Balances calls over the replicas, and retries those that an overloaded or stopping one refuses.
+  private static final String SERVICE_CONFIG = """
+      {
+        "loadBalancingConfig": [{"round_robin": {}}],
+        "healthCheckConfig": {"serviceName": ""},
+        "methodConfig": [{"name": [{}], "retryPolicy": {
+          "maxAttempts": 5, "initialBackoff": "0.05s", "maxBackoff": "1s", "backoffMultiplier": 2,
+          "retryableStatusCodes": ["UNAVAILABLE", "CANCELLED"]}}]
+      }""";
+
+  // gRPC retries no request that is larger than this.
+  private static final long RETRY_BUFFER_BYTES = 65 << 20;
+
+  private record Message(String role, String content) {}
+
+  private static final List<Message> MESSAGES = List.of(
+      new Message("user", "What is 🦊 in French?"), new Message("assistant", "C'est un renard."));
+
   private static final List<String> TEXTS =
       List.of("Größe zählt: the naïve café serves crème brûlée.",
           "A 🦊 and a 🐕 read 𝔊𝔬𝔱𝔥𝔦𝔠 in 東京.", "Short.");
@@ -19,16 +43,24 @@ public final class Windows {
   public static void main(String[] args) throws InterruptedException, StatusException {
     require(args.length == 1, "usage: Windows ADDRESS");
     ManagedChannel channel =
-        Grpc.newChannelBuilder(args[0], InsecureChannelCredentials.create()).build();
+        Grpc.newChannelBuilder(args[0], InsecureChannelCredentials.create())
+            .defaultServiceConfig(
+                new Gson().fromJson(SERVICE_CONFIG, new TypeToken<Map<String, ?>>() {}))
+            .perRpcBufferLimit(RETRY_BUFFER_BYTES)
+            .retryBufferSize(4 * RETRY_BUFFER_BYTES) // For all the calls in flight.
+            .build();
     try {
-      var client = TokenizerServiceGrpc.newBlockingV2Stub(channel);
-      run(client.withWaitForReady().withDeadlineAfter(1, TimeUnit.MINUTES));
+      var client =
+          TokenizerServiceGrpc.newBlockingV2Stub(channel).withWaitForReady().withDeadlineAfter(
+              1, TimeUnit.MINUTES);
+      showWindows(client);
+      showChat(client);
     } finally {
       channel.shutdownNow();
     }
   }
 
-  private static void run(TokenizerServiceBlockingV2Stub client)
+  private static void showWindows(TokenizerServiceBlockingV2Stub client)
       throws InterruptedException, StatusException {
     var stream = client.streamBatches();
     // The server reads only as fast as its batches are taken.
@@ -55,6 +87,22 @@ public final class Windows {
     for (int input = 0; input < TEXTS.size(); input++) {
       require(covered[input] == TEXTS.get(input).length(), "input " + input + " is not covered");
     }
+  }
+
+  /** Calls RenderChat. Encode, Collate, Pack and StreamBatches take the same input. */
+  private static void showChat(TokenizerServiceBlockingV2Stub client) throws StatusException {
+    RenderChatRequest.Builder request = RenderChatRequest.newBuilder();
+    request.addInputsBuilder().getChatBuilder().setMessagesJson(new Gson().toJson(MESSAGES));
+    request.getOptionsBuilder().setOffsetUnit(OffsetUnit.OFFSET_UNIT_UTF16_UNITS);
+    RenderedChat chat = client.renderChat(request.build()).getChats(0);
+    StringBuilder trained = new StringBuilder();
+    for (Span span : chat.getTrainedList()) {
+      trained.append(chat.getText(), span.getStart(), span.getEnd());
+    }
+    System.out.printf(
+        "chat of %d tokens: %s%ntrained on: %s%n", chat.getTokens(), chat.getText(), trained);
+    require(trained.toString().strip().startsWith(MESSAGES.get(1).content()),
+        "the trained text is not the assistant's");
   }
 
   private static BatchPlan plan() {
