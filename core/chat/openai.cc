@@ -25,6 +25,7 @@ bool IsText(const Value& value, std::string_view text) {
 // For a part of this type that is text, the member that holds it. Otherwise empty.
 std::string_view TextMemberOf(std::string_view type) {
   if (type == "text" || type == "input_text" || type == "output_text") return "text";
+  if (type == "tool_reference") return "name";
   return type == "refusal" || type == "thinking" ? type : "";
 }
 
@@ -67,6 +68,11 @@ class Adapter {
     return Value::Of(dict).With(origin);
   }
 
+  // With a further member, unless that is None.
+  Value With(const Value& object, std::string_view key, const Value& value) {
+    return value.is(Kind::kNone) ? object : WithMember(runtime_, object, key, value);
+  }
+
   // Members that are None are left out later.
   Value AdaptMessage(const Value& message) {
     const Value role = Get(message, "role");
@@ -81,7 +87,7 @@ class Adapter {
     if (reasoning.is(Kind::kNone)) reasoning = only_for("assistant", "reasoning_content");
     return Object({message.origin.owner, jinja::Part::kOther},
                   {{"role", role},
-                   {"content", AdaptContent(content, role.text() == "tool")},
+                   {"content", AdaptContent(content, role.text())},
                    {"tool_calls", AdaptCalls(only_for("assistant", "tool_calls"))},
                    {"reasoning", reasoning},
                    {"reasoning_content", reasoning},
@@ -92,23 +98,39 @@ class Adapter {
         .With(message.origin);
   }
 
-  Value AdaptContent(const Value& content, bool is_result) {
+  Value AdaptContent(const Value& content, std::string_view role) {
     const Origin origin{number_ + 1, jinja::Part::kContent};
     ListWriter parts(runtime_);
+    const auto add = [&](const Value& given) {
+      Value part = AdaptPart(given, origin);
+      if (role == "system") part = WithoutBillingLine(part);
+      if (!part.is(Kind::kNone)) parts.Add(part);
+    };
     if (content.is(Kind::kList)) {
-      for (const Value& part : content.items()) parts.Add(AdaptPart(part, origin));
+      std::ranges::for_each(content.items(), add);
     } else if (!content.is(Kind::kNone)) {
-      parts.Add(AdaptPart(content, origin));
+      add(content);
     }
     const bool only_text = std::ranges::all_of(
         parts.items(), [&](const Value& part) { return IsText(Get(part, "type"), "text"); });
-    if (chosen_.takes_content_parts && !(is_result && only_text))
+    if (chosen_.takes_content_parts && !(role == "tool" && only_text))
       return parts.Finish().With(origin);
     if (!only_text)
       Fail("message %d has a part that is not text, and the template takes none", number_);
     return JoinTexts(parts.items(), origin, /*keep_empty=*/chosen_.takes_content_parts);
   }
 
+  // Claude Code opens its system prompt with a line that differs in every request.
+  Value WithoutBillingLine(const Value& part) {
+    const Value text = Get(part, "text");
+    if (!text.is(Kind::kText) || !text.text().starts_with("x-anthropic-billing-header"))
+      return part;
+    const size_t end = text.text().find('\n');
+    if (end >= text.size - size_t{1}) return Value::None();
+    return WithMember(runtime_, part, "text", Substring(text, end + 1, text.size));
+  }
+
+  // None for a part that is left out.
   Value AdaptPart(const Value& part, Origin origin) {
     const auto typed = [&](std::string_view type) { return Value::Text(type, origin); };
     if (part.is(Kind::kText)) return Object(origin, {{"type", typed("text")}, {"text", part}});
@@ -120,6 +142,10 @@ class Adapter {
       return Object(origin, {{"type", typed(medium)}});
     }
     const std::string_view member = TextMemberOf(type.text());
+    if ((IsText(type, "text") || IsText(type, "refusal")) && Get(part, member).is(Kind::kNone))
+      return Value::None();
+    if (member == "name" && chosen_.takes_content_parts)
+      return Object(origin, {{"type", type}, {"name", Get(part, "name")}});
     if (member.empty() || !Get(part, member).is(Kind::kText)) {
       Fail("message %d has a part of type %s, which is unknown or lacks its text", number_,
            Quoted(type.text()));
@@ -130,8 +156,9 @@ class Adapter {
   // vLLM also knows a part by its member, as in {"image_url": ...}.
   void RefuseMedium(const Value& part) {
     const Value type = Get(part, "type");
-    for (const char* name : {"image_url", "input_image", "image_embeds", "image_pil", "audio_url",
-                             "input_audio", "audio_embeds", "video_url"}) {
+    for (const char* name :
+         {"image_url", "input_image", "image_embeds", "image_pil", "audio_url", "input_audio",
+          "audio_embeds", "video_url", "video_embeds", "prompt_embeds"}) {
       if (type.is(Kind::kText) ? type.text() == name : !Get(part, name).is(Kind::kNone)) {
         Fail(
             "message %d has a part of type %s: images, audio and video are not supported, as their "
@@ -162,8 +189,11 @@ class Adapter {
       const Value function = Get(call, "function");
       if (!function.is(Kind::kDict)) Fail("message %d has a tool call without a function", number_);
       const Value arguments = ParseArguments(Get(function, "arguments"), call.origin);
-      adapted.Add(WithMember(runtime_, call, "function",
-                             WithMember(runtime_, function, "arguments", arguments)));
+      // In the order of OpenAI's own types, which templates that print a call as JSON show.
+      const Value called =
+          With(Object(call.origin, {{"arguments", arguments}}), "name", Get(function, "name"));
+      const Value with_id = With(Object(call.origin, {}), "id", Get(call, "id"));
+      adapted.Add(With(With(with_id, "function", called), "type", Get(call, "type")));
     }
     return adapted.Finish().With(calls.origin);
   }
@@ -192,18 +222,15 @@ class Adapter {
     const auto member = [&](std::string_view key) {
       return std::pair(key, Get(function, key).With(tool.origin));
     };
-    const auto with_any = [&](const Value& object, std::string_view key, const Value& value) {
-      return value.is(Kind::kNone) ? object : WithMember(runtime_, object, key, value);
-    };
     const Value deferred = Get(tool, "defer_loading");
     Value adapted =
         Object(tool.origin, {member("name"), member("description"), member("parameters")});
-    adapted = with_any(adapted, "strict", Get(function, "strict"));
-    adapted = with_any(with_any(adapted, "defer_loading", deferred), "defer_loading",
-                       Get(function, "defer_loading"));
-    return with_any(Object(tool.origin,
-                           {{"type", Value::Text("function", tool.origin)}, {"function", adapted}}),
-                    "defer_loading", deferred);
+    adapted = With(adapted, "strict", Get(function, "strict"));
+    adapted = With(With(adapted, "defer_loading", deferred), "defer_loading",
+                   Get(function, "defer_loading"));
+    return With(Object(tool.origin,
+                       {{"type", Value::Text("function", tool.origin)}, {"function", adapted}}),
+                "defer_loading", deferred);
   }
 
   void TurnDevelopersIntoSystem() {

@@ -21,16 +21,18 @@ enum class Strength { kNone, kCharacter, kWord, kSentence, kLine, kParagraph };
 constexpr std::u32string_view kSpacedStops = U".!?…‼⁇⁈⁉\u037E";
 // These always do: in Chinese and Japanese, Indic scripts, Arabic, Urdu, Armenian, Ethiopic,
 // Burmese, Khmer and Tibetan.
-constexpr std::u32string_view kFullStops = U"。！？｡।॥؟۔։።፧။។།";
-// They belong to the sentence whose stop they follow.
-constexpr std::u32string_view kClosers = U"\"')]*_»’”›）］」』】》〉〕";
+constexpr std::u32string_view kFullStops = U"。．！？｡।॥؟۔։።፧။។།";
+// They belong to the sentence whose stop they follow. The last two mark a direction.
+constexpr std::u32string_view kClosers = U"\"')]*_»’”›）］」』】》〉〕\u200E\u200F";
 // These part words in scripts that have no spaces.
 constexpr std::u32string_view kPauses = U"，、；：､\u200B";
 constexpr auto kAbbreviations = std::to_array<std::string_view>(
     {"Capt", "Col", "Dr",  "Eq",  "Fig", "Gen", "Gov", "Lt",     "Mr", "Mrs", "Ms", "Mt",
      "Prof", "Rep", "Rev", "Sen", "Sgt", "St",  "al",  "approx", "cf", "pp",  "vs"});
 
-bool IsIn(std::u32string_view set, char32_t code) { return set.find(code) != set.npos; }
+bool IsIn(std::u32string_view set, char32_t code) {
+  return set.find(code) != std::u32string_view::npos;
+}
 
 bool IsSpace(char32_t code) {
   return code < 0x80 ? absl::ascii_isspace(code) : unicode::Is(unicode::kWhitespace, code);
@@ -48,13 +50,18 @@ bool EndsAbbreviation(std::string_view text, size_t position) {
   return std::ranges::count(kAbbreviations, word) > 0;
 }
 
+bool FollowsDigit(std::string_view text, size_t position) {
+  return position > 0 &&
+         IsIn(U"0123456789０１２３４５６７８９", utf8::CharBefore(text, position).code);
+}
+
 bool EndsSentence(std::string_view text, size_t position, bool is_spaced) {
   constexpr int kMostClosers = 4;
   for (int closers = 0; closers <= kMostClosers && position > 0; ++closers) {
     const utf8::Char last = utf8::CharBefore(text, position);
     position -= last.size;
     if (last.code < 0x80 && absl::ascii_isalnum(last.code)) return false;
-    if (IsIn(kFullStops, last.code)) return true;
+    if (IsIn(kFullStops, last.code)) return last.code != U'．' || !FollowsDigit(text, position);
     if (IsIn(kSpacedStops, last.code)) {
       return is_spaced && (last.code != '.' || !EndsAbbreviation(text, position));
     }
@@ -88,7 +95,8 @@ Strength StrengthAt(std::string_view text, size_t position) {
     if (const int lines = CountLineEnds(text, position); lines > 0) {
       return lines > 1 ? kParagraph : kLine;
     }
-    return EndsSentence(text, position, /*is_spaced=*/true) ? kSentence : kWord;
+    if (EndsSentence(text, position, /*is_spaced=*/true)) return kSentence;
+    return next == 0xA0 || next == 0x202F ? kCharacter : kWord;  // These spaces forbid a break.
   }
   // Most characters are letters, which end nothing.
   if (!unicode::Is(unicode::kPunctuation, last) && last != 0x200B) return kCharacter;

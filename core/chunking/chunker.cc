@@ -58,6 +58,12 @@ class Chunker::Document {
 
   // The chunk from `start_` that reaches past `fresh`, if any fits.
   absl::StatusOr<std::optional<TextChunk>> NextChunk(size_t fresh) {
+    // The rest of a text often fits, which is quicker to tell without offsets.
+    if (static_cast<double>(text_.size() - start_) <
+        0.9 * bytes_per_token_ * static_cast<double>(room())) {
+      TF_ASSIGN_OR_RETURN(const uint32_t count, Count(start_, text_.size()));
+      if (count <= options_.max_tokens) return ChunkTo(text_.size(), count);
+    }
     TF_ASSIGN_OR_RETURN(const size_t surveyed, Survey());
     const size_t tokens = survey_.ids.size();
     if (surveyed == text_.size() && tokens <= room())
@@ -67,7 +73,8 @@ class Chunker::Document {
     const size_t half = (options_.max_tokens + size_t{1}) / 2;
     const size_t low_token = half - std::min<size_t>(half, special_tokens_ + 2);
     size_t low = std::max(fresh, Locate(survey_.offsets[low_token].start));
-    size_t high = std::max(Locate(survey_.offsets[room()].end), fresh + utf8::SizeOf(text_[fresh]));
+    const size_t least = fresh + utf8::SizeOf(text_[fresh]);
+    size_t high = std::max(Locate(survey_.offsets[room()].end), least);
     std::optional<TextChunk> under_half;
     for (int misses = 0;;) {
       std::optional<size_t> end = BreakIn(low, high);
@@ -77,7 +84,8 @@ class Chunker::Document {
       TF_ASSIGN_OR_RETURN(const uint32_t count, Count(start_, *end));
       if (count > options_.max_tokens) {
         const size_t step = ++misses > kCarefulTries ? (*end - low) / 4 : 0;
-        high = *end - 1 - step;
+        // The first character is tried by itself before the text is given up.
+        high = *end > least ? std::max(*end - 1 - step, least) : fresh;
       } else if (count < half) {
         under_half = ChunkTo(*end, count);
         // Far below half, as in a long run of characters that give no token, small steps would not
@@ -207,11 +215,14 @@ absl::StatusOr<Chunker> Chunker::Create(ChunkingOptions options, const Tokenizer
   TF_RETURN_IF_ERROR(
       encoder.Encode(bare, {.split_special_tokens = chunker.options_.split_special_tokens}, columns)
           .status());
-  if (const size_t taken = columns.ids.size() + form.special_count();
-      taken >= chunker.options_.max_tokens) {
+  const size_t taken = columns.ids.size() + form.special_count();
+  if (taken >= chunker.options_.max_tokens) {
     return InvalidArgument("max_tokens is %d, but the prefix and the special tokens alone are %d",
                            chunker.options_.max_tokens, taken);
   }
+  // Beside a long prefix, chunks would otherwise advance a word at a time.
+  chunker.options_.overlap_tokens =
+      std::min<size_t>(chunker.options_.overlap_tokens, (chunker.options_.max_tokens - taken) / 2);
   return chunker;
 }
 

@@ -316,12 +316,13 @@ void BatchEncoder::Lend(absl::FunctionRef<void(Encoder&)> work) {
 absl::StatusOr<Results> BatchEncoder::Encode(std::span<const Input> inputs,
                                              const EncodeOptions& options, Executor& executor) {
   EncoderCounters unused;
-  return Encode(inputs, options, executor, unused);
+  return EncodeCounting(inputs, options, executor, unused);
 }
 
-absl::StatusOr<Results> BatchEncoder::Encode(std::span<const Input> inputs,
-                                             const EncodeOptions& options, Executor& executor,
-                                             EncoderCounters& counters) {
+absl::StatusOr<Results> BatchEncoder::EncodeCounting(std::span<const Input> inputs,
+                                                     const EncodeOptions& options,
+                                                     Executor& executor,
+                                                     EncoderCounters& counters) {
   const Pipeline& pipeline = tokenizer_->pipeline();
   const bool has_seams =
       pipeline.at_seam != AtSeam::kUnknown && !(options.offsets && pipeline.shifts_offsets);

@@ -48,10 +48,9 @@ class BatchEncoder {
                                                                    Executor& executor);
 
   // The same, which also adds this call's work to `counters`.
-  absl::StatusOr<std::vector<absl::StatusOr<EncodedInput>>> Encode(std::span<const Input> inputs,
-                                                                   const EncodeOptions& options,
-                                                                   Executor& executor,
-                                                                   EncoderCounters& counters);
+  absl::StatusOr<std::vector<absl::StatusOr<EncodedInput>>> EncodeCounting(
+      std::span<const Input> inputs, const EncodeOptions& options, Executor& executor,
+      EncoderCounters& counters);
 
   // Runs `work` as one slice, for texts that depend on the tokens of those before them.
   void Lend(absl::FunctionRef<void(Encoder&)> work);

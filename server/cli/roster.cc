@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 
@@ -19,6 +21,8 @@
 namespace tokenfeed::server {
 namespace {
 
+constexpr absl::Duration kRest = absl::Milliseconds(400);
+constexpr absl::Duration kRestWhenEmpty = absl::Seconds(5);
 constexpr absl::Duration kRetryPeriod = absl::Seconds(30);
 
 absl::StatusOr<std::string> ReadListing(const std::filesystem::path& file) {
@@ -29,7 +33,7 @@ absl::StatusOr<std::string> ReadListing(const std::filesystem::path& file) {
     return InvalidArgument("--tokenizers-file: %s is not text in UTF-8", file.string());
   }
   if (content->starts_with(kByteOrderMark)) content->erase(0, kByteOrderMark.size());
-  return content;
+  return absl::StrReplaceAll(*content, {{"\r\n", "\n"}, {"\r", "\n"}});
 }
 
 absl::StatusOr<TokenizerSource> ReadListed(absl::string_view line) {
@@ -39,6 +43,10 @@ absl::StatusOr<TokenizerSource> ReadListed(absl::string_view line) {
   TokenizerSource source = sources->front();
   absl::StripAsciiWhitespace(&source.name);
   absl::StripAsciiWhitespace(&source.source);
+  const bool is_odd = source.name.find_first_of(" \t\"'") != std::string::npos ||
+                      absl::StrContains(source.name, "\u00A0");
+  if (is_odd && source.name != source.source)
+    return InvalidArgument("the name %s has a space or a quote", Quoted(source.name));
   return source;
 }
 
@@ -55,8 +63,10 @@ absl::Status Roster::Load(Catalog& catalog) {
 void Roster::Follow(Catalog& catalog, bool afresh) {
   const absl::StatusOr<std::string> content = ReadListing(options_.file);
   // A file that is being written may be empty or cut short.
-  const bool is_at_rest = std::exchange(last_read_, content) == content;
-  if (!afresh && !(is_at_rest && (content != applied_ || absl::Now() >= next_try_))) return;
+  const absl::Time now = absl::Now();
+  if (std::exchange(last_read_, content) != content) changed_ = now;
+  const bool is_at_rest = now - changed_ >= (content.value_or("").empty() ? kRestWhenEmpty : kRest);
+  if (!afresh && !(is_at_rest && (content != applied_ || now >= next_try_))) return;
   applied_ = content;
   const absl::Status status =
       content.ok() ? Guarded([&] { return Apply(catalog, *content, afresh); }) : content.status();
@@ -86,6 +96,7 @@ absl::Status Roster::Apply(Catalog& catalog, const std::string& content, bool af
   TF_RETURN_IF_ERROR(AssignChatTemplates(options_.chat_templates, sources));
 
   std::vector<std::string> names;
+  names.reserve(sources.size());
   for (const TokenizerSource& source : sources) names.push_back(source.name);
   catalog.List(names);
   std::erase_if(loaded_, [&](const auto& entry) { return !lines.contains(entry.first); });
@@ -106,6 +117,7 @@ absl::Status Roster::Apply(Catalog& catalog, const std::string& content, bool af
       blame(lines[name], WithContext(Quoted(name), statuses[i]));
     }
   }
+  if (names.empty()) faults.emplace_back("--tokenizers-file lists no tokenizer");
   if (is_serving_)
     Log(Severity::kInfo, absl::StrFormat("--tokenizers-file was read: %d names are served",
                                          Catalog::View(catalog).All().size()));

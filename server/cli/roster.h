@@ -46,6 +46,7 @@ class Roster {
   bool is_serving_ = false;
   std::map<std::string, TokenizerSource> loaded_;  // By name.
   absl::StatusOr<std::string> last_read_;
+  absl::Time changed_;  // When `last_read_` did.
   absl::StatusOr<std::string> applied_;
   std::vector<std::string> faults_;
   absl::Time next_try_ = absl::InfiniteFuture();

@@ -81,8 +81,7 @@ absl::StatusOr<NamedTokenizer> TokenizerLoader::Load(const TokenizerSource& sour
 
   const std::shared_ptr<Shared> shared = SharedBy(*content);
   const std::scoped_lock lock(shared->loading);
-  const NamedTokenizer known{source.name, shared->tokenizer.lock(),
-                             shared->formats[*templates].lock()};
+  NamedTokenizer known{source.name, shared->tokenizer.lock(), shared->formats[*templates].lock()};
   if (known.tokenizer && known.chat_format) return known;
   TF_ASSIGN_OR_RETURN(NamedTokenizer named, LoadAnew(source, main, must_fit));
   if (ContentBehind(main) != content || TemplatesOf(source) != templates)

@@ -93,19 +93,20 @@ absl::StatusOr<std::vector<JsonBody::Member>> JsonBody::Members(const Member& me
   constexpr size_t kMostMembers = 10'000;
   std::vector<Member> members;
   if (member.json.empty()) return members;
-  TF_RETURN_IF_ERROR(With(
-      member, "one whole JSON object, of at most 10,000 members", [&](ondemand::document& json) {
-        for (auto field : json.get_object()) {
-          std::string_view name;
-          if (const auto error = field.unescaped_key().get(name)) return error;
-          if (const auto error =
-                  ReadRaw(field.value(), members.emplace_back(Member{std::string(name)}).json))
-            return error;
-          if (members.size() > kMostMembers) return simdjson::CAPACITY;
-        }
-        return json.current_location().error() == simdjson::OUT_OF_BOUNDS ? simdjson::SUCCESS
-                                                                          : simdjson::TAPE_ERROR;
-      }));
+  TF_RETURN_IF_ERROR(With(member, "one valid JSON object", [&](ondemand::document& json) {
+    for (auto field : json.get_object()) {
+      std::string_view name;
+      if (const auto error = field.unescaped_key().get(name)) return error;
+      if (const auto error =
+              ReadRaw(field.value(), members.emplace_back(Member{std::string(name)}).json))
+        return error;
+      if (members.size() > kMostMembers) return simdjson::SUCCESS;
+    }
+    return json.current_location().error() == simdjson::OUT_OF_BOUNDS ? simdjson::SUCCESS
+                                                                      : simdjson::TAPE_ERROR;
+  }));
+  if (members.size() > kMostMembers)
+    return InvalidArgument("%s has more than %d members", member.name, kMostMembers);
   return members;
 }
 

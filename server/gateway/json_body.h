@@ -34,7 +34,7 @@ class JsonBody {
   Member operator[](std::string_view name) const;
 
   // These take a member of the body, at any depth, and give nothing for one without JSON.
-  absl::StatusOr<std::optional<bool>> Flag(const Member& member);
+  static absl::StatusOr<std::optional<bool>> Flag(const Member& member);
   absl::StatusOr<std::optional<int64_t>> Integer(const Member& member);
   absl::StatusOr<std::optional<std::string>> Text(const Member& member);
   absl::StatusOr<std::vector<Member>> Members(const Member& member);

@@ -1,6 +1,9 @@
 #include "server/gateway/openai_chat.h"
 
+#include <algorithm>
 #include <utility>
+
+#include "absl/strings/str_replace.h"
 
 #include "core/base/pacing.h"
 #include "core/base/status.h"
@@ -28,8 +31,10 @@ absl::StatusOr<TemplateArguments> ReadArguments(JsonBody& body) {
   TemplateArguments arguments{body["chat_template"], body["tools"].json};
   if (ListOpensWith(arguments.tools, "]")) arguments.tools = {};
   TF_ASSIGN_OR_RETURN(const std::optional<std::string> effort, body.Text(body["reasoning_effort"]));
-  if (effort) arguments.Set("enable_thinking", effort == "none" ? "false" : "true");
   TF_ASSIGN_OR_RETURN(const auto keywords, body.Members(body["chat_template_kwargs"]));
+  if (effort && std::ranges::count(keywords, "enable_thinking", &JsonBody::Member::name) == 0) {
+    arguments.Set("enable_thinking", effort == "none" ? "false" : "true");
+  }
   for (const JsonBody::Member& each : keywords) {
     if (each.json == "null" || each.json == R"("auto")") continue;  // To vLLM, both mean unset.
     if (each.name == "tools") {
@@ -46,10 +51,18 @@ absl::StatusOr<TemplateArguments> ReadArguments(JsonBody& body) {
   return arguments;
 }
 
-absl::StatusOr<ChatEnding> ReadEnding(JsonBody& body) {
-  TF_ASSIGN_OR_RETURN(const std::optional<bool> prompts, body.Flag(body["add_generation_prompt"]));
+absl::Status InRequestsWords(const absl::Status& status) {
+  return {status.code(),
+          absl::StrReplaceAll(status.message(), {{"messages_json", "messages"},
+                                                 {"tools_json", "tools"},
+                                                 {"variables_json", "chat_template_kwargs"}})};
+}
+
+absl::StatusOr<ChatEnding> ReadEnding(const JsonBody& body) {
+  TF_ASSIGN_OR_RETURN(const std::optional<bool> prompts,
+                      JsonBody::Flag(body["add_generation_prompt"]));
   TF_ASSIGN_OR_RETURN(const std::optional<bool> continues,
-                      body.Flag(body["continue_final_message"]));
+                      JsonBody::Flag(body["continue_final_message"]));
   if (continues != true)
     return prompts == false ? ChatEnding::kAsLastMessage : ChatEnding::kGenerationPrompt;
   if (prompts != true) return ChatEnding::kContinueFinalMessage;
@@ -61,16 +74,19 @@ absl::StatusOr<ChatEnding> ReadEnding(JsonBody& body) {
 absl::StatusOr<std::string> RenderOpenAiChat(JsonBody& body, const ServedTokenizer& served,
                                              const Limits& limits) {
   const std::string_view messages = body["messages"].json;
-  if (messages.empty()) return InvalidArgument("the request has no messages");
+  if (messages.empty() || ListOpensWith(messages, "]"))
+    return InvalidArgument("the request has no messages");
   TF_ASSIGN_OR_RETURN(const TemplateArguments arguments, ReadArguments(body));
   ChatOptions options{.dialect = ChatDialect::kOpenAi, .refuse_media = true};
   TF_ASSIGN_OR_RETURN(options.ending, ReadEnding(body));
   TF_ASSIGN_OR_RETURN(std::optional<std::string> source, body.Text(arguments.source));
+  if (source == "") source.reset();
   if (source && served.chat_format().templates().contains(*source)) {
     options.template_name = std::move(source);
   } else if (source && !limits.allow_request_templates) {
     return InvalidArgument(
-        "chat_template needs a server that was started with --allow-request-templates");
+        "chat_template names none of the tokenizer's templates, and a template's source needs "
+        "--allow-request-templates");
   } else {
     options.template_source = std::move(source);
   }
@@ -78,10 +94,10 @@ absl::StatusOr<std::string> RenderOpenAiChat(JsonBody& body, const ServedTokeniz
                       ChatRenderer::Create(served.chat_format(), std::move(options)));
   ChatRenderer::Workspace workspace;
   const auto count = [](const Segments& /*text*/) { return 0U; };  // Nothing is dropped to fit.
-  TF_ASSIGN_OR_RETURN(RenderedChat chat,
-                      renderer.Render({messages, arguments.tools, arguments.variables},
-                                      ChatDetail::kText, count, workspace));
-  return std::move(chat.text);
+  auto chat = renderer.Render({messages, arguments.tools, arguments.variables}, ChatDetail::kText,
+                              count, workspace);
+  if (!chat.ok()) return InRequestsWords(chat.status());
+  return std::move(chat->text);
 }
 
 }  // namespace tokenfeed::server

@@ -2,6 +2,7 @@
 #include <google/protobuf/util/json_util.h>
 #include <google/protobuf/util/type_resolver.h>
 #include <google/protobuf/util/type_resolver_util.h>
+#include <simdjson.h>
 
 #include <memory>
 #include <utility>
@@ -23,6 +24,38 @@ using google::protobuf::DescriptorPool;
 constexpr uint64_t kMostConvertedBytes = 8 << 20;
 constexpr uint64_t kMemoryPerConvertedByte = 32;
 
+// The library would flatten a list within a list, at quadratic cost, and drop a null from a list.
+absl::Status CheckLists(const simdjson::dom::element& value) {
+  if (value.is_object()) {
+    for (const auto member : simdjson::dom::object(value))
+      TF_RETURN_IF_ERROR(CheckLists(member.value));
+  }
+  if (!value.is_array()) return absl::OkStatus();
+  for (const simdjson::dom::element item : simdjson::dom::array(value)) {
+    if (item.is_null() || item.is_array())
+      return InvalidArgument("a list in the request holds a null or a list");
+    TF_RETURN_IF_ERROR(CheckLists(item));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckJson(const std::string& json) {
+  constexpr size_t kMostDepth = 32;
+  simdjson::dom::parser parser;
+  simdjson::dom::element root;
+  simdjson::error_code error = parser.allocate(json.size(), kMostDepth);
+  if (error == simdjson::SUCCESS) error = parser.parse(json).get(root);
+  return error == simdjson::SUCCESS
+             ? CheckLists(root)
+             : InvalidArgument("the request is not JSON: %s", simdjson::error_message(error));
+}
+
+absl::Status FromLibrary(const auto& status) {
+  return status.ok() ? absl::OkStatus()
+                     : InvalidArgument("the request does not fit its message: %s",
+                                       std::string(status.message()));
+}
+
 // Changes one type of message between its two forms.
 class Converter {
  public:
@@ -34,7 +67,8 @@ class Converter {
     if (json.starts_with("\xEF\xBB\xBF")) json.remove_prefix(3);
     return Convert("request", json.empty() ? "{}" : json,
                    [&](const std::string& in, std::string* out) {
-                     return util::JsonToBinaryString(resolver_.get(), url_, in, out);
+                     TF_RETURN_IF_ERROR(CheckJson(in));
+                     return FromLibrary(util::JsonToBinaryString(resolver_.get(), url_, in, out));
                    });
   }
 
@@ -45,7 +79,7 @@ class Converter {
     util::JsonPrintOptions options;
     options.preserve_proto_field_names = true;
     return Convert("reply", bytes, [&](const std::string& in, std::string* out) {
-      return util::BinaryToJsonString(resolver_.get(), url_, in, out, options);
+      return FromLibrary(util::BinaryToJsonString(resolver_.get(), url_, in, out, options));
     });
   }
 
@@ -66,10 +100,8 @@ class Converter {
     const BlockingCall long_call;
     const WorkContext::Scope outside(nullptr);  // The library does not survive an exception.
     std::string out;
-    const auto status = convert(std::string(in), &out);
-    if (status.ok()) return out;
-    return InvalidArgument("the %s does not fit its message: %s", what,
-                           std::string(status.message()));
+    TF_RETURN_IF_ERROR(convert(std::string(in), &out));
+    return out;
   }
 
   std::shared_ptr<util::TypeResolver> resolver_;

@@ -20,32 +20,33 @@ using Endpoint = absl::Status (*)(JsonBody&, ServedTokenizer&, const Call&, Json
 // What `truncate_prompt_tokens` and `truncation_side` ask for.
 struct PromptCut {
   uint64_t most = UINT64_MAX;
-  std::optional<std::string>
-      side;  // With none, a text loses its start, but not its special tokens.
+  bool keeps_start = false;
 };
 
 absl::StatusOr<PromptCut> ReadCut(JsonBody& body) {
   PromptCut cut;
   TF_ASSIGN_OR_RETURN(const std::optional<int64_t> most,
                       body.Integer(body["truncate_prompt_tokens"]));
-  TF_ASSIGN_OR_RETURN(cut.side, body.Text(body["truncation_side"]));
+  TF_ASSIGN_OR_RETURN(const std::optional<std::string> side, body.Text(body["truncation_side"]));
   if (most && *most < 1) {
     return InvalidArgument(
         "truncate_prompt_tokens must be positive, as the engine's max_model_len is not known here");
   }
-  if (cut.side && cut.side != "left" && cut.side != "right") {
+  if (side && side != "left" && side != "right") {
     return InvalidArgument(R"(truncation_side must be "left" or "right")");
   }
   if (most) cut.most = *most;
+  cut.keeps_start = side == "right";
   return cut;
 }
 
+// Only the text is cut, unless the special tokens alone are too many.
 std::vector<TokenId> IdsOf(EncodedInput input, const PromptCut& cut) {
-  if (!cut.side && input.length() > cut.most) {
-    input.first.start += std::min<uint64_t>(input.length() - cut.most, input.first.size());
-  }
   const uint32_t kept = std::min<uint64_t>(input.length(), cut.most);
-  const uint32_t start = cut.side == "right" ? 0 : input.length() - kept;
+  if (const uint32_t excess = input.length() - kept; excess <= input.first.size()) {
+    cut.keeps_start ? input.first.end -= excess : input.first.start += excess;
+  }
+  const uint32_t start = cut.keeps_start ? 0 : input.length() - kept;
   std::vector<TokenId> ids(kept);
   TensorCursor out(DataType::kInt32, ids.data());
   WriteField(Field::kIds, input, {start, start + kept}, out);
@@ -57,7 +58,7 @@ absl::StatusOr<std::vector<std::vector<TokenId>>> EncodePrompts(std::span<const 
                                                                 JsonBody& body,
                                                                 ServedTokenizer& served,
                                                                 const Call& call) {
-  TF_ASSIGN_OR_RETURN(const std::optional<bool> adds, body.Flag(body["add_special_tokens"]));
+  TF_ASSIGN_OR_RETURN(const std::optional<bool> adds, JsonBody::Flag(body["add_special_tokens"]));
   TF_ASSIGN_OR_RETURN(
       const auto results,
       served.Encode(prompts, {.add_special_tokens = adds.value_or(!is_chat)}, call.executor));
@@ -87,11 +88,11 @@ absl::Status WriteRendered(std::span<const TokenId> ids, const ServedTokenizer& 
 
 absl::Status TokenizeEndpoint(JsonBody& body, ServedTokenizer& served, const Call& call,
                               JsonReply& reply) {
-  TF_ASSIGN_OR_RETURN(const std::optional<bool> spells, body.Flag(body["return_token_strs"]));
+  TF_ASSIGN_OR_RETURN(const std::optional<bool> spells, JsonBody::Flag(body["return_token_strs"]));
   TF_ASSIGN_OR_RETURN(std::optional<std::string> text, body.Text(body["prompt"]));
   const bool is_chat = !body["messages"].json.empty();
   if (is_chat == text.has_value())
-    return InvalidArgument("the request must have either a prompt or messages");
+    return InvalidArgument("the request must have either a prompt or messages, and not both");
   if (is_chat) {
     TF_ASSIGN_OR_RETURN(text, RenderOpenAiChat(body, served, call.limits));
   }
@@ -216,7 +217,7 @@ HttpRoute HealthRoute(std::function<bool()> is_serving) {
   const auto handler = [is_serving = std::move(is_serving)](
                            std::string_view /*request*/,
                            const Call& /*call*/) -> absl::StatusOr<Reply> {
-    if (!is_serving()) return absl::UnavailableError("the server is stopping");
+    if (!is_serving()) return absl::UnavailableError("the server is stopping, or has no tokenizer");
     return JsonReply().Take();
   };
   return {"GET", "/health", {.name = "/health", .handler = handler, .is_probe = true}};

@@ -1,5 +1,8 @@
 #include "server/runtime/metrics.h"
 
+#include <algorithm>
+#include <iterator>
+#include <mutex>
 #include <utility>
 
 #include "absl/time/clock.h"
@@ -22,18 +25,48 @@ void Timings::Add(absl::Duration duration) const {
   histogram_.Observe(absl::ToDoubleSeconds(duration));
 }
 
-class Metrics::Collector {
+namespace {
+
+// Series that last as long as one another.
+class SeriesGroup {
  public:
-  Tally Counter(const char* name, const char* help, const Labels& labels) {
+  Tally Counter(const char* name, const char* help, const Metrics::Labels& labels) {
     return Tally(prometheus::BuildCounter().Name(name).Help(help).Register(registry_).Add(labels));
   }
 
-  Timings Histogram(const char* name, const char* help, const Labels& labels) {
+  Timings Histogram(const char* name, const char* help, const Metrics::Labels& labels) {
     const prometheus::Histogram::BucketBoundaries seconds = {
         0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025,
         0.05,   0.1,     0.25,   0.5,   1,      2.5,   5,    10};
     return Timings(prometheus::BuildHistogram().Name(name).Help(help).Register(registry_).Add(
         labels, seconds));
+  }
+
+  void AddTo(std::vector<prometheus::MetricFamily>& families) const {
+    for (prometheus::MetricFamily& own : registry_.Collect()) {
+      const auto known = std::ranges::find(families, own.name, &prometheus::MetricFamily::name);
+      if (known == families.end()) {
+        families.push_back(std::move(own));
+      } else {
+        std::ranges::move(own.metric, std::back_inserter(known->metric));
+      }
+    }
+  }
+
+ private:
+  prometheus::Registry registry_;
+};
+
+}  // namespace
+
+class Metrics::Collector : public SeriesGroup {
+ public:
+  std::shared_ptr<SeriesGroup> GroupOf(const std::string& tokenizer) {
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(groups_, [](const auto& entry) { return entry.second.expired(); });
+    std::shared_ptr<SeriesGroup> group = groups_[tokenizer].lock();
+    if (!group) groups_[tokenizer] = group = std::make_shared<SeriesGroup>();
+    return group;
   }
 
   void Watch(const std::string& name, const std::string& help, std::function<Samples()> read) {
@@ -43,7 +76,14 @@ class Metrics::Collector {
 
   std::vector<prometheus::MetricFamily> Collect() const {
     using prometheus::MetricType;
-    std::vector<prometheus::MetricFamily> families = registry_.Collect();
+    std::vector<prometheus::MetricFamily> families;
+    AddTo(families);
+    {
+      const std::scoped_lock lock(mutex_);
+      for (const auto& entry : groups_) {
+        if (const std::shared_ptr group = entry.second.lock()) group->AddTo(families);
+      }
+    }
     for (const auto& [name, watched] : watched_) {
       families.push_back(
           {name, watched.help, name.ends_with("_total") ? MetricType::Counter : MetricType::Gauge});
@@ -64,8 +104,9 @@ class Metrics::Collector {
     std::vector<std::function<Samples()>> readers;
   };
 
-  prometheus::Registry registry_;
   std::map<std::string, Watched> watched_;
+  mutable std::mutex mutex_;
+  std::map<std::string, std::weak_ptr<SeriesGroup>> groups_;  // By tokenizer.
 };
 
 Metrics::Metrics() : collector_(std::make_unique<Collector>()) {
@@ -111,7 +152,8 @@ Timings Metrics::ForQueueWaits(bool heavy) {
 }
 
 TokenizerMetrics Metrics::ForTokenizer(const std::string& tokenizer) {
-  Collector& all = *collector_;
+  const std::shared_ptr group = collector_->GroupOf(tokenizer);
+  SeriesGroup& all = *group;
   const auto layout = [&](const char* name) -> TokenizerMetrics::Layout {
     const Labels labels = {{"tokenizer", tokenizer}, {"layout", name}};
     return {all.Counter("tokenfeed_batch_positions_total", "Positions in batches, with padding.",
@@ -136,6 +178,7 @@ TokenizerMetrics Metrics::ForTokenizer(const std::string& tokenizer) {
       all.Counter("tokenfeed_overflow_windows_total", "Windows after an input's first.", labels),
       layout("collated"),
       layout("packed"),
+      group,
   };
 }
 

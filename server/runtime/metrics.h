@@ -74,6 +74,7 @@ struct TokenizerMetrics {
   Tally overflow_windows;
   Layout collated;
   Layout packed;
+  std::shared_ptr<void> group;  // The series leave the page once nothing holds this.
 };
 
 // The registry. Series are valid as long as it is.

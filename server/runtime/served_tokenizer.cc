@@ -41,7 +41,8 @@ ServedTokenizer::ServedTokenizer(const NamedTokenizer& named, std::shared_ptr<En
 absl::StatusOr<std::vector<absl::StatusOr<EncodedInput>>> ServedTokenizer::Encode(
     std::span<const Input> inputs, const EncodeOptions& options, Executor& executor) {
   EncoderCounters counters;
-  TF_ASSIGN_OR_RETURN(auto results, engine_->encoder.Encode(inputs, options, executor, counters));
+  TF_ASSIGN_OR_RETURN(auto results,
+                      engine_->encoder.EncodeCounting(inputs, options, executor, counters));
   uint64_t tokens = 0;
   for (const auto& result : results) tokens += result.ok() ? result->length() : 0;
   metrics_.tokens.Add(tokens);

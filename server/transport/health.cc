@@ -95,7 +95,7 @@ std::vector<Method> HealthService::Methods() {
 
 void HealthService::SetServing(bool serving) {
   std::unique_lock lock(mutex_);
-  serving_ = serving;
+  if (std::exchange(serving_, serving) == serving) return;
   const auto watchers = watchers_;
   lock.unlock();
   for (const auto& wake : watchers) wake();

@@ -138,12 +138,14 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   TF_RETURN_IF_ERROR(server->ListenForHealth());
   TF_RETURN_IF_ERROR(server->Load());
   TF_RETURN_IF_ERROR(server->OpenDatasets());
-  server->health_.SetServing(true);
+  server->UpdateHealth();
   TF_RETURN_IF_ERROR(server->ListenForHttp());
   TF_RETURN_IF_ERROR(server->ExposeMetrics());
   TF_RETURN_IF_ERROR(server->Listen());
   return server;
 }
+
+void Server::UpdateHealth() { health_.SetServing(!Catalog::View(catalog_).All().empty()); }
 
 absl::Status Server::Load() {
   TF_RETURN_IF_ERROR(options_.load(catalog_));
@@ -238,6 +240,7 @@ absl::Status Server::Listen() {
   upkeep_ = StartTicker(absl::Seconds(1), [this] {
     ReloadTls();
     Guarded([&] {
+      UpdateHealth();
       catalog_.ShareCaches();
       return absl::OkStatus();
     }).IgnoreError();  // Without memory for a larger cache, it is tried again.
@@ -255,7 +258,7 @@ absl::Status Server::Listen() {
 absl::Status Server::ListenForHttp() {
   constexpr size_t kMostThreads = 8;
   if (!options_.http_address) return absl::OkStatus();
-  http_ = std::make_unique<HttpServer>(NewBackend(), *tls_, options_.max_connection_age);
+  http_ = std::make_unique<HttpServer>(NewBackend(), *tls_, metrics_, options_.max_connection_age);
   http_->Add(HealthRoute([this] { return health_.is_serving(); }), unexposed_);
   for (HttpRoute& route : VllmRoutes()) http_->Add(std::move(route), metrics_);
   for (HttpRoute& route : RpcRoutes(ServiceMethods(data_loads_.get())))
@@ -282,6 +285,7 @@ std::shared_ptr<grpc::Channel> Server::InProcessChannel() {
 void Server::Drain(absl::Duration grace) {
   const absl::Time end = absl::Now() + grace;
   if (!shutdown_.valid()) {
+    upkeep_ = {};
     health_.SetServing(false);
     absl::SleepFor(std::min(grace, kNoticePeriod));
     if (http_) http_->Drain();

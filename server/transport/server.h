@@ -100,6 +100,7 @@ class Server {
   explicit Server(ServerOptions options);
 
   absl::Status Load();
+  void UpdateHealth();
   absl::Status OpenDatasets();
   absl::Status Listen();
   absl::Status ListenForHttp();

@@ -126,8 +126,8 @@ absl::Status OverHttp(std::span<const Method> methods, std::string_view bytes) {
     if (route.path != parser.request().path) continue;
     TF_ASSIGN_OR_RETURN(Reply reply, std::get<UnaryHandler>(route.method.handler)(body, TheCall()));
     TF_ASSIGN_OR_RETURN(const Payload json, reply.make(TheCall()));
-    Require(simdjson::dom::parser().parse(json[0].data(), json[0].size()).error() ==
-            simdjson::SUCCESS);
+    simdjson::dom::parser reader;
+    Require(reader.parse(json[0].data(), json[0].size()).error() == simdjson::SUCCESS);
   }
   return absl::OkStatus();
 }

@@ -25,13 +25,17 @@ std::vector<int32_t> Int32s(const v1::Tensor& tensor) {
 
 Context::Context() { set_deadline(std::chrono::system_clock::now() + std::chrono::seconds(60)); }
 
-ServedTest::ServedTest() {
-  grpc_init();  // Never undone: the last grpc_shutdown may wait ten seconds for a poller.
+const std::vector<NamedTokenizer>& ServedTest::Tokenizers() {
   static const std::vector<NamedTokenizer> tokenizers = {
       Must(NamedTokenizer::Create("bpe", Must(LoadTokenizer(Fixture("byte_bpe"))),
                                   {{{"default", kChatTemplate}}})),
       Must(NamedTokenizer::Create("wordpiece", Must(LoadTokenizer(Fixture("wordpiece")))))};
-  options_ = {.load = Serving(tokenizers),
+  return tokenizers;
+}
+
+ServedTest::ServedTest() {
+  grpc_init();  // Never undone: the last grpc_shutdown may wait ten seconds for a poller.
+  options_ = {.load = Serving(Tokenizers()),
               .addresses = {{.path = folder_.path() / "socket"}},
               .workers = 2,
               .word_cache_bytes = 1 << 20};

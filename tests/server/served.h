@@ -44,6 +44,8 @@ class ServedTest : public testing::Test {
 
   ServedTest();
 
+  static const std::vector<NamedTokenizer>& Tokenizers();
+
   // Starts it anew with `options_`.
   void Restart();
 

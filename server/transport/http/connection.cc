@@ -9,6 +9,7 @@
 #include <cstring>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -80,7 +81,7 @@ class HttpLink final : public HttpConnection,
 
   void Start() override {
     IoFault ignored;  // A Unix socket has no such option.
-    socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
+    std::ignore = socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
     if (!tls_) {
       AwaitRequest();
       return;
@@ -94,7 +95,7 @@ class HttpLink final : public HttpConnection,
   void Close() override {
     const std::shared_ptr self = shared_from_this();
     IoFault ignored;
-    socket_.close(ignored);
+    std::ignore = socket_.close(ignored);
     expiry_ = absl::InfiniteFuture();
     Interrupt(absl::CancelledError("the connection was closed"));
     if (!call_ && on_end_) std::exchange(on_end_, nullptr)();
@@ -137,22 +138,24 @@ class HttpLink final : public HttpConnection,
     };
     if (stage == Stage::kHead && !unread_.empty())
       expiry_ = std::min(expiry_, absl::Now() + kSlowTime);
-    while (!is_whole()) {
-      const absl::StatusOr<size_t> taken = unread_.empty() ? 0 : Guarded([&] {
-        return parser_->Take({unread_.data(), unread_.size()});
-      });
-      if (!taken.ok()) {
-        stage == Stage::kHead ? Respond(HttpResponse::Failure(taken.status()))
-                              : Interrupt(taken.status());
-        return;
-      }
-      if (*taken == 0) {
-        Receive();
-        return;
-      }
-      unread_.SetEnd(std::copy(unread_.begin() + *taken, unread_.end(), unread_.begin()));
+    std::string_view rest(unread_.data(), unread_.size());
+    // Some clients end a body with a line break.
+    if (stage == Stage::kHead && request().verb.empty())
+      rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of("\r\n")));
+    absl::StatusOr<size_t> taken = 1;
+    while (taken.value_or(0) > 0 && !rest.empty() && !is_whole()) {
+      taken = Guarded([&] { return parser_->Take(rest); });
+      rest.remove_prefix(taken.value_or(0));
     }
-    stage == Stage::kHead ? Route() : Deliver();
+    if (rest.size() < unread_.size()) unread_.SetEnd(std::ranges::copy(rest, unread_.begin()).out);
+    if (!taken.ok()) {
+      stage == Stage::kHead ? Refuse(HttpResponse::Failure(taken.status()))
+                            : Interrupt(taken.status());
+    } else if (is_whole()) {
+      stage == Stage::kHead ? Route() : Deliver();
+    } else {
+      Receive();
+    }
   }
 
   // Nothing else may touch `unread_` while this is under way, so it is empty unless more is needed.
@@ -182,14 +185,16 @@ class HttpLink final : public HttpConnection,
   void Route() {
     const auto found = site_.routes.find(request().path);
     if (found == site_.routes.end()) {
-      Respond(HttpResponse::Failure(404, "there is no endpoint " + Quoted(request().path)));
+      const bool is_rpc = request().path.starts_with("/tokenfeed.");
+      Refuse(HttpResponse::Failure(404, "there is no endpoint " + Quoted(request().path) +
+                                            (is_rpc ? "; streams need gRPC" : "")));
     } else if (const Site::Route& route = found->second;
                route.verb != (request().verb == "HEAD" ? "GET" : request().verb)) {
       HttpResponse response = HttpResponse::Failure(405, found->first + " takes " + route.verb);
       response.allowed_verb = route.verb;
-      Respond(std::move(response));
+      Refuse(std::move(response));
     } else if (request().is_encoded) {
-      Respond(HttpResponse::Failure(415, "a compressed body is not supported"));
+      Refuse(HttpResponse::Failure(415, "a compressed body is not supported"));
     } else {
       max_body_bytes_ = MaxRequestBytes(route.method, site_.backend.limits);
       Enter(Stage::kWorking, absl::InfiniteDuration());
@@ -197,6 +202,21 @@ class HttpLink final : public HttpConnection,
       call_ = NewUnaryCall({site_.backend, route.method, route.metrics, *this});
       call_->OnStart();
     }
+  }
+
+  // For a request that does not become a call.
+  void Refuse(HttpResponse response) {
+    const auto code = response.code == 404 ? absl::StatusCode::kUnimplemented
+                                           : absl::StatusCode::kInvalidArgument;
+    site_.unrouted.count_call(code);
+    if (CallLog* const log = site_.backend.log) {
+      log->Write({.method = Site::kUnrouted,
+                  .code = code,
+                  .peer = peer_,
+                  .request_id = RequestIdIn(request().request_id),
+                  .trace_id = TraceIdIn(request().trace)});
+    }
+    Respond(std::move(response));
   }
 
   uint64_t BodyBytes() const {
@@ -263,7 +283,7 @@ class HttpLink final : public HttpConnection,
     Enter(Stage::kLingering, kLingerTime);
     request().body = {};
     IoFault ignored;
-    socket_.shutdown(Socket::shutdown_send, ignored);
+    std::ignore = socket_.shutdown(Socket::shutdown_send, ignored);
     if (!is_receiving_) OnReceived();
   }
 

@@ -76,7 +76,7 @@ void EventLoop::CloseIdle() {
   });
 }
 
-void EventLoop::Stop() {
+void EventLoop::Stop() noexcept {  // NOLINT(bugprone-exception-escape): a thread cannot be left.
   if (!thread_.joinable()) return;
   boost::asio::post(context_, [this] {
     is_stopping_ = true;

@@ -26,7 +26,7 @@ class EventLoop {
   void Adopt(HttpConnection::Socket socket, std::shared_ptr<boost::asio::ssl::context> tls);
   void CloseIdle();
   // Closes every connection, and returns when their calls and the thread have ended.
-  void Stop();
+  void Stop() noexcept;
 
  private:
   void Run();

@@ -30,10 +30,10 @@ AnyProtocol::endpoint EndpointOf(const Address& address,
       is_bracketed ? address.host.substr(1, address.host.size() - 2) : address.host;
   const auto found = asio::ip::tcp::resolver(executor).resolve(
       host, std::to_string(address.port), asio::ip::tcp::resolver::numeric_service);
-  const auto first = std::find_if(found.begin(), found.end(), [](const auto& each) {
-    return each.endpoint().address().is_v4();
-  });
-  return (first == found.end() ? found.begin() : first)->endpoint();
+  for (const auto& each : found) {
+    if (each.endpoint().address().is_v4()) return each.endpoint();
+  }
+  return found.begin()->endpoint();
 }
 
 std::shared_ptr<asio::ssl::context> NewTlsContext(const Pems& pems) {
@@ -127,11 +127,11 @@ class HttpServer::Listener {
   size_t accepted_ = 0;
 };
 
-HttpServer::HttpServer(const Backend& backend, const ServerTls& tls,
+HttpServer::HttpServer(const Backend& backend, const ServerTls& tls, Metrics& metrics,
                        absl::Duration max_connection_age)
-    : site_{backend, max_connection_age}, tls_(tls) {}
+    : site_{backend, metrics.ForMethod(Site::kUnrouted), max_connection_age}, tls_(tls) {}
 
-HttpServer::~HttpServer() { Stop(); }
+HttpServer::~HttpServer() { Stop(); }  // NOLINT(bugprone-exception-escape): as EventLoop::Stop.
 
 void HttpServer::Add(HttpRoute route, Metrics& metrics) {
   MethodMetrics series = metrics.ForMethod(route.method.name);

@@ -19,7 +19,8 @@ class HttpServer {
  public:
   // What `backend` refers to and `tls` must last until Stop. It must itself outlast the scheduler's
   // tasks.
-  HttpServer(const Backend& backend, const ServerTls& tls, absl::Duration max_connection_age);
+  HttpServer(const Backend& backend, const ServerTls& tls, Metrics& metrics,
+             absl::Duration max_connection_age);
   ~HttpServer();
 
   // Only before Listen.

@@ -19,7 +19,10 @@ struct Site {
     MethodMetrics metrics;
   };
 
+  static constexpr const char* kUnrouted = "other";  // The method of a request that has no route.
+
   const Backend backend;
+  const MethodMetrics unrouted;
   const absl::Duration max_connection_age;
   std::map<std::string, Route> routes;  // By path.
   std::atomic<bool> is_draining = false;

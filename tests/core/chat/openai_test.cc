@@ -32,6 +32,20 @@ TEST(OpenAiTest, ParsesArgumentsAndWarnsOfBadOnes) {
   EXPECT_THAT(chat.warnings, testing::Contains(testing::HasSubstr("became {}")));
 }
 
+TEST(OpenAiTest, PutsACallsMembersInPydanticsOrder) {
+  const Chat chat{
+      R"([{"role": "assistant", "tool_calls": [{"type": "function", "index": 0, "function": {"name": "f", "arguments": "{}"}, "id": "a"}]}])"};
+  EXPECT_EQ(Must(Adapt("{{ messages[0].tool_calls[0]|tojson }}", chat)).text,
+            R"({"id": "a", "function": {"arguments": {}, "name": "f"}, "type": "function"})");
+}
+
+TEST(OpenAiTest, LeavesOutTheBillingLineAndNullTextAndNamesAToolReference) {
+  const Chat chat{
+      R"([{"role": "system", "content": ["x-anthropic-billing-header: 1", "x-anthropic-billing-header: 2\na"]},
+      {"role": "tool", "content": [{"type": "text", "text": null}, {"type": "tool_reference", "name": "f"}]}])"};
+  EXPECT_EQ(Must(Adapt("{{ messages|map(attribute='content')|list }}", chat)).text, "['a', 'f']");
+}
+
 TEST(OpenAiTest, PutsToolsInPydanticsOrder) {
   EXPECT_EQ(
       Must(Adapt("{{ tools|tojson }}",

@@ -17,12 +17,15 @@ TEST(Breaks, AStrongerKindWinsOverALaterOne) {
   EXPECT_EQ(Before("a\r\nb\r\nc. d e"), "a\r\nb");
   EXPECT_EQ(Before("One. Two! Three four"), "One. Two!");
   EXPECT_EQ(Before("one two three"), "one two");
+  EXPECT_EQ(Before("was 10\u00A0km"), "was");
   EXPECT_EQ(Before("abc"), "ab");
 }
 
 TEST(Breaks, SentencesEndInOtherScripts) {
   EXPECT_EQ(Before("你好。我们，走吧"), "你好。");
   EXPECT_EQ(Before("「はい。」そう、です"), "「はい。」");
+  EXPECT_EQ(Before("はい．３．５です"), "はい．");
+  EXPECT_EQ(Before("نعم.\u200F أنا بخير"), "نعم.\u200F");
   EXPECT_EQ(Before("यह है। वह भी है"), "यह है।");
   EXPECT_EQ(Before("كيف حالك؟ أنا بخير الآن"), "كيف حالك؟");
 }

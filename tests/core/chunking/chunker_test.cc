@@ -64,6 +64,14 @@ TEST_P(Chunking, EveryChunkFitsAndOnlyWhiteSpaceIsLeftOut) {
   }
 }
 
+TEST_P(Chunking, ALongPrefixDoesNotLeaveAllTheRoomToTheOverlap) {
+  std::string words;
+  while (words.size() < 2000) words += " a";
+  const auto chunks =
+      Must(Cut(words, {.max_tokens = 100, .overlap_tokens = 49, .prefix = words.substr(0, 110)}));
+  EXPECT_LT(chunks.size(), 60);
+}
+
 TEST_P(Chunking, OptionsThatLeaveNoRoomAndBadTextsAreRefused) {
   EXPECT_THAT(Cut("a", {}), IsInvalid("max_tokens is required"));
   EXPECT_THAT(Cut("a", {.max_tokens = 8, .overlap_tokens = 4}), IsInvalid("less than half"));

@@ -31,7 +31,7 @@ using Replies = std::vector<std::string>;
 class OutOfMemory : public ServedTest {
  protected:
   OutOfMemory() {
-    options_.datasets = {root_.path(), cache_.path()};
+    options_.datasets = {.data_root = root_.path(), .cache_dir = cache_.path()};
     options_.workers = 1;  // So that the next call has the same word cache.
     Restart();
   }

@@ -41,6 +41,8 @@ def test_a_slow_call_is_logged_and_an_id_that_is_not_plain_is_dropped(tmp_path):
 def test_counters_exist_before_their_first_event_and_count_by_tokenizer():
     with serve_http({"bpe": BPE}) as gateway:
         assert 'calls_total{code="UNAVAILABLE",method="Chunk"} 0' in gateway.server.metrics()
+        assert gateway.call("/v1/tokenize", {}).status == 404
+        assert 'calls_total{code="UNIMPLEMENTED",method="other"} 1' in gateway.server.metrics()
         gateway.answer("/detokenize", {"tokens": [70, 71]})
         assert 'decoded_tokens_total{tokenizer="bpe"} 2' in gateway.server.metrics()
         wait_until(lambda: 'tokenizer_call_duration_seconds_count{tokenizer="bpe"} 1' in gateway.server.metrics())

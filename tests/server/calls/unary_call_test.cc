@@ -15,13 +15,13 @@ TEST_F(UnaryCall, ListsTheTokenizers) {
   const auto list = Must(Ask(&Stub::ListTokenizers, v1::ListTokenizersRequest())).tokenizers();
   ASSERT_EQ(list.size(), 2);
   EXPECT_EQ(list[0].name(), "bpe");
-  EXPECT_EQ(list[1].vocab_size(), options_.tokenizers[1].tokenizer->info().vocab_size);
+  EXPECT_EQ(list[1].vocab_size(), Tokenizers()[1].tokenizer->info().vocab_size);
   EXPECT_TRUE(list[1].has_pad_token_id());
   EXPECT_EQ(list[1].special_tokens().at("[SEP]"), 3);
 }
 
 TEST_F(UnaryCall, EncodesEveryFieldOfEveryWindow) {
-  const Tokenizer& tokenizer = *options_.tokenizers[1].tokenizer;
+  const Tokenizer& tokenizer = *Tokenizers()[1].tokenizer;
   const auto id = [&](const char* token) { return *tokenizer.IdOf(token); };
   const auto response = Must(Ask(&Stub::Encode, std::string(R"(
       tokenizer: "wordpiece" inputs { text: "a b c" }

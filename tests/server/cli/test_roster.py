@@ -47,6 +47,20 @@ def test_a_bad_line_is_logged_and_counted_and_harms_no_other(listing, tmp_path):
         assert (len(served(server)), server.gauge("tokenfeed_tokenizer_load_failures_total")) == (2, 5)
 
 
+def test_without_a_tokenizer_it_is_not_healthy_and_a_removed_name_leaves_the_metrics(listing):
+    def is_healthy():
+        return attempt("health", "--server", server.address, tokenizer=None).returncode == 0
+
+    with serve({}, listing(f'# Old line ends\r"a"={BPE}\r')) as server:
+        assert (is_healthy(), server.gauge("tokenfeed_tokenizers_failing") > 0) == (False, True)
+        listing(f"# Old line ends\rfirst={BPE}\r")
+        wait_until(is_healthy)
+        assert 'tokenizer="first"' in server.metrics()
+        listing("# None")
+        wait_until(lambda: not is_healthy())
+        assert 'tokenizer="first"' not in server.metrics()
+
+
 def test_sighup_takes_changed_files_and_an_open_stream_keeps_its_tokenizer(listing, tmp_path):
     folder = shutil.copytree(BPE, tmp_path / "model")
     with serve({}, listing(f"a={folder}")) as server:

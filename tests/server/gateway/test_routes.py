@@ -41,7 +41,7 @@ def test_a_prompt_is_tokenized_and_comes_back(gateway):
 @pytest.mark.parametrize(
     ("fields", "ending"),
     [
-        ({"tools": [], "temperature": 1, "model": None}, "True True 0 0 0 0"),
+        ({"tools": [], "temperature": 1, "model": None, "chat_template": ""}, "True True 0 0 0 0"),
         ({"add_generation_prompt": False, "tools": [{"function": {"name": "f"}}]}, "False False 0 0 0 0"),
         ({"reasoning_effort": "none"}, "True True False none 0 0"),
         ({"reasoning_effort": "low", "chat_template_kwargs": {"enable_thinking": False}}, "True True False low 0 0"),
@@ -66,8 +66,9 @@ def test_a_chats_fields_reach_the_template(gateway, fields, ending):
         ({"prompt": [7, 8]}, [[7, 8]]),
         ({"prompt": [[7, 8, 9], [6]], "truncate_prompt_tokens": 2}, [[8, 9], [6]]),
         ({"prompt": TEXT, "truncate_prompt_tokens": 4}, [WORDS.ids[:1] + WORDS.ids[-3:]]),
-        ({"prompt": TEXT, "truncate_prompt_tokens": 4, "truncation_side": "left"}, [WORDS.ids[-4:]]),
-        ({"prompt": TEXT, "truncate_prompt_tokens": 4, "truncation_side": "right"}, [WORDS.ids[:4]]),
+        ({"prompt": TEXT, "truncate_prompt_tokens": 4, "truncation_side": "left"}, [WORDS.ids[:1] + WORDS.ids[-3:]]),
+        ({"prompt": TEXT, "truncate_prompt_tokens": 4, "truncation_side": "right"}, [WORDS.ids[:3] + WORDS.ids[-1:]]),
+        ({"prompt": TEXT, "truncate_prompt_tokens": 1}, [WORDS.ids[-1:]]),
     ],
 )
 def test_completions_take_texts_or_ids(gateway, fields, rows):
@@ -82,7 +83,7 @@ def with_part(kind):
     ("path", "body", "refusal"),
     [
         ("/tokenize", b"", "400 the body is empty"),
-        ("/tokenize", b'{"prompt": "a"} {}', "400 the body must be one whole JSON object"),
+        ("/tokenize", b'{"prompt": "a"} {}', "400 the body must be one valid JSON object"),
         ("/tokenize", b'{"prompt": "\xff"}', "400 the body is not valid UTF-8"),
         ("/tokenize", {"prompt": "\ud800"}, "400 prompt has a bad escape"),
         ("/tokenize", {"prompt": 1}, "400 prompt must be a string"),
@@ -93,8 +94,8 @@ def with_part(kind):
         ("/detokenize", {"tokens": [2**32]}, "400 tokens must be a list of token ids"),
         (CHAT, with_part("image_url"), "image"),
         (CHAT, with_part("input_audio"), "audio"),
-        (CHAT, {"messages": MESSAGES, "chat_template": "a"}, "400 chat_template needs"),
-        (CHAT, {"messages": MESSAGES, "chat_template_kwargs": {"chat_template": "a"}}, "400 chat_template needs"),
+        (CHAT, {"messages": MESSAGES, "chat_template": "a"}, "400 chat_template names none"),
+        (CHAT, {"messages": MESSAGES, "chat_template_kwargs": {"chat_template": "a"}}, "400 chat_template names none"),
         (CHAT, {"messages": MESSAGES, "add_generation_prompt": True, "continue_final_message": True}, "cannot both"),
         (CHAT, {"messages": MESSAGES, "model": 'wo"rds'}, "400 the tokenizer has no chat template"),
         (COMPLETION, {"prompt": ""}, "400 the prompt has no tokens"),
@@ -102,6 +103,9 @@ def with_part(kind):
         (COMPLETION, {"prompt": ["a"] * 4}, "--max-inputs"),
         (COMPLETION, {"prompt": "a", "truncate_prompt_tokens": -1}, "400 truncate_prompt_tokens must be positive"),
         (RPC + "Encode", {"input": []}, "400 the request does not fit its message"),
+        (RPC + "Encode", {"inputs": [{"text": "a"}, None]}, "400 a list in the request holds a null"),
+        (RPC + "Encode", b'{"inputs":' + b"[" * 99 + b"]" * 99 + b"}", "400 the request is not JSON"),
+        (CHAT, {"messages": "Hi"}, "400 messages: "),
         (RPC + "DecodeStream", {}, "404 there is no endpoint"),
     ],
 )

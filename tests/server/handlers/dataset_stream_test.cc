@@ -30,7 +30,7 @@ struct Events {
 class DatasetStream : public ServedTest {
  protected:
   DatasetStream() {
-    options_.datasets = {root_.path(), cache_.path()};
+    options_.datasets = {.data_root = root_.path(), .cache_dir = cache_.path()};
     Restart();
   }
 

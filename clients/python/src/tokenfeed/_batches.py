@@ -14,7 +14,7 @@ from tokenfeed._reporting import warn
 from tokenfeed.v1 import collation_pb2, encoding_pb2, packing_pb2, service_pb2
 
 TensorType: TypeAlias = Literal["np", "pt"]
-# A tensor is a copy of the reply in any case, so a reply for int64 tensors may be narrower, and be widened in that copy.
+# A tensor is a copy of the reply in any case, so a reply for int64 tensors may be narrower, and widened in the copy.
 Conversion: TypeAlias = TensorType | Literal["widened"]
 B = TypeVar("B", bound="Batch")
 

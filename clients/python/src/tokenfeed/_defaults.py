@@ -1,7 +1,7 @@
 """A plan's default values, which can be told from equal values that a user gave.
 
-Only a default gives way to a setting of the tokenizer or the trainer. `dataclasses.asdict` gives plain values, which YAML
-can write: it copies numbers and strings deeply, and rebuilds tuples from generators.
+Only a default gives way to a setting of the tokenizer or the trainer. `dataclasses.asdict` gives plain values, which
+YAML can write: it copies numbers and strings deeply, and rebuilds tuples from generators.
 """
 
 from collections.abc import Iterable, Iterator

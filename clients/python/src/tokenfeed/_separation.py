@@ -1,8 +1,8 @@
 """Proves on a user's own model that packed sequences do not see each other, and finds what it needs for that.
 
-One sequence lies at one place in two batches, in which all other tokens differ. Both go through the same kernels, so even
-in half precision it comes out alike unless something leaks. It must also match the sequence run by itself, which shows
-that positions, causality and any sliding window are right.
+One sequence lies at one place in two batches, in which all other tokens differ. Both go through the same kernels, so
+even in half precision it comes out alike unless something leaks. It must also match the sequence run by itself, which
+shows that positions, causality and any sliding window are right.
 """
 
 import contextlib

@@ -15,6 +15,7 @@ from tokenfeed._choice import check_choice
 from tokenfeed._connection import Connection, Tls
 from tokenfeed._inputs import Columns, Input, OnSkip, Segment, log_skip, to_messages, wants_labels
 from tokenfeed._plans import Collation, Packing, Plan, Side, Truncation, check_packing
+from tokenfeed._reporting import warn
 from tokenfeed._settings import Settings
 from tokenfeed._sidecar import Sidecar
 from tokenfeed._stream import Inputs, Stream
@@ -315,6 +316,8 @@ class Tokenizer(Settings):
             return_tensors: Also gives the model's inputs, as the result's `batch`.
         """
         check_choice("return_tensors", return_tensors, [None, "np", "pt"])
+        if max_tokens > (self.model_max_length or max_tokens):
+            warn(f"max_tokens is {max_tokens}, but the model takes at most {self.model_max_length}")
         options = service_pb2.ChunkRequest(
             tokenizer=self._name,
             options={"add_special_tokens": add_special_tokens},

@@ -35,7 +35,7 @@ def statuses(connection):
 @pytest.mark.parametrize(
     ("sent", "expected"),
     [
-        (REQUEST * 3 + LAST, [200] * 4),
+        (REQUEST * 3 + b"\r\n" + LAST, [200] * 4),
         (CHUNKED + b"2\r\n%s\r\n%x;a=b\r\n%s\r\n0\r\n\r\n" % (BODY[:2], len(BODY) - 2, BODY[2:]) + LAST, [200, 200]),
         (b"GET /tokenize HTTP/1.1\r\n\r\nGET /other HTTP/1.1\r\n\r\n" + LAST, [405, 404, 200]),
         (REQUEST.replace(b"/tokenize", b"/other") + LAST, [404]),
