@@ -29,6 +29,7 @@ def hide(elf: bytearray) -> int:
         if home and BUNDLED.match(elf, names + name, elf.index(0, names + name)):
             elf[place + VISIBILITY_BYTE] = HIDDEN
             elf[place : place + 4] = bytes(4)  # GNU ld would still find it by its name.
+            elf[place + 16 : place + 24] = bytes(8)  # It would warn that the nameless differ in size.
             hidden += 1
     return hidden
 
