@@ -31,7 +31,8 @@ absl::StatusOr<Response> WithNoneSkipped(Response response) {
   if constexpr (requires { response.skipped(0); }) {
     if (!response.skipped().empty()) {
       absl::Status status = absl::InvalidArgumentError(response.skipped(0).reason());
-      status.SetPayload(kInputPayload, absl::Cord(std::to_string(response.skipped(0).index())));
+      const std::string index = std::to_string(response.skipped(0).index());
+      status.SetPayload(kInputPayload, absl::Cord(absl::string_view(index)));
       return status;
     }
   }

@@ -42,7 +42,7 @@ TEST(StopFinder, AgreesWithASearchOfEachPrefixHoweverTheTextIsDivided) {
 }
 
 TEST(StopFinder, RefusesAnEmptyStopAndTooMany) {
-  EXPECT_THAT(StopFinder::Create({""}), IsInvalid("empty"));
+  EXPECT_THAT(StopFinder::Create({""}), IsInvalid("has 0 bytes"));
   EXPECT_THAT(StopFinder::Create(std::vector<std::string>(257, "a")), IsInvalid("256"));
 }
 

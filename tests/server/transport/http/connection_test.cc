@@ -49,7 +49,8 @@ TEST_F(HttpTest, ClientsThatLeaveAtAnyPointDoNotDisturbOthers) {
   const std::string request = Tokenize(3) + Tokenize(5000, "expect: 100-continue\r\n") +
                               Tokenize(5000, "connection: close\r\n");
   const std::string expected = ReadToEnd(Send(request));
-  EXPECT_THAT(expected, testing::ContainsRegex("200 OK.*100 Continue.*200 OK.*200 OK"));
+  EXPECT_THAT(expected, testing::AllOf(testing::HasSubstr("100 Continue\r\n\r\nHTTP/1.1 200 OK"),
+                                       testing::HasSubstr("connection: close\r\n\r\n{\"count\":")));
   const std::jthread leaving([&] {
     for (size_t size = 0; size <= request.size(); size += 97) Send(request.substr(0, size));
   });
