@@ -106,6 +106,7 @@ class Connection:
                 channels = [(address, self._open(address)) for address in addresses]
                 opened = self._channels[os.getpid()] = (channels, itertools.count(_random.getrandbits(16)))
                 _forking.clients.add(self)
+                _forking.keep_grpc_running()
         channels, turns = opened
         first = next(turns) % len(channels)
         return channels[first:] + channels[:first]

@@ -10,6 +10,7 @@
 
 import contextlib
 import ctypes
+import functools
 import os
 import platform
 import re
@@ -53,6 +54,15 @@ lock = threading.RLock()
 clients: "weakref.WeakSet[Client]" = weakref.WeakSet()
 _restoring = contextlib.ExitStack()
 _closing = contextlib.ExitStack()
+
+
+@functools.cache
+def keep_grpc_running() -> grpc.Channel:
+    """Once its last channel is closed, gRPC shuts down in the background, and a fork meanwhile waits for ever.
+
+    This channel is never used, so it never connects.
+    """
+    return grpc.insecure_channel(f"unix:{os.devnull}")
 
 
 def _before() -> None:
