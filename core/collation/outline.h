@@ -7,8 +7,8 @@
 
 namespace tokenfeed {
 
-// All that a layout needs to judge and cut an input, which therefore needs no columns. A data set
-// keeps this for each record, and reads tokens only for the rows that it sends.
+// All that a layout needs to decide what of an input is kept, and to cut it, without its columns. A
+// data set keeps this for each record, and reads tokens only for the rows that it sends.
 struct Outline {
   EncodedInput input;
   TokenId last_id = 0;  // With the template's tokens.

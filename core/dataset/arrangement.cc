@@ -16,29 +16,29 @@ constexpr uint64_t kMaxCount = INT32_MAX;
 
 // A group is left out if any of its inputs is. Otherwise it keeps as much as the longest of its
 // rows.
-Layout::Judgement JudgeGroup(const StoredRecord& record, const TokenStore& tokens,
-                             const BatchPlan& plan) {
-  Layout::Judgement whole{.excerpts = 1};
+Layout::KeepDecision WhatToKeepOfGroup(const StoredRecord& record, const TokenStore& tokens,
+                                       const BatchPlan& plan) {
+  Layout::KeepDecision whole{.excerpts = 1};
   for (size_t part = 0; part < record.inputs.size(); ++part) {
     const Outline outline = tokens.codec().OutlineOf(record.inputs[part], part);
-    Layout::Judgement judgement = plan.Judge(outline);
-    if (std::string& reason = judgement.verdict.reason; !reason.empty()) {
+    Layout::KeepDecision decision = plan.WhatToKeep(outline);
+    if (std::string& reason = decision.verdict.reason; !reason.empty()) {
       reason = SafeFormat("column %d: %s", part, reason);
-      return judgement;
+      return decision;
     }
     whole.kept.first = std::max(whole.kept.first, plan.layout->ExcerptOf(outline, 0, {}).length());
   }
   return whole;
 }
 
-absl::StatusOr<Layout::Judgement> Judge(const StoredRecord& record, const TokenStore& tokens,
-                                        const BatchPlan& plan) {
+absl::StatusOr<Layout::KeepDecision> WhatToKeep(const StoredRecord& record,
+                                                const TokenStore& tokens, const BatchPlan& plan) {
   if (record.is(StoredInput::kBad)) {
     TF_ASSIGN_OR_RETURN(std::string reason, tokens.NoteOf(record));
-    return Layout::Judgement{{.rejected = true, .reason = std::move(reason)}};
+    return Layout::KeepDecision{{.rejected = true, .reason = std::move(reason)}};
   }
-  if (plan.parts > 1) return JudgeGroup(record, tokens, plan);
-  return plan.Judge(tokens.codec().OutlineOf(record.inputs[0], 0));
+  if (plan.parts > 1) return WhatToKeepOfGroup(record, tokens, plan);
+  return plan.WhatToKeep(tokens.codec().OutlineOf(record.inputs[0], 0));
 }
 
 class RecordArranger {
@@ -77,15 +77,15 @@ class RecordArranger {
       ++out_.held_out;
       return absl::OkStatus();
     }
-    TF_ASSIGN_OR_RETURN(const Layout::Judgement judgement, Judge(record, tokens_, plan_));
-    const Verdict& verdict = judgement.verdict;
+    TF_ASSIGN_OR_RETURN(const Layout::KeepDecision decision, WhatToKeep(record, tokens_, plan_));
+    const Verdict& verdict = decision.verdict;
     if (verdict.rejected && !plan_.skip_bad_inputs)
       return InvalidArgument("%s: %s", tokens_.PlaceOf(record), verdict.reason);
     cutter_->Count(verdict);
     total_tokens_ += verdict.length;
     if (verdict.reason.empty()) {
-      kept_.back() = judgement.kept;
-      excerpts_ += judgement.excerpts;
+      kept_.back() = decision.kept;
+      excerpts_ += decision.excerpts;
     } else {
       out_.skipped.push_back(index);
     }
@@ -150,9 +150,9 @@ absl::StatusOr<Arrangement> Arrange(const TokenStore& tokens, const BatchPlan& p
 
 absl::StatusOr<std::string> WhySkipped(const StoredRecord& record, const TokenStore& tokens,
                                        const BatchPlan& plan) {
-  TF_ASSIGN_OR_RETURN(const Layout::Judgement judgement, Judge(record, tokens, plan));
+  TF_ASSIGN_OR_RETURN(const Layout::KeepDecision decision, WhatToKeep(record, tokens, plan));
   std::string reason;  // A file's name need not be UTF-8.
-  utf8::AppendLossy(SafeFormat("%s: %s", tokens.PlaceOf(record), judgement.verdict.reason), reason);
+  utf8::AppendLossy(SafeFormat("%s: %s", tokens.PlaceOf(record), decision.verdict.reason), reason);
   return reason;
 }
 

@@ -2,11 +2,10 @@
 
 namespace tokenfeed {
 
-Layout::Judgement BatchPlan::Judge(const Outline& outline) const {
-  Layout::Judgement judgement = layout->Judge(outline);
-  if (!skip_unlabelled || judgement.has_label || !judgement.verdict.reason.empty())
-    return judgement;
-  return {{.length = judgement.verdict.length,
+Layout::KeepDecision BatchPlan::WhatToKeep(const Outline& outline) const {
+  Layout::KeepDecision decision = layout->WhatToKeep(outline);
+  if (!skip_unlabelled || decision.has_label || !decision.verdict.reason.empty()) return decision;
+  return {{.length = decision.verdict.length,
            .reason = "none of the tokens that it keeps has a label"}};
 }
 

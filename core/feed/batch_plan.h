@@ -18,8 +18,8 @@ struct BatchPlan {
   // How many inputs lie side by side in a row. An extent then has the longest of them.
   uint32_t parts = 1;
 
-  // The layout's judgement, or that an input without a label is left out.
-  Layout::Judgement Judge(const Outline& outline) const;
+  // The layout's decision, or that an input without a label is left out.
+  Layout::KeepDecision WhatToKeep(const Outline& outline) const;
 
   uint64_t Bytes(const Extent& batch) const {
     return SaturatingMultiply(parts, layout->Bytes(batch));

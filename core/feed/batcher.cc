@@ -44,18 +44,19 @@ absl::StatusOr<std::optional<SkippedInput>> Batcher::Add(absl::StatusOr<EncodedI
     }
     input->columns = last_columns_;
   }
-  Layout::Judgement judgement{{.rejected = true, .reason = std::string(input.status().message())}};
+  Layout::KeepDecision decision{
+      {.rejected = true, .reason = std::string(input.status().message())}};
   if (input.ok()) {
     last_input_ = Outline::Of(*input);
-    judgement = plan_.Judge(last_input_);
+    decision = plan_.WhatToKeep(last_input_);
   }
-  Verdict& verdict = judgement.verdict;
+  Verdict& verdict = decision.verdict;
   cutter_->Count(verdict);
   if (verdict.rejected && !plan_.skip_bad_inputs) {
     return AtInput(index, input.ok() ? absl::InvalidArgumentError(verdict.reason) : input.status());
   }
   if (!verdict.reason.empty()) return SkippedInput{index, std::move(verdict.reason)};
-  cutter_->Begin(judgement.kept, *input->form);
+  cutter_->Begin(decision.kept, *input->form);
   return std::nullopt;
 }
 

@@ -57,7 +57,7 @@ class Layout {
   using Options = std::variant<CollationOptions, PackingOptions>;
   using Tensors = std::variant<CollatedBatch, PackedBatch>;
 
-  struct Judgement {
+  struct KeepDecision {
     Verdict verdict;
     // These are set if the verdict has no reason.
     Kept kept;
@@ -80,7 +80,7 @@ class Layout {
   virtual uint64_t Positions(const Extent& extent) const = 0;
   virtual uint64_t Bytes(const Extent& extent) const = 0;
 
-  virtual Judgement Judge(const Outline& outline) const = 0;
+  virtual KeepDecision WhatToKeep(const Outline& outline) const = 0;
 
   // The layout must outlive it.
   virtual std::unique_ptr<InputCutter> NewCutter() const = 0;

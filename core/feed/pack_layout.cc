@@ -42,9 +42,9 @@ class PackLayout final : public Layout {
   uint64_t Positions(const Extent& extent) const override { return packer_.Positions(extent); }
   uint64_t Bytes(const Extent& extent) const override { return packer_.Bytes(extent); }
 
-  Judgement Judge(const Outline& outline) const override {
+  KeepDecision WhatToKeep(const Outline& outline) const override {
     const EncodedInput input = outline.EndingIn(packing().appended_eos_id);
-    Verdict verdict = tokenfeed::Judge(input, packing());
+    Verdict verdict = tokenfeed::WhatToKeep(input, packing());
     const uint32_t kept = verdict.kept;
     return {.verdict = std::move(verdict),
             .kept = {kept},
@@ -63,7 +63,7 @@ class PackLayout final : public Layout {
 
   Excerpt FillerOf(const Outline& outline) const override {
     return ExcerptOf(outline, 0,
-                     {0, std::min(Judge(outline).verdict.length, packing().max_length)});
+                     {0, std::min(WhatToKeep(outline).verdict.length, packing().max_length)});
   }
 
   RowPlan Arrange(std::span<const uint32_t> lengths) const override {

@@ -45,7 +45,7 @@ class WindowLayout final : public Layout {
   uint64_t Positions(const Extent& extent) const override { return collator_.Positions(extent); }
   uint64_t Bytes(const Extent& extent) const override { return collator_.Bytes(extent); }
 
-  Judgement Judge(const Outline& outline) const override {
+  KeepDecision WhatToKeep(const Outline& outline) const override {
     const EncodedInput input = Ended(outline);
     const absl::StatusOr<Windows> windows = Windows::Plan(input, truncation());
     if (!windows.ok())

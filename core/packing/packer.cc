@@ -75,7 +75,8 @@ uint64_t Packer::Bytes(const Extent& extent) const {
 }
 
 absl::Status Packer::Check(const EncodedInput& input) const {
-  const Verdict verdict = Judge(Outline::Of(input).EndingIn(options_.appended_eos_id), options_);
+  const Verdict verdict =
+      WhatToKeep(Outline::Of(input).EndingIn(options_.appended_eos_id), options_);
   return verdict.rejected ? absl::InvalidArgumentError(verdict.reason) : absl::OkStatus();
 }
 
@@ -90,7 +91,7 @@ absl::StatusOr<Packing> Packer::Plan(std::span<const EncodedInput> inputs,
   for (size_t i = 0; i < inputs.size(); ++i) {
     Checkpoint();
     ended.push_back(Outline::Of(inputs[i]).EndingIn(options_.appended_eos_id));
-    Verdict& verdict = verdicts.emplace_back(Judge(ended.back(), options_));
+    Verdict& verdict = verdicts.emplace_back(WhatToKeep(ended.back(), options_));
     if (verdict.rejected) return AtInput(i, absl::InvalidArgumentError(verdict.reason));
     if (verdict.kept == 0) {
       PacedMakeRoom(packing.skipped);

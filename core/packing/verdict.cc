@@ -5,7 +5,7 @@
 namespace tokenfeed {
 namespace {
 
-Verdict JudgeOverlong(uint32_t length, bool cutting_spoils, const PackingOptions& options) {
+Verdict WhatToKeepOfOverlong(uint32_t length, bool cutting_spoils, const PackingOptions& options) {
   const OverlongPolicy policy = options.overlong;
   const bool spoilt = policy == OverlongPolicy::kSplitUnlessSpoilt && cutting_spoils;
   if (spoilt || policy == OverlongPolicy::kSkip || policy == OverlongPolicy::kReject) {
@@ -19,7 +19,7 @@ Verdict JudgeOverlong(uint32_t length, bool cutting_spoils, const PackingOptions
 
 }  // namespace
 
-Verdict Judge(uint32_t length, bool cutting_spoils, const PackingOptions& options) {
+Verdict WhatToKeep(uint32_t length, bool cutting_spoils, const PackingOptions& options) {
   if (length == 0) return {.reason = "it has no tokens"};
   if (length < options.min_sequence_length) {
     return {.length = length,
@@ -29,12 +29,12 @@ Verdict Judge(uint32_t length, bool cutting_spoils, const PackingOptions& option
   if (length <= options.max_length || options.strategy == PackingStrategy::kConcatenate) {
     return {length, length};
   }
-  return JudgeOverlong(length, cutting_spoils, options);
+  return WhatToKeepOfOverlong(length, cutting_spoils, options);
 }
 
-Verdict Judge(const EncodedInput& input, const PackingOptions& options) {
-  return Judge(input.length(), input.form->is_pair() || input.any_part_excluded || input.sealed,
-               options);
+Verdict WhatToKeep(const EncodedInput& input, const PackingOptions& options) {
+  return WhatToKeep(input.length(),
+                    input.form->is_pair() || input.any_part_excluded || input.sealed, options);
 }
 
 }  // namespace tokenfeed

@@ -24,9 +24,9 @@ struct SkippedInput {
 };
 
 // For an input of `length` tokens, with any that is appended.
-Verdict Judge(uint32_t length, bool cutting_spoils, const PackingOptions& options);
+Verdict WhatToKeep(uint32_t length, bool cutting_spoils, const PackingOptions& options);
 
 // For an input that has any end-of-sequence token appended already.
-Verdict Judge(const EncodedInput& input, const PackingOptions& options);
+Verdict WhatToKeep(const EncodedInput& input, const PackingOptions& options);
 
 }  // namespace tokenfeed

@@ -33,7 +33,7 @@ struct Source {
 };
 
 // What a thread works with, kept so that its buffers are used again.
-struct Desk {
+struct ChunkWorkspace {
   Chunk chunk;
   JsonRecordParser parser;
   ChunkWorker worker;
@@ -78,12 +78,13 @@ class Scanner {
 
   void Step() {
     Checkpoint();
-    std::unique_ptr<Desk> desk;
-    const std::shared_ptr<Source> source = Claim(desk);
+    std::unique_ptr<ChunkWorkspace> workspace;
+    const std::shared_ptr<Source> source = Claim(workspace);
     if (!source) return;
-    if (!desk)
-      desk = std::make_unique<Desk>(Chunk(), JsonRecordParser(job_.keys), job_.new_worker());
-    Chunk& chunk = desk->chunk;
+    if (!workspace)
+      workspace =
+          std::make_unique<ChunkWorkspace>(Chunk(), JsonRecordParser(job_.keys), job_.new_worker());
+    Chunk& chunk = workspace->chunk;
     const uint64_t number = source->chunks_read++;
     const absl::Status status = Read(*source, chunk);
     Outcome outcome{.last = !status.ok() || chunk.is_last};
@@ -91,15 +92,15 @@ class Scanner {
 
     Checkpoint();
     if (status.ok()) {
-      ParseChunk(job_.pieces[source->piece].format.syntax, desk->parser, chunk);
-      outcome.rest = desk->worker(source->piece, chunk);
+      ParseChunk(job_.pieces[source->piece].format.syntax, workspace->parser, chunk);
+      outcome.rest = workspace->worker(source->piece, chunk);
     } else {
       outcome.rest = [status] { return absl::Status(status); };
     }
-    // A desk that has grown for a very long record is freed, which takes the kernel a while.
+    // A workspace that has grown for a very long record is freed, which takes the kernel a while.
     if (chunk.lines.capacity() + chunk.records.bytes() > 32 * Chunk::kBlockBytes)
-      Blocking([&] { desk.reset(); });
-    if (!Settle(*source, number, std::move(outcome), std::move(desk))) return;
+      Blocking([&] { workspace.reset(); });
+    if (!Settle(*source, number, std::move(outcome), std::move(workspace))) return;
 
     Checkpoint();
     absl::Status finished = job_.finish(source->piece);
@@ -108,16 +109,16 @@ class Scanner {
   }
 
   // Null if no piece can be had soon: the thread may have other calls to serve.
-  std::shared_ptr<Source> Claim(std::unique_ptr<Desk>& desk) {
+  std::shared_ptr<Source> Claim(std::unique_ptr<ChunkWorkspace>& workspace) {
     const BlockingLock lock(mutex_);
     if (!NeedNotWait()) {
       const BlockingCall waiting;
       mutex_.AwaitWithTimeout(absl::Condition(this, &Scanner::NeedNotWait), absl::Milliseconds(2));
     }
     if (!HasWork()) return nullptr;
-    if (!desks_.empty()) {
-      desk = std::move(desks_.back());
-      desks_.pop_back();
+    if (!workspaces_.empty()) {
+      workspace = std::move(workspaces_.back());
+      workspaces_.pop_back();
     }
     ++reading_;
     if (HasIdleSource()) return std::move(idle_.extract(idle_.begin()).mapped());
@@ -153,9 +154,10 @@ class Scanner {
   }
 
   // Returns whether the piece is now whole.
-  bool Settle(Source& source, uint64_t number, Outcome outcome, std::unique_ptr<Desk> desk) {
+  bool Settle(Source& source, uint64_t number, Outcome outcome,
+              std::unique_ptr<ChunkWorkspace> workspace) {
     const BlockingLock lock(mutex_);
-    if (desk) desks_.push_back(std::move(desk));
+    if (workspace) workspaces_.push_back(std::move(workspace));
     source.early.emplace(number, std::move(outcome));
     while (source.piece < end_piece_) {
       const auto node = source.early.extract(source.chunks_done);
@@ -176,7 +178,7 @@ class Scanner {
   const ScanJob& job_;
   absl::Mutex mutex_;
   std::map<size_t, std::shared_ptr<Source>> idle_ ABSL_GUARDED_BY(mutex_);  // By piece.
-  std::vector<std::unique_ptr<Desk>> desks_ ABSL_GUARDED_BY(mutex_);
+  std::vector<std::unique_ptr<ChunkWorkspace>> workspaces_ ABSL_GUARDED_BY(mutex_);
   size_t reading_ ABSL_GUARDED_BY(mutex_) = 0;
   size_t next_piece_ ABSL_GUARDED_BY(mutex_) = 0;
   size_t end_piece_ ABSL_GUARDED_BY(mutex_);  // Pieces from the first that failed are given up.

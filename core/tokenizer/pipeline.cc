@@ -75,15 +75,15 @@ std::vector<Respelling> TakeDeferrable(std::vector<PreTokenizerStep>& steps, siz
   return taken;
 }
 
-// A cutter for a model whose words are whole phrases, if it has one.
-std::unique_ptr<const Cutter> CutterFor(const Model& model,
-                                        std::span<const PreTokenizerStep> steps) {
+// A fragmenter for a model whose words are whole phrases, if it has one.
+std::unique_ptr<const Fragmenter> FragmenterFor(const Model& model,
+                                                std::span<const PreTokenizerStep> steps) {
   std::string_view space = " ";
   if (!steps.empty() && Is(steps.back(), Respelling::Kind::kMarkSpaces)) {
     space = std::get<Respelling>(steps.back()).marker;
     steps = steps.first(steps.size() - 1);
   }
-  return WordsAtSeam(steps) == AtSeam::kJoins ? model.MakeCutter(space) : nullptr;
+  return WordsAtSeam(steps) == AtSeam::kJoins ? model.MakeFragmenter(space) : nullptr;
 }
 
 }  // namespace
@@ -104,13 +104,14 @@ absl::StatusOr<std::unique_ptr<const Pipeline>> Pipeline::Compile(const Tokenize
   TF_ASSIGN_OR_RETURN(AddedTokenMatcher raw_tokens, MatcherFor(lexicon, nullptr));
   TF_ASSIGN_OR_RETURN(AddedTokenMatcher normalized_tokens, MatcherFor(lexicon, &*normalizers));
 
-  // A prefix belongs to a whole word, so it cannot wait until after the cutter.
-  std::shared_ptr<const Cutter> cutter = CutterFor(**model, *steps);
-  SpelledModel spelled(TakeDeferrable(*steps, cutter ? 1 : SIZE_MAX), *std::move(model));
-  if (cutter == nullptr) cutter = spelled.cutter();
+  // A prefix belongs to a whole word, so it cannot wait until after the fragmenter.
+  std::shared_ptr<const Fragmenter> fragmenter = FragmenterFor(**model, *steps);
+  SpelledModel spelled(TakeDeferrable(*steps, fragmenter ? 1 : SIZE_MAX), *std::move(model));
+  if (fragmenter == nullptr) fragmenter = spelled.fragmenter();
 
   AtSeam at_seam = WordsAtSeam(*steps);
-  const bool model_sees_across = at_seam == AtSeam::kJoins && (!cutter || !cutter->CutsAtSeams());
+  const bool model_sees_across =
+      at_seam == AtSeam::kJoins && (!fragmenter || !fragmenter->CutsAtSeams());
   if (model_sees_across || !raw_tokens.KeepsSeams() || !normalized_tokens.KeepsSeams() ||
       !std::ranges::all_of(*normalizers, &Normalizer::KeepsSeams)) {
     at_seam = AtSeam::kUnknown;
@@ -120,7 +121,7 @@ absl::StatusOr<std::unique_ptr<const Pipeline>> Pipeline::Compile(const Tokenize
   const bool shifts_offsets = std::ranges::any_of(*normalizers, &Normalizer::ShiftsSources);
   return std::make_unique<const Pipeline>(
       Pipeline{lexicon, std::move(raw_tokens), *std::move(normalizers),
-               std::move(normalized_tokens), *std::move(steps), std::move(cutter),
+               std::move(normalized_tokens), *std::move(steps), std::move(fragmenter),
                std::move(spelled), OffsetTrimmer(spec.post_processors, lexicon.model()), at_seam,
                needs_sources, shifts_offsets});
 }

@@ -29,8 +29,8 @@ struct Pipeline {
   Normalizers normalizers;
   AddedTokenMatcher normalized_tokens;
   std::vector<PreTokenizerStep> steps;
-  // Cuts words further, which no word id shows. May be null.
-  std::shared_ptr<const Cutter> cutter;
+  // Splits words into fragments, for the cache. Fragments keep their word's id. May be null.
+  std::shared_ptr<const Fragmenter> fragmenter;
   SpelledModel model;
   OffsetTrimmer trimmer;
 

@@ -34,17 +34,17 @@ SpelledModel::SpelledModel(std::vector<Respelling> respellings, std::unique_ptr<
       model_(std::move(model)),
       shortcut_(respellings_.size() == 1 ? model_->MakeShortcut(respellings_[0]) : nullptr) {}
 
-absl::Status SpelledModel::Split(std::string_view word, const Care& care, Scratch& scratch,
-                                 Buffer<Piece>& pieces) const {
+absl::Status SpelledModel::Split(std::string_view word, const SplitOptions& options,
+                                 Scratch& scratch, Buffer<Piece>& pieces) const {
   pieces.clear();
   TF_RETURN_IF_ERROR(Spell(word, scratch));
   const std::string_view spelled = scratch.spelled.text();
   TF_RETURN_IF_ERROR(
-      SplitSpelled(care.forbidden, {0, static_cast<uint32_t>(spelled.size())}, scratch, pieces));
-  for (size_t i = 0; care.texts != nullptr && i < pieces.size(); ++i) {
+      SplitSpelled(options.forbidden, {0, static_cast<uint32_t>(spelled.size())}, scratch, pieces));
+  for (size_t i = 0; options.texts != nullptr && i < pieces.size(); ++i) {
     Checkpoint();
     if (pieces[i].id != model_->unknown_id()) continue;
-    care.texts->Add(care.first_index + i, pieces[i].span.In(spelled));
+    options.texts->Add(options.first_index + i, pieces[i].span.In(spelled));
   }
   MapBack(pieces, scratch);
   return absl::OkStatus();

@@ -49,7 +49,7 @@ class SpelledModel {
   };
 
   // What a word may need beyond its usual pieces.
-  struct Care {
+  struct SplitOptions {
     // If set, its special tokens are not to come out, but for the unknown one.
     const Lexicon* forbidden = nullptr;
     // If set, takes the texts of unknown tokens, numbering the word's pieces from `first_index`.
@@ -61,11 +61,11 @@ class SpelledModel {
 
   // Replaces `pieces` with those of a non-empty word. Their spans cover whole characters of it.
   // INVALID_ARGUMENT for a word that is too long.
-  absl::Status Split(std::string_view word, const Care& care, Scratch& scratch,
+  absl::Status Split(std::string_view word, const SplitOptions& options, Scratch& scratch,
                      Buffer<Piece>& pieces) const;
 
-  // Split without care for many words, which is much faster than one at a time: Start appends to
-  // `pieces` for each, and then Finish shortens each word's range of them to its tokens.
+  // Split with default options for many words, which is much faster than one at a time: Start
+  // appends to `pieces` for each, and then Finish shortens each word's range of them to its tokens.
   absl::Status Start(std::string_view word, Scratch& scratch, Buffer<Piece>& pieces) const;
   void Finish(std::span<Piece> pieces, std::span<Span> words, Scratch& scratch) const;
 
@@ -73,7 +73,9 @@ class SpelledModel {
   std::optional<std::string> Unspell(std::string_view token) const;
 
   // One for words as they are before the respellings. May be null.
-  std::shared_ptr<const Cutter> cutter() const { return shortcut_ ? shortcut_->cutter() : nullptr; }
+  std::shared_ptr<const Fragmenter> fragmenter() const {
+    return shortcut_ ? shortcut_->fragmenter() : nullptr;
+  }
 
   const Model& model() const { return *model_; }
 

@@ -187,14 +187,14 @@ absl::Status TextEncoder::EncodeWords() {
   const size_t first = job_.sink.ids->size();
   QueueWords();
   TF_RETURN_IF_ERROR(Flush());
-  return NeedsCare(std::span(*job_.sink.ids).subspan(first)) ? RedoWithCare(first)
-                                                             : absl::OkStatus();
+  return NeedsUncached(std::span(*job_.sink.ids).subspan(first)) ? RedoUncached(first)
+                                                                 : absl::OkStatus();
 }
 
 void TextEncoder::QueueWords() {
   scratch_.cuts.clear();
-  if (pipeline_.cutter != nullptr)
-    pipeline_.cutter->FindCuts(scratch_.respelled.text(), scratch_.cuts);
+  if (pipeline_.fragmenter != nullptr)
+    pipeline_.fragmenter->FindCuts(scratch_.respelled.text(), scratch_.cuts);
   scratch_.queue.AddWords(scratch_.words, scratch_.cuts, job_.shift,
                           job_.sink.detailed() ? std::optional(job_.word_count) : std::nullopt);
 }
@@ -206,7 +206,7 @@ absl::Status TextEncoder::Flush() {
 }
 
 // The cache knows neither whether a word is trusted nor an unknown token's text.
-bool TextEncoder::NeedsCare(std::span<const TokenId> ids) const {
+bool TextEncoder::NeedsUncached(std::span<const TokenId> ids) const {
   const bool guarded = !job_.passage.untrusted.empty();
   const Model& model = pipeline_.model.model();
   const bool wants_texts = job_.own_texts != nullptr && model.unknown_shows_source();
@@ -217,17 +217,17 @@ bool TextEncoder::NeedsCare(std::span<const TokenId> ids) const {
   });
 }
 
-absl::Status TextEncoder::RedoWithCare(size_t first_token) {
+absl::Status TextEncoder::RedoUncached(size_t first_token) {
   job_.sink.DropLast(job_.sink.ids->size() - first_token);
   const WordList& words = scratch_.words;
-  SpelledModel::Care care;
-  if (pipeline_.model.model().unknown_shows_source()) care.texts = job_.own_texts;
+  SpelledModel::SplitOptions options;
+  if (pipeline_.model.model().unknown_shows_source()) options.texts = job_.own_texts;
   for (size_t i = 0; i < words.size(); ++i) {
     Checkpoint();
     const bool untrusted = !job_.passage.untrusted.empty() && IsUntrusted(OriginOfWord(words[i]));
-    care.forbidden = untrusted ? &pipeline_.lexicon : nullptr;
-    care.first_index = job_.sink.ids->size() - job_.first_token;
-    TF_RETURN_IF_ERROR(pipeline_.model.Split(words[i].In(scratch_.respelled.text()), care,
+    options.forbidden = untrusted ? &pipeline_.lexicon : nullptr;
+    options.first_index = job_.sink.ids->size() - job_.first_token;
+    TF_RETURN_IF_ERROR(pipeline_.model.Split(words[i].In(scratch_.respelled.text()), options,
                                              scratch_.model, scratch_.pieces));
     job_.sink.Append(scratch_.pieces, job_.shift + words[i].start,
                      job_.word_count + static_cast<int32_t>(i));

@@ -91,8 +91,8 @@ class TextEncoder {
   absl::Status EncodeWords();
   void QueueWords();
   absl::Status Flush();
-  absl::Status RedoWithCare(size_t first_token);
-  bool NeedsCare(std::span<const TokenId> ids) const;
+  absl::Status RedoUncached(size_t first_token);
+  bool NeedsUncached(std::span<const TokenId> ids) const;
 
   Span OriginOfNormalized(Span span);
   Span OriginOfWord(Span word);

@@ -72,7 +72,7 @@ absl::StatusOr<Lengths> Measure(const PackFlags& flags, const Client& client) {
 Lengths Cut(const Lengths& inputs, const PackingOptions& options, SequenceCutter& cutter) {
   Lengths sequences;
   for (const uint32_t length : inputs) {
-    const Verdict verdict = Judge(length, /*cutting_spoils=*/false, options);
+    const Verdict verdict = WhatToKeep(length, /*cutting_spoils=*/false, options);
     cutter.Count(verdict.length, verdict.kept);
     cutter.Begin(verdict.kept);
     while (const std::optional<Span> sequence = cutter.Next())

@@ -12,7 +12,7 @@
 #include "core/tokenizer/models/byte_shortcut.h"
 #include "core/tokenizer/models/fallbacks.h"
 #include "core/tokenizer/models/model.h"
-#include "core/tokenizer/models/phrase_cutter.h"
+#include "core/tokenizer/models/phrase_fragmenter.h"
 
 namespace tokenfeed {
 namespace {
@@ -97,10 +97,10 @@ class Bpe final : public Model {
     return std::make_unique<const MarkerShortcut>(char_ids_, *marker, bytes_);
   }
 
-  std::unique_ptr<const Cutter> MakeCutter(std::string_view space) const override {
+  std::unique_ptr<const Fragmenter> MakeFragmenter(std::string_view space) const override {
     if (!merges_follow_text_ || ignore_merges_) return nullptr;
     if (!bytes_.complete() && !unknown_id_) return nullptr;  // Merges reach across dropped text.
-    auto cutter = std::make_unique<PhraseCutter>(SafeToCutBefore(space));
+    auto fragmenter = std::make_unique<PhraseFragmenter>(SafeToCutBefore(space));
     const auto spellings = [&](std::string_view character) {
       return std::array{character, character == space ? " " : character};
     };
@@ -109,12 +109,12 @@ class Bpe final : public Model {
       for (size_t start = 0, at = utf8::SizeOf(text[0]); at < text.size();) {
         const std::string_view next = text.substr(at, utf8::SizeOf(text[at]));
         for (const std::string_view left : spellings(text.substr(start, at - start))) {
-          for (const std::string_view right : spellings(next)) cutter->Join(left, right);
+          for (const std::string_view right : spellings(next)) fragmenter->Join(left, right);
         }
         start = std::exchange(at, at + next.size());
       }
     });
-    return cutter;
+    return fragmenter;
   }
 
   std::optional<TokenId> unknown_id() const override { return unknown_id_; }

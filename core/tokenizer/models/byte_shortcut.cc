@@ -11,7 +11,7 @@
 #include "core/base/string_list.h"
 #include "core/text/byte_alphabet.h"
 #include "core/text/utf8.h"
-#include "core/tokenizer/models/byte_cutter.h"
+#include "core/tokenizer/models/byte_fragmenter.h"
 #include "core/tokenizer/models/merger.h"
 
 // Let a character's bytes, by themselves, merge into one token with no rank above R. Until they
@@ -46,12 +46,12 @@ class ByteShortcut final : public Shortcut {
     // What becomes of a byte with no token depends on the whole word.
     const auto has_token = [&](char byte) { return IdOf(byte) != kNoToken; };
     if (!utf8::ForAllBytes(has_token)) return;
-    cutter_ = std::make_shared<ByteCutter>();
-    for (size_t id = 0; id < tokens.size(); ++id) cutter_->JoinInside(tokens[id]);
-    for (const auto& [word, id] : unmerged_words_) cutter_->JoinAround(word);
+    fragmenter_ = std::make_shared<ByteFragmenter>();
+    for (size_t id = 0; id < tokens.size(); ++id) fragmenter_->JoinInside(tokens[id]);
+    for (const auto& [word, id] : unmerged_words_) fragmenter_->JoinAround(word);
   }
 
-  std::shared_ptr<const Cutter> cutter() const override { return cutter_; }
+  std::shared_ptr<const Fragmenter> fragmenter() const override { return fragmenter_; }
 
   bool Start(std::string_view word, Buffer<Piece>& pieces) const override {
     const uint32_t size = word.size();
@@ -173,7 +173,7 @@ class ByteShortcut final : public Shortcut {
   // The lowest rank of a merge that takes a part of a character across one of its edges.
   std::vector<uint32_t> first_theft_ = std::vector<uint32_t>(0x8000, kNoRank);
   absl::flat_hash_map<std::string, TokenId> unmerged_words_;
-  std::shared_ptr<ByteCutter> cutter_;
+  std::shared_ptr<ByteFragmenter> fragmenter_;
 };
 
 }  // namespace

@@ -9,7 +9,7 @@
 #include "absl/status/statusor.h"
 
 #include "core/base/buffer.h"
-#include "core/tokenizer/models/cutter.h"
+#include "core/tokenizer/models/fragmenter.h"
 #include "core/tokenizer/models/merge_table.h"
 #include "core/tokenizer/models/piece.h"
 #include "core/tokenizer/pre_tokenizers/respelling.h"
@@ -36,7 +36,7 @@ class Shortcut {
   virtual bool Start(std::string_view word, Buffer<Piece>& pieces) const = 0;
 
   // One for words as they are before the respelling. May be null.
-  virtual std::shared_ptr<const Cutter> cutter() const { return nullptr; }
+  virtual std::shared_ptr<const Fragmenter> fragmenter() const { return nullptr; }
 };
 
 // Splits a word into tokens. Immutable and thread-safe.
@@ -58,8 +58,8 @@ class Model {
     return nullptr;
   }
 
-  // A cutter for whole phrases, or null. It sees a space wherever the model will see `space`.
-  virtual std::unique_ptr<const Cutter> MakeCutter(std::string_view /*space*/) const {
+  // A fragmenter for whole phrases, or null. It sees a space wherever the model will see `space`.
+  virtual std::unique_ptr<const Fragmenter> MakeFragmenter(std::string_view /*space*/) const {
     return nullptr;
   }
 

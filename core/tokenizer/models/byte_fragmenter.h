@@ -3,14 +3,14 @@
 #include <cstdint>
 #include <string_view>
 
-#include "core/tokenizer/models/cutter.h"
+#include "core/tokenizer/models/fragmenter.h"
 #include "core/tokenizer/models/pair_filter.h"
 
 namespace tokenfeed {
 
-// The cutter for a byte-level model. Its words are short already where they are ASCII, so it cuts
-// only between two other characters.
-class ByteCutter final : public Cutter {
+// The fragmenter for a byte-level model. Its words are short already where they are ASCII, so it
+// cuts only between two other characters.
+class ByteFragmenter final : public Fragmenter {
  public:
   // Forbids cuts inside a token's bytes, which may begin and end inside a character.
   void JoinInside(std::string_view token);

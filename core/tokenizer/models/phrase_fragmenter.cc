@@ -1,4 +1,4 @@
-#include "core/tokenizer/models/phrase_cutter.h"
+#include "core/tokenizer/models/phrase_fragmenter.h"
 
 #include <algorithm>
 
@@ -13,14 +13,14 @@ constexpr uint8_t kFirstLargeScript = 0xE2;
 
 }  // namespace
 
-PhraseCutter::PhraseCutter(const ByteSet& first_bytes) : by_bytes_(1 << 16, kJoin) {
+PhraseFragmenter::PhraseFragmenter(const ByteSet& first_bytes) : by_bytes_(1 << 16, kJoin) {
   for (int first = 0; first < 256; ++first) {
     if (!first_bytes.Contains(first) || utf8::IsContinuation(static_cast<char>(first))) continue;
     std::fill_n(&by_bytes_[IndexOf(0, first)], 256, kCut);
   }
 }
 
-void PhraseCutter::Join(std::string_view left, std::string_view right) {
+void PhraseFragmenter::Join(std::string_view left, std::string_view right) {
   const auto first = static_cast<uint8_t>(right.front());
   Verdict& verdict = by_bytes_[IndexOf(left.back(), first)];
   if (verdict == kJoin) return;
@@ -28,7 +28,7 @@ void PhraseCutter::Join(std::string_view left, std::string_view right) {
   if (verdict == kAsk) joined_.Add(utf8::CharAt(left, 0).code, utf8::CharAt(right, 0).code);
 }
 
-void PhraseCutter::FindCuts(std::string_view text, Buffer<uint32_t>& cuts) const {
+void PhraseFragmenter::FindCuts(std::string_view text, Buffer<uint32_t>& cuts) const {
   uint32_t* out = cuts.Room(text.size());
   const Verdict* by_bytes = by_bytes_.data();
   ForEachPart(text.size(), [&](size_t first, size_t end) {
@@ -46,7 +46,7 @@ void PhraseCutter::FindCuts(std::string_view text, Buffer<uint32_t>& cuts) const
   cuts.SetEnd(out);
 }
 
-bool PhraseCutter::CutsAtSeams() const {
+bool PhraseFragmenter::CutsAtSeams() const {
   for (char letter = 'a'; letter <= 'z'; ++letter) {
     if (by_bytes_[IndexOf(letter, ' ')] != kCut) return false;
   }

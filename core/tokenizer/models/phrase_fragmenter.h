@@ -6,16 +6,16 @@
 #include <vector>
 
 #include "core/text/byte_set.h"
-#include "core/tokenizer/models/cutter.h"
+#include "core/tokenizer/models/fragmenter.h"
 #include "core/tokenizer/models/pair_filter.h"
 
 namespace tokenfeed {
 
-// The cutter for a model that has no pre-tokenizer, and whose tokens are whole characters.
-class PhraseCutter final : public Cutter {
+// The fragmenter for a model that has no pre-tokenizer, and whose tokens are whole characters.
+class PhraseFragmenter final : public Fragmenter {
  public:
   // Cuts before every character that starts with one of `first_bytes`, until told otherwise.
-  explicit PhraseCutter(const ByteSet& first_bytes);
+  explicit PhraseFragmenter(const ByteSet& first_bytes);
 
   // Forbids cuts between two characters, and perhaps between some others.
   void Join(std::string_view left, std::string_view right);

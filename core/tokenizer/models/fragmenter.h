@@ -9,9 +9,9 @@ namespace tokenfeed {
 
 // Finds places between two characters that no token spans. Cutting a word there cannot change its
 // tokens, and gives fragments that recur far more often than the word. Thread-safe once filled.
-class Cutter {
+class Fragmenter {
  public:
-  virtual ~Cutter() = default;
+  virtual ~Fragmenter() = default;
 
   // Appends such positions inside non-empty `text`, in order.
   virtual void FindCuts(std::string_view text, Buffer<uint32_t>& cuts) const = 0;

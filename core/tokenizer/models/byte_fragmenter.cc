@@ -1,4 +1,4 @@
-#include "core/tokenizer/models/byte_cutter.h"
+#include "core/tokenizer/models/byte_fragmenter.h"
 
 #include "core/base/pacing.h"
 #include "core/text/byte_finder.h"
@@ -14,7 +14,7 @@ constexpr uint32_t SideOf(uint8_t byte) { return 0x110000 + byte; }
 
 }  // namespace
 
-void ByteCutter::JoinInside(std::string_view token) {
+void ByteFragmenter::JoinInside(std::string_view token) {
   for (size_t at = 1; at < token.size(); ++at) {
     if (!utf8::IsContinuation(token[at - 1]) || !kLeads.Contains(token[at])) continue;
     const size_t start = utf8::Floor(token, at - 1);
@@ -25,7 +25,7 @@ void ByteCutter::JoinInside(std::string_view token) {
   }
 }
 
-void ByteCutter::JoinAround(std::string_view word) {
+void ByteFragmenter::JoinAround(std::string_view word) {
   const char32_t first = utf8::CharAt(word, 0).code;
   const char32_t last = utf8::CharBefore(word, word.size()).code;
   for (uint8_t low_bits = 0; low_bits < 64; ++low_bits) {
@@ -34,7 +34,7 @@ void ByteCutter::JoinAround(std::string_view word) {
   }
 }
 
-void ByteCutter::FindCuts(std::string_view text, Buffer<uint32_t>& cuts) const {
+void ByteFragmenter::FindCuts(std::string_view text, Buffer<uint32_t>& cuts) const {
   uint32_t* out = cuts.Room(text.size() / 2);
   ByteFinder leads(text, kLeads);
   for (size_t at = leads.Next(0); at < text.size(); at = leads.Next(at)) {
