@@ -47,6 +47,12 @@ def test_the_operations_page_has_the_metrics():
     assert set(re.findall(r"\w+", " ".join(re.findall(r"^\| (`.*?) \|", table, re.MULTILINE)))) == names
 
 
+def test_the_architecture_page_names_files_that_exist():
+    paths = re.findall(r"`((?:core|server|tests|tools)/[^`]*)`", (ROOT / "docs/architecture.md").read_text())
+    assert paths
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
 def test_each_dev_command_exists():
     usage = subprocess.run([ROOT / "dev"], capture_output=True, text=True).stderr
     named = {name for page in PAGES for name in re.findall(r"\./dev (\w+)", page.read_text())}
