@@ -51,7 +51,7 @@ def install_server(build: Path, prefix: Path) -> None:
         shutil.copy(library, prefix / "lib/tokenfeed")
     # dpkg knows a library under /lib or under /usr/lib.
     owners = output_of("dpkg-query", "--search", *(f"*{library}" for library in libraries))
-    for package in {*re.findall(r"^[^:]+", owners, re.MULTILINE), "libcli11-dev"}:
+    for package in {*re.findall(r"^[^:]+", owners, re.MULTILINE), "libboost1.81-dev", "libcli11-dev"}:
         shutil.copy(f"/usr/share/doc/{package}/copyright", prefix / f"share/doc/{package}.copyright")
     shutil.copytree("/usr/share/common-licenses", prefix / "share/doc/common-licenses")
 

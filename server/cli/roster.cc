@@ -136,6 +136,7 @@ std::vector<absl::Status> Roster::LoadAll(Catalog& catalog,
     (is_new ? groups.emplace_back() : groups[entry->second]).push_back(i);
   }
   std::vector<absl::Status> statuses(sources.size());
+  const auto growth = catalog.BeginGrowing();
   std::atomic<size_t> next = 0;
   const auto work = [&] {
     for (size_t group = next++; group < groups.size(); group = next++) {

@@ -109,6 +109,11 @@ void Catalog::ShareCaches() {
     uses.push_back(sharer.use);
   }
   const std::vector<uint64_t> shares = server::ShareCaches(budget_, uses);
+  if (std::ranges::equal(shares, uses, {}, {}, &CacheUse::bytes)) {
+    cache_bytes_ = std::reduce(shares.begin(), shares.end());  // A tokenizer may have gone.
+    return;
+  }
+  const auto growth = BeginGrowing();
   // Those that shrink go first, to make the room.
   for (const bool growing : {false, true}) {
     for (size_t i = 0; i < shares.size(); ++i) {

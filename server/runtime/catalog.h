@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/status/statusor.h"
 
 #include "server/runtime/cache_shares.h"
@@ -44,6 +45,17 @@ class Catalog {
   void ShareCaches();
   uint64_t cache_bytes() const { return cache_bytes_; }
 
+  // For as long as the result lasts, tokenizers or caches are being made.
+  [[nodiscard]] auto BeginGrowing() {
+    ++growing_;
+    return absl::Cleanup([this] {
+      has_grown_ = true;
+      --growing_;
+    });
+  }
+  // Whether they were at any time since the last call.
+  bool TakeHasGrown() { return growing_ > 0 || has_grown_.exchange(false); }
+
  private:
   struct Entry {
     std::string name;
@@ -73,6 +85,8 @@ class Catalog {
   std::mutex sharing_;  // Guards `sharers_`.
   std::vector<Sharer> sharers_;
   std::atomic<uint64_t> cache_bytes_ = 0;
+  std::atomic<int> growing_ = 0;
+  std::atomic<bool> has_grown_ = false;
   std::atomic<uint64_t> failures_ = 0;
   std::atomic<uint64_t> standing_failures_ = 0;
 };

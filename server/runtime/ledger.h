@@ -68,6 +68,10 @@ class Ledger final : public Account::Lender {
   // milliseconds. The process is known to need `least_resident_bytes`, whatever it has allocated.
   void Patrol(absl::Time now, uint64_t least_resident_bytes = 0);
 
+  // Tells that the loose memory has grown for another cause than arriving requests. For the thread
+  // that patrols.
+  void ExcuseGrowth() { is_excused_ = true; }
+
   // Lets in no more but probes, waits up to `grace` for the calls to leave, and ends the rest.
   void Close(absl::Duration grace);
 
@@ -99,6 +103,7 @@ class Ledger final : public Account::Lender {
   // These belong to the thread that patrols.
   absl::Time measured_ = absl::InfinitePast();
   uint64_t resting_loose_ = 0;  // The least since requests last stopped arriving.
+  bool is_excused_ = false;
   size_t streams_to_shed_ = 1;
 
   mutable absl::Mutex mutex_;

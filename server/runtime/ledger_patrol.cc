@@ -78,7 +78,8 @@ std::vector<Ledger::Ticket*> Ledger::Arriving(absl::Time now, absl::Duration lea
 void Ledger::ShedArriving(absl::Time now) {
   const uint64_t loose = loose_;
   const bool lone = tickets_.size() == 1 && unread_.size() == 1;
-  resting_loose_ = unread_.empty() ? loose : std::min(resting_loose_, loose);
+  const bool is_excused = std::exchange(is_excused_, false);
+  resting_loose_ = unread_.empty() || is_excused ? loose : std::min(resting_loose_, loose);
   const uint64_t arrived = loose - resting_loose_;
   if (lone && arrived > 2 * limits_.max_request_bytes + kSlackBytes) {
     (*unread_.begin())

@@ -247,6 +247,7 @@ absl::Status Server::Listen() {
   });
   patrol_ = StartTicker(kPatrolPeriod, [this, trimmer = HeapTrimmer(ledger_.ceiling())]() mutable {
     const uint64_t least_resident_bytes = trimmer.Tend(Account::Total());
+    if (catalog_.TakeHasGrown()) ledger_.ExcuseGrowth();
     ledger_.Patrol(absl::Now(), least_resident_bytes);
   });
   heartbeat_ = StartTicker(kHeartbeatPeriod, [channel = InProcessChannel()] {

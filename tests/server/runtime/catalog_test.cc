@@ -33,6 +33,9 @@ TEST_F(CatalogTest, NamesOfOneTokenizerShareItsCachesAndAViewKeepsWhatItFound) {
   catalog_.Serve(named);
   catalog_.ShareCaches();
   EXPECT_EQ(catalog_.cache_bytes(), 1 << 16);
+  EXPECT_TRUE(catalog_.TakeHasGrown());
+  catalog_.ShareCaches();
+  EXPECT_FALSE(catalog_.TakeHasGrown());
 
   const std::weak_ptr tokenizer = named[0].tokenizer;
   ASSERT_OK(view_.Find("a"));

@@ -255,6 +255,16 @@ TEST_F(LedgerTest, RefusesALoneRequestThatIsFarOverTheLimitBeforeItHasArrived) {
   EXPECT_THAT(client.ending, IsExhausted("--max-request-bytes"));
 }
 
+TEST_F(LedgerTest, TokenizersAndCachesThatGrowAreNotTakenForARequest) {
+  const Client& client = Arrive();
+  Patrol();
+  loose_ += 20 * kMiB;
+  ledger_.ExcuseGrowth();
+  Patrol();
+  Patrol();
+  EXPECT_OK(client.ending);
+}
+
 TEST_F(LedgerTest, BoundsProbesByEndingTheOldest) {
   Holding(0, kNothing);
   for (int i = 0; i < 1030; ++i) Holding(kMiB, kNothing, kProbe);
