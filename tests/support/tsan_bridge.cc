@@ -115,8 +115,9 @@ grpc_event grpc_completion_queue_next(grpc_completion_queue* cq, gpr_timespec de
   return Acquired(original(cq, deadline, reserved));
 }
 
-// The libraries' own memory, the conditions that Abseil evaluates while it holds their mutex, and
-// what is destroyed when a reference count in the libraries runs out.
+// The libraries' own memory, the conditions that Abseil evaluates while it holds their mutex, what
+// is destroyed when a reference count in the libraries runs out, and the message of an error that
+// gRPC hands to a client within the process.
 extern "C" const char* __tsan_default_suppressions() {
   return R"(
 called_from_lib:libgrpc.so
@@ -130,6 +131,7 @@ called_from_lib:libabsl_time.so
 called_from_lib:libabsl_time_zone.so
 race:absl::*::Condition::CastAndCall
 race:absl/status/status.h
+race:CallOpClientRecvStatus::FinishOp
 race:NewSliceRefcount::Destroy
 race:ServerCallbackReaderWriterImpl::CallOnDone
 race:ServerCallbackReaderWriterImpl::~ServerCallbackReaderWriterImpl
