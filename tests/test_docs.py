@@ -34,16 +34,26 @@ def test_the_readmes_commands_print_what_it_shows():
         assert run("bash", "-c", command, env=os.environ | {"PATH": f"{BINARY.parent}:{os.defpath}"}) == output
 
 
-def test_the_operations_page_has_the_flags_of_serve():
+def test_the_chunks_page_prints_what_it_shows(monkeypatch, capsys):
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    program, output = re.findall(r"```\w+\n(.*?)```", (ROOT / "docs/chunks.md").read_text(), re.DOTALL)
+    monkeypatch.setenv("TOKENFEED", str(BINARY))
+    names = {}
+    exec(program.replace(name, str(hub.fetch(name))), names)
+    names["tokenizer"].close()
+    assert capsys.readouterr().out == output
+
+
+def test_the_server_page_has_the_flags_of_serve():
     flags = set(re.findall(r"^  (--[a-z-]+)", run(BINARY, "serve", "--help"), re.MULTILINE))
-    rows = re.findall(r"^\| (`--.*?) \|", (ROOT / "docs/operations.md").read_text(), re.MULTILINE)
+    rows = re.findall(r"^\| (`--.*?) \|", (ROOT / "docs/server.md").read_text(), re.MULTILINE)
     assert set(re.findall(r"--[a-z-]+", " ".join(rows))) == flags
 
 
-def test_the_operations_page_has_the_metrics():
+def test_the_server_page_has_the_metrics():
     with serve({"a": ROOT / "tests/fixtures/byte_bpe"}) as server:
         names = set(re.findall(r"^# TYPE tokenfeed_(\w+)", server.metrics(), re.MULTILINE))
-    table = (ROOT / "docs/operations.md").read_text().partition("## Metrics")[2].partition("\n## ")[0]
+    table = (ROOT / "docs/server.md").read_text().partition("## Metrics")[2].partition("\n## ")[0]
     assert set(re.findall(r"\w+", " ".join(re.findall(r"^\| (`.*?) \|", table, re.MULTILINE)))) == names
 
 

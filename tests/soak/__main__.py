@@ -1,4 +1,4 @@
-"""Has many clients use and misuse one server. docs/operations.md has the method."""
+"""Has many clients use and misuse one server. docs/testing.md has the method."""
 
 import argparse
 import collections
