@@ -24,8 +24,8 @@ def write_archive(path, records):
     ("page", "model", "last_line"),
     [
         ("docs/python.md", "distilbert/distilgpt2", "INVALID_ARGUMENT input 0: id 99999 has no token"),
-        ("docs/training.md", "distilbert/distilgpt2", "resuming at batch 100"),
-        ("docs/mixtures.md", "distilbert/distilgpt2", "resuming at step 100"),
+        ("docs/epochs.md", "distilbert/distilgpt2", "resuming at batch 100"),
+        ("docs/pre-training.md", "distilbert/distilgpt2", "resuming at step 100"),
         ("docs/chat.md", "HuggingFaceTB/SmolLM2-135M-Instruct", "['Reynard.<|im_end|>']"),
     ],
 )
