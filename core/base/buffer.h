@@ -19,7 +19,8 @@ namespace tokenfeed {
 //   while (...) *out++ = id;
 //   ids.SetEnd(out);
 //
-// Growing one that holds more than kBytesCopiedAtOnce may pass checkpoints.
+// Growing a buffer that holds more than kBytesCopiedAtOnce may call Checkpoint, and so may pause or
+// throw Interrupted.
 template <typename T>
   requires std::is_trivially_copyable_v<T>
 class Buffer {
@@ -59,7 +60,8 @@ class Buffer {
     return end();
   }
 
-  // Makes `end`, which lies in the buffer or its room, the end.
+  // Sets the size so that the buffer ends at `end`, which must point into its elements or into the
+  // space that Room reserved.
   void SetEnd(const T* end) { size_ = end - data_; }
 
   // Adds `count` uninitialized elements and returns the first.
@@ -88,13 +90,14 @@ class Buffer {
   }
 
  private:
-  // Spare room counts against a memory budget, and a large block is remapped rather than copied. So
-  // a large buffer grows by a quarter.
+  // Capacity doubles up to 32 MiB, and then grows by a quarter: unused capacity counts against the
+  // memory budget, and growing often is cheap there, as realloc remaps large blocks.
   [[gnu::noinline]] void Grow(size_t needed) {
     constexpr size_t kLarge = (size_t{32} << 20) / sizeof(T);
     const size_t capacity =
         std::max(needed, capacity_ + (capacity_ < kLarge ? capacity_ : capacity_ / 4));
-    // Between these sizes realloc may copy the block, which would take too long to do at once.
+    // Between these sizes realloc may copy the block, which would take too long without a
+    // checkpoint.
     const size_t bytes = capacity_ * sizeof(T);
     if (bytes > (size_t{4} << 20) && bytes < (size_t{64} << 20) &&
         WorkContext::current() != nullptr) {

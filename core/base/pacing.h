@@ -22,8 +22,9 @@ namespace tokenfeed {
 // The number of elements that a simple loop gets through in well under a millisecond.
 inline constexpr size_t kPartSize = size_t{1} << 15;
 
-// For a loop whose `position` moves by 1 to 4 at each step, as it does through UTF-8: a checkpoint
-// once in 4,096 positions. A loop over a short word passes none, and so mispredicts no branch.
+// Passes a checkpoint if `position` is one of the last four in a block of 4,096, so a loop that
+// moves by 1 to 4 at each step, as through UTF-8, cannot skip it. A loop over a short word never
+// gets that far, and so mispredicts no branch.
 inline void CheckpointNear(size_t position) {
   if (position % 4096 >= 4092) [[unlikely]]
     Checkpoint();
@@ -48,7 +49,7 @@ template <size_t kSize = kPartSize, typename Range, typename Visit>
   });
 }
 
-// Returns `out` + `count`.
+// As std::fill_n. Returns `out` + `count`.
 template <typename T>
 T* PacedFill(T* out, size_t count, std::type_identity_t<T> value) {
   ForEachPart(count, [&](size_t first, size_t end) { std::fill(out + first, out + end, value); });
@@ -76,13 +77,14 @@ void PacedAppend(Buffer<T>& buffer, size_t count, std::type_identity_t<T> value)
   PacedFill(buffer.Extend(count), count, value);
 }
 
-// `more` must not lie in `text`.
+// As text += more, but `more` must not be a view of `text`.
 void PacedAppend(std::string& text, std::string_view more);
 
 // As text.find(pattern, from).
 size_t PacedFind(std::string_view text, std::string_view pattern, size_t from = 0);
 
-// Makes room for one more element, as push_back would, but moves the others in parts.
+// Call this before push_back on a vector that may be large. If the vector is full, it doubles the
+// capacity and passes checkpoints while it moves the elements, which push_back would not.
 template <typename T>
 void PacedMakeRoom(std::vector<T>& elements) {
   if (elements.size() < std::max<size_t>(elements.capacity(), 4096)) [[likely]]

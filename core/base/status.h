@@ -40,8 +40,8 @@ absl::Status InvalidArgument(const absl::FormatSpec<Args...>& format, const Args
 // An error with "`context`: " before its message. OK stays OK.
 absl::Status WithContext(std::string_view context, const absl::Status& status);
 
-// Someone else's text, made fit for a message: quoted, cut to a few dozen characters, with control
-// characters escaped.
+// Makes untrusted text fit for an error message: quotes it, cuts it to 80 bytes, and escapes its
+// control characters.
 std::string Quoted(std::string_view text);
 
 }  // namespace tokenfeed

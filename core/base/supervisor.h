@@ -14,8 +14,9 @@ struct Progress {
   friend bool operator==(Progress, Progress) = default;
 };
 
-// Lends threads to long work, and hears of its progress. The work is called off at its checkpoints,
-// or by an error from ForEach. Thread-safe.
+// The executor for long work, such as tokenizing a data set, to which that work also reports its
+// progress. The work is cancelled by Interrupted at a checkpoint, or by an error from ForEach.
+// Thread-safe.
 class Supervisor : public Executor {
  public:
   // May be called with a lock held, and so must pass no checkpoint.

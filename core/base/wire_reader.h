@@ -17,8 +17,8 @@ struct WireField {
   std::string_view whole;  // The field as it was serialized, with its tag.
 };
 
-// Walks the fields of a serialized message. Unlike a generated parser it copies nothing, and leaves
-// it to the caller to judge a string that is not UTF-8. Groups count as damage.
+// Walks the fields of a serialized message. Unlike a generated parser it copies nothing, and does
+// not check that strings are UTF-8. The deprecated group wire types count as damage.
 class WireReader {
  public:
   // `message` must outlive the fields.
@@ -30,7 +30,7 @@ class WireReader {
   // The next number of a packed repeated field, or nothing at the end or at damage.
   std::optional<uint64_t> NextVarint();
 
-  // Whether reading stopped at something that is no field.
+  // Whether reading stopped at malformed or truncated bytes, rather than at the message's end.
   bool damaged() const { return damaged_; }
 
  private:

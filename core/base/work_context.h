@@ -1,5 +1,5 @@
-// How long work lets a scheduler pause it, stop it, and count its memory. Without a scheduler, as
-// in a program that uses only the library, none of this does anything.
+// The hooks through which a scheduler can pause long-running work, stop it, and count its memory.
+// Without a scheduler, as in a program that uses only the library, none of this does anything.
 
 #pragma once
 
@@ -34,8 +34,8 @@ class WorkContext {
     WorkContext* outer_;
   };
 
-  // Something scarce that only running work needs, such as a word cache. Work that is paused hands
-  // it back first, so that the work it makes way for can have it.
+  // A scarce resource that work needs only while it runs, such as a word cache. A checkpoint calls
+  // HandBack before any pause, so that other work can use the resource, and TakeAgain after it.
   class Loan {
    public:
     virtual void HandBack() = 0;
@@ -54,19 +54,20 @@ class WorkContext {
   static WorkContext* current() { return current_; }
   MemoryAccount* account() const { return account_; }
 
-  // The work has one loan at a time, or null.
+  // Sets the loan to hand back during pauses, or null for none. The context does not own it.
   void set_loan(Loan* loan) { loan_ = loan; }
 
-  // These two are for any thread.
-  // Has the work call Attend at its next checkpoint.
+  // Alert and waits may be called from any thread.
   void Alert() { alerted_.store(true, std::memory_order_relaxed); }
-  // Odd while the work is inside a BlockingCall, and different for each of them.
+  // A counter that rises by one as the work enters or leaves its outermost BlockingCall. Reading
+  // the same odd value twice thus shows that the work has been in one wait all the while.
   uint64_t waits() const { return waits_.load(std::memory_order_relaxed); }
 
  protected:
   ~WorkContext() = default;
 
-  // Returns, perhaps after a pause, whether the work is to go on. No context is current meanwhile.
+  // Called on the work's thread at the first checkpoint after Alert, with no context current. It
+  // may block, which pauses the work. If it returns false, the checkpoint throws Interrupted.
   virtual bool Attend() = 0;
 
  private:

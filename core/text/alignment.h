@@ -8,11 +8,13 @@
 
 namespace tokenfeed {
 
-// For each byte of a rewritten text, a byte of the character in the text before that it came from.
-// It holds entries only around changes, and is the identity until something is recorded.
+// Maps each byte of a rewritten text to its source: the position of a byte of the character that it
+// came from, in the text before the rewrite. If "ab" became "a__b" by an insertion that is
+// attributed to "b", the sources are 0, 1, 1, 1. It holds entries only around changes, and is the
+// identity until something is recorded.
 class Alignment {
  public:
-  // The source of what was put in before the first character without replacing one.
+  // The source of inserted text that is attributed to no character, but to the text's start.
   static constexpr int32_t kBeforeText = -1;
 
   // From `position` on, bytes come one for one from `source` on. Positions must not decrease.
@@ -28,8 +30,8 @@ class Alignment {
 
   bool is_identity() const { return runs_.empty(); }
 
-  // kBeforeText maps to itself. Takes time in proportion to the number of changes between
-  // `position` and the one asked for before it.
+  // The source of the byte at `position` of the rewritten text; kBeforeText maps to itself. The
+  // search starts where the last call's ended, so it is fast if positions come in order.
   int32_t SourceOf(int32_t position) {
     const auto at = static_cast<uint32_t>(position);
     if (position < 0 || runs_.empty() || at < runs_[0].position) return position;

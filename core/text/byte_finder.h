@@ -23,7 +23,8 @@ class ByteFinder {
   // The first position at or after `from` whose byte is in the set, or the text's size. `from` must
   // not decrease from call to call.
   size_t Next(size_t from) {
-    // An earlier call that got to the loaded window found nothing before it.
+    // If `from` lies before the bytes that are loaded, an earlier call has already searched from
+    // there up to them, and found nothing.
     if (from + kWindow < window_end_) from = window_end_ - kWindow;
     for (; from < text_.size(); from = (from | (kBlockSize - 1)) + 1) {
       if (from >= window_end_) Load(from / kWindow * kWindow);

@@ -6,8 +6,9 @@
 #include "core/base/pacing.h"
 #include "core/text/kernels.h"
 
-// Vectors can only classify bytes. So they are shown a stand-in for the text, in which every byte
-// of a non-ASCII character carries that character's palette index in its low six bits.
+// The vector kernel classifies bytes, not characters. So it is given a stand-in: a copy of the text
+// in which every byte of a non-ASCII character holds that character's palette index in its low six
+// bits. The palette lists the distinct combinations of classes.
 
 namespace tokenfeed {
 namespace {

@@ -44,7 +44,8 @@ class ClassBlock {
 // The class masks of a text. Keeps its memory from one text to the next.
 class ClassMasks {
  public:
-  // `index` may be that of the empty block after the text, for all but Precedes.
+  // The masks of block `index`. That may be one past the text's last block: no class is set there,
+  // and Precedes must not be called on it.
   ClassBlock block(size_t index) const { return {masks_.data() + (index + 1) * stride_, stride_}; }
 
  private:
@@ -62,7 +63,8 @@ class CharClasses {
   // The classes of all characters from each key up to the next. The first key is 0.
   using Runs = std::map<char32_t, uint32_t>;
 
-  // A character's classes are a set of bits below `count`. At most 64 different sets may occur.
+  // There are `count` classes, and bit c of a value in `runs` means class c. `runs` may hold at
+  // most 64 different values.
   CharClasses(int count, const Runs& runs);
   // Takes milliseconds, as it asks about every code point.
   CharClasses(int count, absl::FunctionRef<uint32_t(char32_t)> classes_of);
@@ -77,7 +79,9 @@ class CharClasses {
 
   std::vector<uint32_t> palette_;
   std::vector<uint8_t> palette_index_;
-  std::vector<ByteSet> sets_;  // Of stand-in bytes: the continuations, then each class.
+  // Which bytes of the stand-in text (see the source file) are continuation bytes, and then which
+  // are in each class.
+  std::vector<ByteSet> sets_;
 };
 
 }  // namespace tokenfeed

@@ -10,8 +10,9 @@
 
 namespace tokenfeed {
 
-// Skips through valid UTF-8 to the characters that a map marks with a value other than 0. One whose
-// first byte starts no marked character passes at vector speed, and any other costs one look-up.
+// Skips through valid UTF-8 to the characters that a map marks with a value other than 0. A
+// character is skipped at vector speed if no marked character has the same first byte, and
+// otherwise costs one look-up.
 template <typename T>
 class CharFinder {
  public:
@@ -27,8 +28,8 @@ class CharFinder {
   CharFinder(std::string_view text, const CodePointMap<T>& map)
       : text_(text), map_(map), leads_(text, map.lead_bytes()) {}
 
-  // The first marked character at or after `from`, or else a false one. `from` must not lie before
-  // the last one found.
+  // The first marked character at or after `from`. If there is none, the result converts to false.
+  // `from` must not lie before the last character found.
   [[gnu::always_inline]] Found Next(size_t from) {
     for (uint32_t at = leads_.Next(from); at < text_.size(); at = leads_.Next(at + 1)) {
       const utf8::Char c = utf8::CharAt(text_, at);

@@ -17,7 +17,7 @@
 
 namespace tokenfeed {
 
-// A small number for each code point, two loads away. Immutable and thread-safe.
+// Maps each code point to a small number. A look-up takes two loads. Immutable and thread-safe.
 template <typename T>
   requires std::is_unsigned_v<T>
 class CodePointMap {

@@ -16,7 +16,8 @@ simdjson::simdjson_result<simdjson::ondemand::document> JsonParser::Iterate(std:
     constexpr size_t kBytesPerByte = 6;
     const size_t capacity = text.size() + std::min(text.size(), kLongTextBytes) + kPadding;
     memory_.Resize(kBytesPerByte * capacity);
-    // It does not notice if the first of its blocks is refused, so they are paid for beforehand.
+    // simdjson does not notice if its first allocation fails. So the memory is reserved above,
+    // where a refusal can throw, and is allocated here without a charge.
     const WorkContext::Scope uncharged(nullptr);
     if (parser_.allocate(capacity) != simdjson::SUCCESS) throw std::bad_alloc();
   }

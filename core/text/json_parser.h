@@ -9,7 +9,8 @@
 
 namespace tokenfeed {
 
-// simdjson's On-Demand parser, for work that may be refused memory. Not thread-safe.
+// Wraps simdjson's On-Demand parser so that its memory is charged to the current work, which may be
+// refused it. Not thread-safe.
 class JsonParser {
  public:
   // This many bytes after a text must be readable.

@@ -28,11 +28,11 @@ void MatchBytes(std::string_view text, std::span<const ByteSet> sets, uint64_t* 
 // Appends `base` + i to `positions` for each set bit i of `mask`, in order.
 void AppendSetBits(std::span<const uint64_t> mask, uint32_t base, Buffer<uint32_t>& positions);
 
-// Lowers each span's start and end by the number of set bits of `mask` before it. The mask must
-// have a word for every position.
+// Lowers each span's start and end by the number of set bits of `mask` before it. With bits 1 and 2
+// set, [0, 4) becomes [0, 2). `mask` must be long enough to have a bit for every start and end.
 void SubtractSetBits(std::span<const uint64_t> mask, std::span<Span> spans);
 
-// The scalar twins, which define the results.
+// Plain scalar versions of the kernels, whose results the vector versions must match.
 namespace scalar {
 void MatchBytes(std::string_view text, std::span<const ByteSet> sets, uint64_t* masks);
 void AppendSetBits(std::span<const uint64_t> mask, uint32_t base, Buffer<uint32_t>& positions);

@@ -9,7 +9,8 @@ namespace tokenfeed {
 
 void LayeredText::MapBack(std::span<Span> spans) {
   if (!changed()) return;
-  // Until the last loop, a start may stand for Alignment::kBeforeText, and then an end is 0.
+  // Until the last loop, a start may hold Alignment::kBeforeText (-1) as an unsigned number. An end
+  // that maps to kBeforeText becomes 0.
   for (size_t layer = layer_count_; layer-- > 0;) {
     Alignment& alignment = layers_[layer];
     PacedForEach(spans, [&](Span& span) {

@@ -14,8 +14,8 @@
 
 namespace tokenfeed {
 
-// A text that goes through several rewrites and can find its way back through them. Keeps its
-// memory from one text to the next.
+// A text that goes through several rewrites, and can map spans of the result back to the original.
+// Keeps its memory from one text to the next.
 class LayeredText {
  public:
   // `original` must outlive its use here. Unless `tracked`, MapBack must not be called.

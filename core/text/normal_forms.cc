@@ -18,7 +18,7 @@ constexpr CodeRange kTrails = {0x11A8, 0x11C2};
 constexpr char32_t kPerVowel = 28;
 constexpr char32_t kPerLead = 21 * kPerVowel;
 
-// For each character, where its result starts in a table of mappings.
+// Maps each character of `table` (see ForEachMapping) to the index at which its result starts.
 CodePointMap<uint16_t> IndexMappings(std::span<const char32_t> table) {
   CodePointMap<uint16_t>::Builder map;
   ForEachMapping(table,
@@ -88,7 +88,7 @@ bool ComposesBackward(char32_t code) { return GetData().composes_backward[code] 
 
 std::vector<char32_t> UnstableChars() {
   const Data& data = GetData();
-  // Compatibility ideographs come last, and end the tables.
+  // The tables end with the CJK compatibility ideographs, which lie below this.
   constexpr char32_t kEnd = 0x30000;
   std::vector<char32_t> codes;
   for (char32_t code = 0; code < kEnd; ++code) {

@@ -22,7 +22,8 @@ void ConvertOffsets(OffsetUnit unit, std::string_view text, std::span<Span> span
   const size_t blocks = BlockCount(text.size());
   Buffer<uint64_t> masks;
   MatchBytes(text, kSets, masks.Extend(2 * blocks));
-  // Continuation bytes do not count, but for the one that stands for a second surrogate.
+  // Mark the bytes to subtract: the continuation bytes. In UTF-16 a four-byte character is two
+  // units, so its first continuation byte is left unmarked.
   uint64_t carry = 0;
   for (size_t block = 0; block < blocks; ++block) {
     CheckpointNear(block);

@@ -32,7 +32,8 @@ class Literal final : public Pattern {
   bool StopsAt(char ascii) const override { return text_.find(ascii) == std::string::npos; }
 
  private:
-  // Comparing a longer text at each of its first bytes could take quadratic time.
+  // A longer literal is found with memmem. Comparing it wherever its first byte occurs could take
+  // quadratic time.
   static constexpr size_t kShort = 16;
 
   // The next match's start, or the text's size.

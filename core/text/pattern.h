@@ -31,8 +31,8 @@ class Pattern {
   virtual absl::Status ForEachMatch(std::string_view text,
                                     absl::FunctionRef<void(Span)> on_match) const = 0;
 
-  // Whether it is certain that no match is empty, holds this character, or depends on what lies
-  // beyond one.
+  // Returns true only if no match can be empty, contain the character `ascii`, or depend on text on
+  // the other side of such a character. False is always a safe answer.
   virtual bool StopsAt(char /*ascii*/) const { return false; }
 };
 

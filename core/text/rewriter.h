@@ -48,14 +48,15 @@ class Rewriter {
 
   void Erase(size_t start, size_t end) { Replace(start, end, {}, 0); }
 
-  // Copies [start, end) and returns the copy, whose characters the caller may swap for others of
-  // the same sizes until its next call.
+  // Copies [start, end) of the input to the result, and returns a pointer to the copy. Until its
+  // next call, the caller may overwrite characters there with others of the same size in bytes.
   char* Overwrite(size_t start, size_t end) {
     KeepUntil(end);
     return output_.end() - (end - start);
   }
 
-  // Where the next change's `start` would land in the result.
+  // Where `position` of the input will lie in the result, if no further change comes before it. It
+  // must not lie before the last change's `end`.
   size_t OutputPosition(size_t position) const { return output_.size() + (position - consumed_); }
 
   // The result: input() itself if nothing changed. No other call may follow.
@@ -66,7 +67,8 @@ class Rewriter {
   }
 
  private:
-  // Most copies are short, and ones of fixed size take neither a call nor a mispredicted branch.
+  // Most copies are short. Copying this fixed size instead, and keeping only what is needed, avoids
+  // a call to memcpy and a mispredicted branch.
   static constexpr size_t kShortCopy = 32;
 
   [[gnu::always_inline]] void KeepUntil(size_t position) {

@@ -31,16 +31,16 @@ struct Composition {
   char32_t composite;
 };
 
-// A set of characters, as a slice of a table of run lengths: from U+0000 on, so many are out, so
-// many in, and so on by turns.
+// A set of characters, as a range of a table of run lengths. From U+0000 on, the runs are by turns
+// outside and inside the set, so {48, 10} is '0' to '9'.
 struct NamedClass {
   std::string_view name;
   uint32_t first_run;
   uint32_t run_count;
 };
 
-// Calls `visit(char32_t code, std::u32string_view result)` for each entry of a table that holds a
-// character, what it maps to, a zero, and so on.
+// Calls `visit(char32_t code, std::u32string_view result)` for each entry of `table`. An entry is a
+// character, then the characters that it maps to, then a zero.
 template <typename Visit>
 void ForEachMapping(std::span<const char32_t> table, Visit visit) {
   for (size_t at = 0; at < table.size();) {

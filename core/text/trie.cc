@@ -27,7 +27,8 @@ class Trie::Builder {
  private:
   static constexpr uint32_t kBlock = 256;
   static constexpr uint32_t kMaxNodes = 1 << 23;
-  // Older holes are given up, which keeps the build linear.
+  // A hole is a free node. Only about this many of the newest are tried as places for children,
+  // which keeps the build linear.
   static constexpr size_t kMaxHoles = 2 * size_t{kBlock};
 
   // The keys below `node`, all longer than the `depth` bytes that they share.

@@ -16,8 +16,8 @@ class Trie {
  public:
   using Entry = std::pair<std::string_view, uint32_t>;
 
-  // Of equal keys the last counts, and an empty key is left out. A value must not be ~0.
-  // INVALID_ARGUMENT past about eight million distinct prefixes.
+  // An entry is a key and its value, which must not be ~0. If a key is repeated its last value
+  // wins, and an empty key is ignored. INVALID_ARGUMENT past about eight million distinct prefixes.
   static absl::StatusOr<Trie> Build(std::vector<Entry> entries);
 
   // Calls `visit(size, value)` for each key that `text` begins with, shortest first.
@@ -52,8 +52,8 @@ class Trie {
   // The first block of 256 nodes stays empty, for leaves to point at.
   static constexpr uint32_t kRootBase = 256;
 
-  // The child for `byte` is at base ^ byte. No two nodes share a base, so a label proves the
-  // parent.
+  // A node's child for `byte` is at index base ^ byte, and has `byte` as its label. No two parents
+  // share a base, so a node found there with that label cannot be another's child.
   struct Node {
     uint32_t label : 9 = kNoLabel;
     uint32_t base : 23 = 0;

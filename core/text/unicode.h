@@ -1,5 +1,6 @@
-// What the reference knows of each character. It takes that from several libraries, each with its
-// own version of Unicode, and models were trained on the result; so each fact here has a version.
+// Character properties as the reference, Hugging Face `tokenizers`, sees them. It takes them from
+// several libraries, each with its own version of Unicode, and models were trained on the result;
+// so each property here has a version.
 
 #pragma once
 

@@ -17,7 +17,7 @@ size_t ClassCount();
 // Letter case, spaces, hyphens and underscores in `name` do not count.
 std::optional<size_t> FindClass(std::string_view name);
 
-// In order, and without surrogates.
+// The characters of class `number`, in ascending order and without surrogates.
 std::vector<CodeRange> ClassRanges(size_t number);
 
 // The same for a name that is known to be a class's.

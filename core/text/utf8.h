@@ -69,7 +69,7 @@ size_t CountChars(std::string_view text);
 void Append(char32_t code, std::string& text);
 std::string Encode(char32_t code);
 
-// These take any bytes, and pass checkpoints if those are many.
+// The functions below accept invalid UTF-8, and pass checkpoints on long inputs.
 
 bool IsValid(std::string_view bytes);
 

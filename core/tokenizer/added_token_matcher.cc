@@ -49,7 +49,8 @@ class MatchList {
       }
     }
     if (token.rstrip) {
-      // Remembering the end spares blank tokens from scanning one run again and again.
+      // Tokens that are white space can match many times in one run of it. Remembering where the
+      // run ends avoids scanning it again for each.
       span.end = stripped_until_ = SkipWhitespace(text_, std::max(span.end, stripped_until_));
     }
     if (span.start < span.end) matches_.push_back({*token.id, span});
@@ -105,7 +106,8 @@ void AddedTokenMatcher::Find(std::string_view text, bool skip_special,
       if (at < resume) continue;
       const auto [token, span] = LongestAt(text, at, is_untrusted);
       if (token == nullptr) continue;
-      // As in the reference, a match that is turned down still hides those inside it.
+      // As in the reference, the search goes on after the match even if it is dropped (as a skipped
+      // special token, or by `single_word`), so no token is found inside it.
       resume = span.end;
       if (!skip_special || !token->special) list.Add(*token, span);
     }

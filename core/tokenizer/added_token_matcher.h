@@ -26,13 +26,15 @@ class AddedTokenMatcher {
 
   bool empty() const { return tokens_.empty(); }
 
-  // Replaces `matches` with the tokens in `text`, each with the white space that it strips. As in
-  // the reference, a match can lie in what the one before it stripped. Only blank tokens match
-  // where `is_untrusted`.
+  // Replaces `matches` with the tokens in `text`. A span includes any white space that its token's
+  // `lstrip` or `rstrip` takes. As in the reference, a match can lie in the white space that the
+  // match before it took. Where `is_untrusted` holds for a span, only a token that is all white
+  // space can match it.
   void Find(std::string_view text, bool skip_special, absl::FunctionRef<bool(Span)> is_untrusted,
             Buffer<uint64_t>& scratch, Buffer<Piece>& matches) const;
 
-  // Whether no match can touch a seam or the letters beside it.
+  // Whether no match can touch a seam or the letters beside it, so that the text can be cut at
+  // seams (see AtSeam) without changing the matches.
   bool KeepsSeams() const;
 
  private:

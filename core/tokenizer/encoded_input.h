@@ -21,17 +21,18 @@ namespace tokenfeed {
 // EncodeOptions asked for is as long as `ids`; the others are empty.
 struct TokenColumns {
   Buffer<TokenId> ids;
-  // Into the token's own text, in the unit that was asked for.
+  // Each token's span in the text that it came from, in EncodeOptions::offset_unit.
   Buffer<Span> offsets;
-  // What `offsets` has to be for a text's first token in a window, as some tokenizers trim spaces
-  // off all tokens but that. Empty where it would be the same.
+  // The span that each token has instead if it is its text's first token in a window. Some
+  // tokenizers trim a leading space off the offsets of every token but that one, and windows are
+  // cut only later. Empty for a tokenizer that treats all tokens alike.
   Buffer<Span> opening_offsets;
   Buffer<int32_t> word_ids;  // -1 for none.
   StringList tokens;
   Buffer<uint8_t> loss_mask;  // 1 for a token that has a label, 0 for one excluded from loss.
 
-  // The table of the numeric columns besides the ids. Calls `visit` with a pointer to each member,
-  // and whether `options` ask for it.
+  // Calls `visit(member, wanted)` for each numeric column but the ids, with a pointer to the member
+  // and whether `options` ask for that column.
   template <typename Visit>
   static void ForEachExtra(const EncodeOptions& options, Visit visit) {
     visit(&TokenColumns::offsets, options.offsets);
@@ -40,7 +41,7 @@ struct TokenColumns {
     visit(&TokenColumns::loss_mask, options.loss_mask);
   }
 
-  // A column, or for opening offsets that were left empty, the offsets.
+  // Returns `column`, except that `offsets` stands in for an empty `opening_offsets`.
   template <typename T>
   const Buffer<T>& Filled(Buffer<T> TokenColumns::* column) const {
     if constexpr (std::is_same_v<T, Span>) {
@@ -68,8 +69,9 @@ struct EncodedInput {
   Span second;
   const Template* form = &Template::Bare();
 
-  // Which of the input's segments are excluded from loss. Special tokens before the text follow the
-  // first, and those after it the last. Set whether or not the loss mask was asked for.
+  // Whether the input's first segment, its last, and any at all are excluded from loss. The
+  // template's special tokens before the text are excluded if the first segment is, and those after
+  // it if the last is. Set whether or not the loss mask was asked for.
   bool first_part_excluded = false;
   bool last_part_excluded = false;
   bool any_part_excluded = false;

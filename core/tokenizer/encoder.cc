@@ -11,7 +11,9 @@
 namespace tokenfeed {
 namespace {
 
-// Marks each token by the part that it ends in, or if the text is sealed, by all that it overlaps.
+// Appends 1 for each token that has a label, and 0 for the others. A token is excluded from loss if
+// the part that it ends in is. In a sealed text, it is excluded only if all the parts that it
+// overlaps are.
 void AppendLossMask(const Segments& segments, std::span<const Span> spans, Buffer<uint8_t>& mask) {
   const std::span<const Segment> parts = segments.parts;
   size_t part = 0;

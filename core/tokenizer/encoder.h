@@ -44,7 +44,8 @@ class Encoder {
   absl::Status EncodeIds(const TokenIds& ids, const EncodeOptions& options,
                          TokenColumns& columns) const;
 
-  // `segments` make up the passage, or are empty if none is excluded from loss.
+  // `segments` are the parts that the passage was joined from, and decide its loss mask. If there
+  // are none, every token has a label.
   absl::StatusOr<uint32_t> EncodeParts(const Passage& passage, const Segments& segments,
                                        const EncodeOptions& options, TokenColumns& columns);
   void AppendTokenTexts(std::span<const TokenId> ids, StringList& tokens) const;

@@ -26,16 +26,18 @@ struct Segment {
   std::string_view text;
   // Tokens that end inside this part have no label.
   bool exclude_from_loss = false;
-  // No added token but a blank one is matched in or across this part, and no special token but the
-  // unknown one comes of it.
+  // Keeps this part from injecting special tokens. No added token is matched in or across it,
+  // unless that token is all white space, and the model gives no special token for it but the
+  // unknown token.
   bool untrusted = false;
 };
 
 // Parts that are tokenized as one text.
 struct Segments {
   std::vector<Segment> parts;
-  // The text is a whole prompt, as a rendered chat is. No special tokens and no end token are added
-  // to it, cutting would spoil it, and a token has a label if any of its bytes is to have one.
+  // Whether the text is a complete prompt, as a rendered chat is. If so, no special tokens and no
+  // end-of-sequence token are added, OverlongPolicy::kSplitUnlessSpoilt skips it rather than splits
+  // it, and a token has a label if any of its bytes lies in a part that is not excluded from loss.
   bool sealed = false;
 };
 
@@ -49,7 +51,7 @@ using Input = std::variant<std::string_view, TextPair, Words, Segments, TokenIds
 
 struct EncodeOptions {
   bool add_special_tokens = true;
-  // Tokenize the spelling of special tokens in the text rather than match them.
+  // Treat the spelling of a special token, such as "</s>", as ordinary text.
   bool split_special_tokens = false;
   OffsetUnit offset_unit = OffsetUnit::kCodePoints;
 

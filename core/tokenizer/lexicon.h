@@ -17,13 +17,13 @@ namespace tokenfeed {
 // and thread-safe.
 class Lexicon {
  public:
-  // `model_size` is the id of the first added token that has no other.
+  // Added tokens that have no id and are not in `model` are numbered from `model_size` on.
   static absl::StatusOr<Lexicon> Create(Vocabulary model, uint32_t model_size,
                                         std::span<const AddedToken> added);
 
   const Vocabulary& model() const { return model_; }
 
-  // Each once, with its id.
+  // The added tokens, without duplicates, each with its `id` set.
   std::span<const AddedToken> added() const { return added_; }
 
   std::optional<std::string_view> TextOf(TokenId id) const {

@@ -25,7 +25,8 @@ Span TrimSpan(std::string_view text, bool continues, Span span, uint32_t leading
     CheckpointNear(trailing);
     end = utf8::Floor(text, end - 1);
   }
-  // The reference leaves the end alone if the whole text before it is too short.
+  // The reference does not trim the end if fewer than `trailing` characters precede it in the whole
+  // text.
   if (trailing == 0 || continues) span.end = std::max(end, span.start);
   return span;
 }

@@ -15,8 +15,9 @@ namespace tokenfeed {
 // characters at each end as its text has spaces there. Immutable and thread-safe.
 class OffsetTrimmer {
  public:
-  // What tokens are taken to be: the first of a window, with or without special tokens added, or
-  // not.
+  // The position that Trim assumes for every token. kInside: it is not its text's first token in a
+  // window. The others: it is, either with no special tokens added (kOpensBare), or with them, in
+  // the first or the second text.
   enum class Place { kInside, kOpensBare, kOpensFirstText, kOpensSecondText };
 
   OffsetTrimmer(std::span<const PostProcessorSpec> post_processors, const Vocabulary& vocabulary);
@@ -40,7 +41,8 @@ class OffsetTrimmer {
   // A post-processor that trims.
   struct Pass {
     bool spares_first_space;
-    // Whether an earlier one has put a special token before each text, which then comes first.
+    // Whether an earlier post-processor has put a special token before the first or the second
+    // text. If so, this one does not see that text's first token as first.
     bool after_first_prefix;
     bool after_second_prefix;
 

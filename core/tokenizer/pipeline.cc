@@ -14,13 +14,15 @@ namespace {
 
 bool IsSpace(const PatternSpec& pattern) { return !pattern.is_regex && pattern.text == " "; }
 
-// The character that the last normalizer puts for each space, if nothing before the model would
-// notice that being put off. This is how SentencePiece models are often converted.
+// If the last normalizer replaces each space with one character, such as "▁", and no later stage
+// before the model depends on that, returns the character. The replacement can then be a
+// respelling, done only for words that miss the cache. Converted SentencePiece models often have
+// this form.
 std::optional<std::string> DeferrableSpaceMarker(const TokenizerSpec& spec,
                                                  const Lexicon& lexicon) {
   if (spec.normalizers.empty()) return std::nullopt;
   const auto* replace = std::get_if<normalizer_spec::Replace>(&spec.normalizers.back());
-  // With no space left, a split at spaces does nothing.
+  // A split at spaces does nothing, as the normalizer has replaced them all.
   const auto is_idle = [](const PreTokenizerSpec& step) {
     const auto* split = std::get_if<pre_tokenizer_spec::Split>(&step);
     return split != nullptr && IsSpace(split->pattern) && !split->invert;
@@ -75,7 +77,8 @@ std::vector<Respelling> TakeDeferrable(std::vector<PreTokenizerStep>& steps, siz
   return taken;
 }
 
-// A fragmenter for a model whose words are whole phrases, if it has one.
+// If `steps` do not split at the spaces between letters, the model's words are whole phrases.
+// Returns the model's fragmenter for those, or else null.
 std::unique_ptr<const Fragmenter> FragmenterFor(const Model& model,
                                                 std::span<const PreTokenizerStep> steps) {
   std::string_view space = " ";
@@ -104,7 +107,8 @@ absl::StatusOr<std::unique_ptr<const Pipeline>> Pipeline::Compile(const Tokenize
   TF_ASSIGN_OR_RETURN(AddedTokenMatcher raw_tokens, MatcherFor(lexicon, nullptr));
   TF_ASSIGN_OR_RETURN(AddedTokenMatcher normalized_tokens, MatcherFor(lexicon, &*normalizers));
 
-  // A prefix belongs to a whole word, so it cannot wait until after the fragmenter.
+  // With a fragmenter, at most the last respelling is put behind the cache. A prefix that was put
+  // there would be added to every fragment, rather than once to the word.
   std::shared_ptr<const Fragmenter> fragmenter = FragmenterFor(**model, *steps);
   SpelledModel spelled(TakeDeferrable(*steps, fragmenter ? 1 : SIZE_MAX), *std::move(model));
   if (fragmenter == nullptr) fragmenter = spelled.fragmenter();

@@ -36,9 +36,11 @@ struct Pipeline {
 
   // What all the stages together do at a seam.
   AtSeam at_seam;
-  // Whether a step asks where in the original text a word came from.
+  // Whether a step needs to know where in the original text a word came from (as
+  // Respelling::Kind::kFirstPrefix does), so that alignments are kept even without offsets.
   bool needs_sources;
-  // Whether a text's start can shift all of its offsets, so that only ids may be cut at seams.
+  // Whether what a text starts with can shift the offsets of all its tokens. If so, the text may be
+  // cut at seams only when offsets are not wanted.
   bool shifts_offsets;
 };
 

@@ -39,7 +39,7 @@ struct Replace {
   PatternSpec pattern;
   std::string content;
 };
-// That of a SentencePiece model, up to the marking of spaces.
+// A SentencePiece model's normalizer, without its last step of replacing spaces with "▁".
 struct SentencePiece {
   enum class DummySpace { kNone, kBefore, kAfter };
 
@@ -256,10 +256,10 @@ struct AddedToken {
   bool rstrip = false;
   bool normalized = false;
   bool special = false;
-  // Unset, as for tokenizer.json: its id in the vocabulary, or else the next after the vocabulary's
-  // size and the added tokens before it.
+  // If this is unset, as it is for tokenizer.json, the token takes the id that its text has in the
+  // vocabulary. Failing that, it takes the next id in a count that starts at the vocabulary's size.
   std::optional<TokenId> id;
-  // Whether text that spells it is taken for it, before the model sees that text.
+  // Whether the input text is searched for this token before the model runs.
   bool matched = true;
 };
 
@@ -289,7 +289,8 @@ struct TokenizerSpec {
   std::string fingerprint;
   // What the user should hear at load, such as that dropout is ignored.
   std::vector<std::string> warnings;
-  // The sides that transformers takes by default. They are only reported.
+  // The sides on which the transformers library pads and truncates by default. They are reported to
+  // clients, and have no effect on encoding.
   bool pads_left = false;
   bool truncates_left = false;
 };

@@ -18,7 +18,9 @@
 
 namespace tokenfeed {
 
-// The texts of the few tokens that do not read as the vocabulary has them.
+// The texts of tokens that are to be reported as they were found rather than as the vocabulary
+// spells them: added tokens, with any white space that they stripped, and Unigram's unknown tokens.
+// texts[i] belongs to the token at position indices[i].
 struct OwnTexts {
   Buffer<uint32_t> indices;  // Ascending.
   StringList texts;
@@ -34,8 +36,8 @@ struct OwnTexts {
   }
 };
 
-// All that lies behind the word cache: the pre-tokenizer's last respellings, then the model.
-// Immutable and thread-safe.
+// Tokenizes the words that miss the word cache: applies the pre-tokenizer's last respellings, and
+// then the model. Immutable and thread-safe.
 class SpelledModel {
  public:
   // Splitting a word takes up to about 40 bytes of memory for each of its bytes.
@@ -48,11 +50,13 @@ class SpelledModel {
     Merger merger;
   };
 
-  // What a word may need beyond its usual pieces.
+  // Options for the words whose tokens cannot simply be taken from the cache.
   struct SplitOptions {
-    // If set, its special tokens are not to come out, but for the unknown one.
+    // If set, no special token of this lexicon is produced, except the unknown token. Text that
+    // would give one is split further.
     const Lexicon* forbidden = nullptr;
-    // If set, takes the texts of unknown tokens, numbering the word's pieces from `first_index`.
+    // If set, receives the respelled text of each unknown token, under the index `first_index` plus
+    // the token's position in the word.
     OwnTexts* texts = nullptr;
     uint32_t first_index = 0;
   };
@@ -64,15 +68,17 @@ class SpelledModel {
   absl::Status Split(std::string_view word, const SplitOptions& options, Scratch& scratch,
                      Buffer<Piece>& pieces) const;
 
-  // Split with default options for many words, which is much faster than one at a time: Start
-  // appends to `pieces` for each, and then Finish shortens each word's range of them to its tokens.
+  // Start and Finish do what Split does with default options, but for many words at once, which is
+  // much faster. Call Start for each word, and note the range of `pieces` that it appends. Then
+  // pass those ranges to Finish as `words`. It applies any merges in place, and shortens each range
+  // to that word's final tokens.
   absl::Status Start(std::string_view word, Scratch& scratch, Buffer<Piece>& pieces) const;
   void Finish(std::span<Piece> pieces, std::span<Span> words, Scratch& scratch) const;
 
   // A word that would be spelled as `token`, if there is one. It need not be valid UTF-8.
   std::optional<std::string> Unspell(std::string_view token) const;
 
-  // One for words as they are before the respellings. May be null.
+  // A fragmenter that takes words as they are before the respellings. May be null.
   std::shared_ptr<const Fragmenter> fragmenter() const {
     return shortcut_ ? shortcut_->fragmenter() : nullptr;
   }

@@ -10,8 +10,9 @@
 
 namespace tokenfeed {
 
-// Where tokens go: their ids and, if it is detailed, their spans and word numbers. The columns grow
-// together, but need not have the same size.
+// The buffers that tokens are appended to, which it does not own. `spans` and `words` (word
+// numbers) are both null, or both set, which makes the sink detailed. Each token adds one element
+// to each buffer, but the buffers may have had different sizes to begin with.
 struct TokenSink {
   Buffer<TokenId>* ids = nullptr;
   Buffer<Span>* spans = nullptr;

@@ -46,7 +46,7 @@ Tokenizer::~Tokenizer() = default;
 absl::StatusOr<std::shared_ptr<const Tokenizer>> Tokenizer::Create(TokenizerSpec spec) {
   std::shared_ptr<Tokenizer> tokenizer(new Tokenizer());
   spec.roles = SettleRoles(spec);
-  // A Unigram vocabulary is a list, whose repeated pieces count.
+  // A Unigram vocabulary is a list, so a token that is listed twice counts twice towards its size.
   const auto* unigram = std::get_if<model_spec::Unigram>(&spec.model);
   const uint32_t model_size = unigram != nullptr ? unigram->scores.size() : spec.vocabulary.size();
   TF_ASSIGN_OR_RETURN(Lexicon lexicon,

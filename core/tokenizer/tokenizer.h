@@ -34,13 +34,13 @@ struct TokenizerInfo {
   std::map<std::string, TokenId> special_tokens;
   std::vector<std::string> warnings;
   std::optional<TokenId> mask_id;
-  // The sides that transformers takes by default.
+  // The sides on which the transformers library pads and truncates by default.
   bool pads_left = false;
   bool truncates_left = false;
 };
 
-// A description compiled into tables. Immutable, and shared by all threads. Text is encoded with an
-// Encoder or a BatchEncoder.
+// A TokenizerSpec compiled into tables. Immutable, and shared by all threads. Text is encoded with
+// an Encoder or a BatchEncoder.
 class Tokenizer {
  public:
   // INVALID_ARGUMENT, naming the part, if the description contradicts itself.

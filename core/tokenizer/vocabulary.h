@@ -21,8 +21,8 @@ inline constexpr TokenId kIdLimit = (1 << 21) - 1;
 // Tokens' texts and ids, looked up either way. Ids may have gaps. Thread-safe once filled.
 class Vocabulary {
  public:
-  // A text that is added twice finds its later id, and an id its later text. An id from kIdLimit on
-  // is INVALID_ARGUMENT. Invalidates the views returned so far.
+  // If a text is added twice, Find returns its later id; if an id is, TextOf returns its later
+  // text. An id from kIdLimit on is INVALID_ARGUMENT. Invalidates the views returned so far.
   absl::Status Add(std::string_view text, uint64_t id);
 
   std::optional<TokenId> Find(std::string_view text) const;

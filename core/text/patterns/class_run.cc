@@ -58,8 +58,8 @@ class ClassRun final : public Pattern {
   bool StopsAt(char ascii) const override { return members_[ascii] == 0; }
 
  private:
-  // The next two bytes that could open a run of several members, or the text's size. This spares
-  // ` {2,}` a stop at every word.
+  // The next position whose two bytes could begin a run of several members, or the text's size.
+  // Testing two bytes keeps ` {2,}` from stopping at every single space.
   size_t NextOpening(std::string_view text, size_t from) const {
     for (; from < text.size(); from += kBlockSize - 1) {
       Checkpoint();
@@ -112,7 +112,8 @@ std::optional<Repeat> ParseRepeat(std::string_view text) {
   return repeat;
 }
 
-// Oniguruma is asked about every character, so that the dialect is known in one place.
+// Finds the characters that `atom` matches by running it in Oniguruma over every code point, so
+// that the syntax of classes need not be implemented a second time here.
 std::optional<Members> ProbeMembers(std::string_view atom) {
   const auto regex = CompileRegex(std::string(atom) + "{1,1000}");
   if (!regex.ok()) return std::nullopt;

@@ -24,11 +24,13 @@ namespace {
 
 using namespace std::chrono_literals;  // NOLINT(google-build-using-namespace)
 
-// Oniguruma compiles by recursion, into groups and into the groups that they call.
+// These limits bound the stack that compiling takes: Oniguruma recurses into nested groups, and
+// into groups that are called with \g.
 constexpr unsigned kMaxParseDepth = 128;
 constexpr int kMaxCalls = 16;
 
-// Points to backtrack to. A greedy repeat leaves one for each character.
+// A point is an entry of Oniguruma's backtracking stack. A greedy repeat pushes one for each
+// character.
 constexpr size_t kBytesPerPoint = 32;
 constexpr unsigned kMaxPoints = 1 << 25;
 // A match within these limits takes about a millisecond and a megabyte at most.
@@ -79,7 +81,7 @@ class TimeLimit {
   std::optional<std::chrono::nanoseconds> deadline_;
 };
 
-// One pattern, compiled twice.
+// One pattern, compiled twice. `pausing` is slower, but passes checkpoints within a single match.
 struct Programs {
   Program quick;
   Program pausing;
@@ -189,7 +191,7 @@ void InitializeLibrary() {
   onig_set_parse_depth_limit(kMaxParseDepth);
 }
 
-// Or more, as it does not tell calls from text that looks like them.
+// Counts the \g calls in `source`. It may count too many, as it takes an escaped "\\g" for one too.
 int CountCalls(std::string_view source) {
   int count = 0;
   for (size_t at = 0; (at = source.find("\\g", at)) != std::string_view::npos; ++at) ++count;
@@ -231,7 +233,8 @@ absl::StatusOr<Programs> CompilePrograms(std::string_view source) {
   const WorkContext::Scope outside(nullptr);
   static std::once_flag once;
   std::call_once(once, InitializeLibrary);
-  // The source is tried alone first, so that the callout cannot lend sense to one like "*".
+  // The source is compiled by itself first. An invalid one such as "*" could become valid with the
+  // callout before it.
   TF_RETURN_IF_ERROR(CompileProgram(source, Unicode16Encoding()).status());
   const std::string whole = kCallout + RespellWordClass(source);
   Programs programs;

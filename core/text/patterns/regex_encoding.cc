@@ -77,7 +77,8 @@ int HasCtype(OnigCodePoint code, OnigCtype ctype) {
     const auto holds = [code](unicode::CodeRange range) { return range.Contains(code); };
     return std::ranges::any_of(unicode::ClassRanges(ClassOf(ctype)), holds) ? 1 : 0;
   }
-  // Every version has the same table of its own for Latin-1, by which "²" is \w but not [\w].
+  // For Latin-1, Oniguruma uses a built-in table that is the same in all its versions, so that
+  // table is used here too. By it, "²" matches \w although it does not match [\w].
   if (code <= 0xFF) return OnigEncodingUTF8.is_code_ctype(code, ctype);
   static const auto& standard = *new auto(BuildStandardCtypes());
   return standard[code] >> ctype & 1;

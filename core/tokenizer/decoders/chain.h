@@ -11,15 +11,17 @@
 
 namespace tokenfeed {
 
-// What a list of decoders comes to.
+// A tokenizer's list of decoders, compiled. Each token goes through `maps`, and then through
+// `steps`.
 struct DecodeChain {
   // With no list, tokens are joined with spaces.
   static absl::StatusOr<DecodeChain> Compile(const std::optional<std::vector<DecoderSpec>>& specs);
 
-  // The first steps, as long as they treat each token alone. So they can be done at load.
+  // The leading steps that change each token without regard to the others. The Decoder applies them
+  // to the whole vocabulary at load.
   std::vector<TokenMap> maps;
   std::vector<std::unique_ptr<const DecodeStep>> steps;
-  // Whether a special token that is skipped reaches the steps, as an empty one.
+  // Whether a skipped special token is passed to `steps` as an empty token, rather than left out.
   bool shows_gaps = false;
 };
 

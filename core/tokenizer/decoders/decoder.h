@@ -37,18 +37,20 @@ class Decoder {
   std::unique_ptr<const Impl> impl_;
 };
 
-// Decodes one sequence as it grows. The pieces, joined, equal Decode of all the ids if those spell
-// valid UTF-8. Not thread-safe, and fit only to be destroyed once it has thrown.
+// Decodes one list of ids as it grows. The returned texts, joined, equal Decode of all the ids if
+// those spell valid UTF-8. Not thread-safe. If a call throws, the stream must not be used again.
 class DecodeStream {
  public:
   // `decoder` must outlive the stream.
   DecodeStream(const Decoder& decoder, bool skip_special_tokens);
   ~DecodeStream();
 
-  // Takes ids whose text is not to be returned. Call it first, if at all.
+  // Gives the ids that come before the ones to decode. They can affect how later ids are decoded,
+  // but their own text is not returned. Call it first, if at all.
   absl::Status SetPrompt(std::span<const TokenId> ids);
 
-  // All the new text but an incomplete character or an undecided suffix.
+  // Returns the text that `ids` add. An ending that later ids could still change, such as an
+  // incomplete character, is held back for a later call.
   absl::StatusOr<std::string> Push(std::span<const TokenId> ids);
 
   // What was held back. No other call may follow.

@@ -10,8 +10,8 @@ namespace {
 
 using LeadingSpace = decoder_spec::SentencePiece::LeadingSpace;
 
-// The state holds bytes that are not yet a character, and is started once no more spaces are to be
-// dropped.
+// StepState::held has the bytes of byte tokens that are not written yet. StepState::started is set
+// once no more leading spaces are to be dropped.
 class SentencePiece final : public DecodeStep {
  public:
   explicit SentencePiece(decoder_spec::SentencePiece spec) : spec_(std::move(spec)) {}

@@ -48,15 +48,16 @@ class DecodeStep {
 // Changes a token in place, knowing only whether it is the first.
 using TokenMap = std::function<absl::Status(bool first, std::string& token)>;
 
-// Steps on tokens. Those with `may_cut` may give one token as several, to give text early, and so
-// must be followed by a join or by nothing.
+// Steps on tokens. With `may_cut`, a step may emit one token in several parts, so that a stream
+// gets its text sooner. That is correct only if the step is the last, or the next one just joins
+// the tokens.
 
 std::unique_ptr<const DecodeStep> MapStep(TokenMap map);
 std::unique_ptr<const DecodeStep> ByteFallbackStep(bool may_cut);
 std::unique_ptr<const DecodeStep> SuffixStep(std::string suffix, bool may_cut);
 std::unique_ptr<const DecodeStep> DropRepeatsStep();
 std::unique_ptr<const DecodeStep> DropEmptyStep();
-// Joins the tokens too.
+// This step also joins the tokens, so it emits a single one.
 std::unique_ptr<const DecodeStep> SentencePieceStep(const decoder_spec::SentencePiece& spec);
 
 // Steps on the joined text.
@@ -66,7 +67,7 @@ std::unique_ptr<const DecodeStep> RepairUtf8Step();
 std::unique_ptr<const DecodeStep> StripTextStep(std::string content, uint64_t start, uint64_t stop);
 // `pattern` is not empty.
 std::unique_ptr<const DecodeStep> ReplaceTextStep(std::string pattern, std::string content);
-// Holds the whole text back, and then runs a step on tokens with it as the only one.
+// Holds the text back until its last part, and then runs `step` with the whole text as one token.
 std::unique_ptr<const DecodeStep> WholeTextStep(std::unique_ptr<const DecodeStep> step);
 
 // Replaces each `pattern` in `text`. An empty one is found before and after every character.

@@ -11,8 +11,8 @@
 
 namespace tokenfeed {
 
-// Ends a text that arrives in pieces before the first stop string to be completed. Of two that are
-// completed by the same character, the longer counts. Not thread-safe.
+// Watches a text that arrives in parts, and ends it just before the stop string that is completed
+// first. If one character completes two stop strings, the longer counts. Not thread-safe.
 class StopFinder {
  public:
   static constexpr size_t kMaxStops = 256;

@@ -70,7 +70,7 @@ class ByteFallback final : public DecodeStep {
   bool may_cut_;
 };
 
-// Makes a space of each end-of-word suffix, but nothing of those in the last token.
+// Replaces each end-of-word suffix, such as "</w>", with a space. In the last token it is deleted.
 class Suffix final : public DecodeStep {
  public:
   Suffix(std::string suffix, bool may_cut) : suffix_(std::move(suffix)), may_cut_(may_cut) {}

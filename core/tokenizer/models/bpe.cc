@@ -127,8 +127,9 @@ class Bpe final : public Model {
     return id != unknown_id_ && !text.empty() && !ByteTokens::Parse(text);
   }
 
-  // An unknown character may fuse with the one before it, so where there can be any, cuts are made
-  // only before those that are plainly known.
+  // The first bytes of the characters that a cut may come before. Neighbouring unknown characters
+  // may fuse into one token, which a cut would prevent. So unless byte tokens cover all text, cuts
+  // come only before ASCII characters that have a token.
   ByteSet SafeToCutBefore(std::string_view space) const {
     if (bytes_.complete()) return ByteSet::Range(0, 0xFF);
     ByteSet known;
@@ -140,8 +141,9 @@ class Bpe final : public Model {
     return known;
   }
 
-  // As in the reference, spans follow from the sizes of the pieces before them: they shift if a
-  // character is dropped, and an unknown one waits for the next known one, even past byte tokens.
+  // Appends a token for each character, before any merging. As in the reference, a token's span
+  // starts where the one before it ended, so spans shift if a character is dropped. Also as there,
+  // an unknown token is emitted only at the next known character, after any byte tokens in between.
   absl::Status AppendCharacters(std::string_view word, ModelScratch& scratch,
                                 Buffer<Piece>& pieces) const {
     const uint32_t size = word.size();

@@ -9,7 +9,7 @@ namespace {
 
 constexpr ByteSet kLeads = ByteSet::Range(0xC0, 0xFF);
 
-// A byte's number among the code points.
+// Numbers a byte past the last code point, so that one filter can hold both bytes and characters.
 constexpr uint32_t SideOf(uint8_t byte) { return 0x110000 + byte; }
 
 }  // namespace

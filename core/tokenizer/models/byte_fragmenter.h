@@ -8,8 +8,8 @@
 
 namespace tokenfeed {
 
-// The fragmenter for a byte-level model. Its words are short already where they are ASCII, so it
-// cuts only between two other characters.
+// The fragmenter for a byte-level model. ASCII words are short already, so it cuts only between two
+// non-ASCII characters.
 class ByteFragmenter final : public Fragmenter {
  public:
   // Forbids cuts inside a token's bytes, which may begin and end inside a character.
@@ -21,7 +21,8 @@ class ByteFragmenter final : public Fragmenter {
   void FindCuts(std::string_view text, Buffer<uint32_t>& cuts) const override;
 
  private:
-  // Each side of a pair is a character or, where a token holds only part of it, its nearest byte.
+  // The pairs of neighbours that must not be cut apart. Each side is a code point or, where a token
+  // holds only part of the character, the byte next to the cut.
   PairFilter joined_;
 };
 

@@ -14,10 +14,11 @@
 #include "core/tokenizer/models/byte_fragmenter.h"
 #include "core/tokenizer/models/merger.h"
 
-// Let a character's bytes, by themselves, merge into one token with no rank above R. Until they
-// have, no merge above R can happen anywhere. So starting with that token changes nothing, provided
-// that every merge that takes the token, or a part of the character together with a neighbour,
-// ranks above R.
+// Why the shortcut is exact. Suppose that a character's bytes, taken alone, merge into one token,
+// and that R is the highest rank among those merges. Lower ranks go first, so no merge ranked above
+// R happens anywhere in the word until that token is complete. Starting with the token thus changes
+// nothing, provided that two kinds of merge all rank above R: those that use the token, and those
+// that join a part of the character to a neighbour.
 
 namespace tokenfeed {
 namespace {
@@ -93,10 +94,10 @@ class ByteShortcut final : public Shortcut {
  private:
   struct Character {
     TokenId id = kNoToken;
-    uint32_t rank = kNoRank;  // R.
+    uint32_t rank = kNoRank;  // R in the comment at the top of this file.
   };
 
-  // By a character's outermost byte, and its neighbour's.
+  // The index in `first_theft_` for a character's first or last byte, and the byte just outside it.
   static size_t EdgeOf(uint8_t own, uint8_t neighbour) {
     return size_t{own & 0x7FU} << 8 | neighbour;
   }
@@ -146,7 +147,8 @@ class ByteShortcut final : public Shortcut {
     }
   }
 
-  // Nearly every token is what its bytes merge into, and needs no look-up of its own.
+  // With `ignore_merges`, a word that is a token must give that token. Merging does so anyway for
+  // nearly every token, so only the exceptions are found here and kept for look-up.
   void FindUnmergedWords(const StringList& tokens, const MergeTable& merges) {
     constexpr size_t kBatch = 1024;
     absl::flat_hash_map<std::string, TokenId> unmerged;

@@ -7,8 +7,9 @@
 
 namespace tokenfeed {
 
-// The shortcut for byte-level BPE. It starts a word as its bytes, but with a whole character's
-// token wherever merging would provably arrive at that, which spares most merges outside ASCII.
+// The shortcut for byte-level BPE. Merging normally starts from one token for each byte. This
+// starts from a single token for a multi-byte character wherever merging would provably produce
+// that token, which saves most merges outside ASCII.
 //
 // With `ignore_merges`, a word that is a token is that token. A merged token's text must be that of
 // its parts. The arguments need not outlive the result.

@@ -16,7 +16,7 @@ class Fragmenter {
   // Appends such positions inside non-empty `text`, in order.
   virtual void FindCuts(std::string_view text, Buffer<uint32_t>& cuts) const = 0;
 
-  // Whether every seam is among them.
+  // Whether FindCuts is certain to cut at every seam (see AtSeam).
   virtual bool CutsAtSeams() const { return false; }
 };
 

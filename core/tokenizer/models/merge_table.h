@@ -25,7 +25,8 @@ class MergeTable {
 
   explicit MergeTable(std::span<const model_spec::Merge> merges);
 
-  // A look-up in three steps, between which its memory has time to arrive: Start, Advance and Read.
+  // The state of a look-up in three steps: Start, Advance and Read. The first two each prefetch
+  // what the next reads, so a caller that interleaves many look-ups overlaps their cache misses.
   class Probe {
    public:
     Result Read() const {
@@ -64,7 +65,8 @@ class MergeTable {
     return probe.Read();
   }
 
-  // A look-up in one step for two low ids, which bytes have in a byte-level vocabulary.
+  // If AreLow holds for two ids, FindLow looks them up with a single read. That serves the tokens
+  // of single bytes, which tend to have the lowest ids in a byte-level vocabulary.
   static bool AreLow(TokenId left, TokenId right) { return (left | right) < kLowIds; }
   Result FindLow(TokenId left, TokenId right) const { return low_pairs_[left * kLowIds + right]; }
 

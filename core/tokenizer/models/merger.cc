@@ -9,7 +9,8 @@
 namespace tokenfeed {
 namespace {
 
-// A tree's values are a rank above a node's index.
+// A value in a tree is rank << 32 | node, so the least has the lowest rank and is then the
+// leftmost.
 constexpr uint64_t kNoMerge = uint64_t{MergeTable::kNoRank} << 32;
 
 uint32_t LeavesFor(Span range) { return std::bit_ceil(range.size() + 1); }
@@ -51,9 +52,10 @@ void Merger::Merge(const MergeTable& table, std::span<Piece> pieces, std::span<S
   }
 }
 
-// Tokens are a word's result if every two neighbours among them are the result of their own pieces.
-// So each part is merged together with the last tokens so far, and with more of those until the
-// first comes out as it was.
+// Merges a long word kPiecesAtOnce pieces at a time. This rests on a property of BPE: a list of
+// tokens is the result for the whole word if every two neighbours in it are what merging just their
+// own pieces gives. So each new part is merged together with the pieces of the last two tokens so
+// far. If the first of those tokens comes out changed, that is redone with twice as many.
 void Merger::MergeInParts(const MergeTable& table, std::span<Piece> pieces, Span& word) {
   Buffer<Piece> tokens;  // Their spans are ranges of `pieces`.
   Buffer<Piece> part;

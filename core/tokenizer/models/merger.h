@@ -25,28 +25,29 @@ class Merger {
   // A longer word is merged this many pieces at a time, so that the memory used stays small.
   static constexpr uint32_t kPiecesAtOnce = 2048;
 
-  // A word is a list of nodes between two that merge with nothing.
+  // A word is a doubly linked list of nodes, with a sentinel at each end that merges with nothing.
   struct Node {
     TokenId id;
-    TokenId merged;  // What it would make with the next.
+    TokenId merged;  // The token that merging it with the next node would give.
     uint32_t previous;
     uint32_t next;
   };
 
-  // The ranks of a word's merges are the leaves of a binary tree, in which each other element is
-  // the lesser of its children. Unlike a heap it holds nothing stale, and takes no unpredictable
-  // branch.
+  // A word's possible merges are the leaves of a tournament tree, in which each inner element is
+  // the lesser of its two children, so the root is the next merge to make. Unlike a heap, the tree
+  // holds no stale entries, and updating it takes no unpredictable branch.
   struct Word {
     Node* nodes;
     uint64_t* tree;
     uint32_t leaves;  // A power of two.
 
-    // Notes what a node makes with its next, and returns the value for its leaf.
+    // Stores the token that `node` and its successor merge into, and returns the value for its
+    // leaf.
     uint64_t Note(uint32_t node, MergeTable::Result merge) const;
     void Set(uint32_t node, uint64_t value) const;
   };
 
-  // The look-up of a node with its next.
+  // A look-up in progress, of the merge of `node` with its successor.
   struct Lookup {
     MergeTable::Probe probe;
     const Word* word;

@@ -19,9 +19,10 @@ namespace tokenfeed {
 
 // One thread's working memory for models.
 struct ModelScratch {
-  // For each position in a word, the last piece of the best way to cover the word up to there.
+  // For Unigram: at each position in a word, the last token of the best split of the word up to
+  // there.
   Buffer<TokenId> last_pieces;
-  // The scores of those ways, in a ring of the positions that are still in reach.
+  // The scores of those splits, in a ring buffer that spans at least the longest token.
   Buffer<double> sums;
   std::string text;
 };
@@ -31,11 +32,12 @@ class Shortcut {
  public:
   virtual ~Shortcut() = default;
 
-  // Appends pieces whose spans are whole characters of `word` itself. Returns false, having
-  // appended nothing, if the word needs the long way.
+  // Appends the word's pieces, as Model::Split would after the respelling, or with some merges made
+  // already. Their spans are whole characters of `word` itself. Returns false, having appended
+  // nothing, if the caller must respell the word and call Model::Split instead.
   virtual bool Start(std::string_view word, Buffer<Piece>& pieces) const = 0;
 
-  // One for words as they are before the respelling. May be null.
+  // A fragmenter that takes words as they are before the respelling. May be null.
   virtual std::shared_ptr<const Fragmenter> fragmenter() const { return nullptr; }
 };
 
@@ -58,14 +60,16 @@ class Model {
     return nullptr;
   }
 
-  // A fragmenter for whole phrases, or null. It sees a space wherever the model will see `space`.
+  // A fragmenter for words that are whole phrases, or null if the model has none. Its text has
+  // plain spaces where the model's will have `space`, such as "▁".
   virtual std::unique_ptr<const Fragmenter> MakeFragmenter(std::string_view /*space*/) const {
     return nullptr;
   }
 
   virtual std::optional<TokenId> unknown_id() const = 0;
 
-  // Whether an unknown token's text is that of its source, rather than the vocabulary's.
+  // Whether an unknown token is reported with the text that it covers, rather than as the
+  // vocabulary spells it (such as "<unk>").
   virtual bool unknown_shows_source() const { return false; }
 };
 

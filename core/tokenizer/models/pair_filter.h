@@ -6,7 +6,8 @@
 
 namespace tokenfeed {
 
-// A set of pairs of numbers below 2^21, which may also claim a few that were not added.
+// A set of pairs of numbers below 2^21. As with a Bloom filter, Has may report a pair that was not
+// added, but never misses one that was.
 class PairFilter {
  public:
   void Add(uint32_t left, uint32_t right) {

@@ -14,17 +14,20 @@ namespace tokenfeed {
 // The fragmenter for a model that has no pre-tokenizer, and whose tokens are whole characters.
 class PhraseFragmenter final : public Fragmenter {
  public:
-  // Cuts before every character that starts with one of `first_bytes`, until told otherwise.
+  // At first it cuts before every character that starts with one of `first_bytes`. Join removes
+  // cuts.
   explicit PhraseFragmenter(const ByteSet& first_bytes);
 
-  // Forbids cuts between two characters, and perhaps between some others.
+  // Forbids cuts between the characters `left` and `right`. The tables are lossy, so this may also
+  // forbid cuts between other pairs, which is safe.
   void Join(std::string_view left, std::string_view right);
 
   void FindCuts(std::string_view text, Buffer<uint32_t>& cuts) const override;
   bool CutsAtSeams() const override;
 
  private:
-  // kAsk is for scripts of thousands of characters, where two bytes tell too little.
+  // What to do between two bytes. kAsk means to look the two whole characters up in `joined_`. It
+  // is for scripts with thousands of characters, where many pairs share the same two bytes.
   enum Verdict : uint8_t { kJoin, kCut, kAsk };
 
   static size_t IndexOf(uint8_t last, uint8_t first) { return size_t{first} << 8 | last; }

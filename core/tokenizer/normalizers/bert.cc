@@ -19,10 +19,10 @@ namespace {
 
 constexpr auto kCanonical = unicode::Decomposition::kCanonical;
 
-// Entries that are no index of a result.
+// Two special values of CharRules::entries, which are not indices into the results.
 constexpr uint16_t kPadded = 0xFFFF;  // The character stays, between spaces.
-// Stripping accents decomposes, which reorders marks. Nearly all are then deleted, so the order
-// shows only around a character with a mark that survives.
+// The character decomposes into parts that include a mark that is not stripped. Decomposing also
+// reorders marks, but that matters only around such a character, as all other marks are deleted.
 constexpr uint16_t kHasSurvivingMark = 0xFFFE;
 
 std::u32string Decomposed(char32_t code) {
@@ -100,7 +100,8 @@ class BertNormalizer final : public Normalizer {
   }
 
   // Rewrites the character at `start` and the marks after it, and returns their end. The marks just
-  // before it are gone already, but still count towards the survivors' sources.
+  // before it have been deleted already, but are read again, as they affect which source
+  // CombiningRun gives each mark that stays.
   size_t StripMarksAround(size_t start, CombiningRun& marks, Rewriter& text) const {
     const std::string_view input = text.input();
     size_t at = start;

@@ -1,4 +1,5 @@
-// Normalizers that change each character on its own. All of a result comes from its character.
+// Normalizers that replace each character without regard to its neighbours. For offsets, the whole
+// replacement counts as coming from that character.
 
 #pragma once
 
@@ -14,7 +15,8 @@
 
 namespace tokenfeed {
 
-// What some characters become, while that is being drawn up. A later rule overrides an earlier one.
+// A table of replacements for characters, while it is being built. A later rule overrides an
+// earlier one.
 struct CharRules {
   CharRules() { results.push_back({}); }
 

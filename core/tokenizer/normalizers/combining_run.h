@@ -12,9 +12,10 @@ namespace tokenfeed {
 
 // Characters that Unicode normalization must treat together, such as a letter and its marks.
 //
-// As in the reference, sources go by position rather than by identity: each resulting character
-// uses up so many of the original ones, in their original order, and comes from the first of those.
-// If it uses up none, it comes from the last one used up before it.
+// As in the reference, sources (see Alignment) are assigned by position, and do not follow a mark
+// that is reordered. Each resulting character uses up some number of the original characters, in
+// their original order, and its source is the first of those. If it uses up none, as the second
+// part of a decomposition does, its source is the last one used up before it.
 class CombiningRun {
  public:
   explicit CombiningRun(unicode::Decomposition kind) : kind_(kind) {}

@@ -19,7 +19,8 @@ class Prepend final : public Normalizer {
   absl::Status Apply(Rewriter& text, bool continues) const override {
     if (continues) return absl::OkStatus();
     if (prefix_.empty()) {
-      // The reference hands the first character's source to the prefix, and here loses it.
+      // The reference moves the first character's source to the prefix. With an empty prefix, that
+      // leaves the character without a source.
       const size_t size = utf8::SizeOf(text.input()[0]);
       text.Replace(0, size, text.input().substr(0, size), Alignment::kBeforeText);
     } else {
@@ -62,7 +63,8 @@ class Strip final : public Normalizer {
   normalizer_spec::Strip sides_;
 };
 
-// The content comes from the last character of the match, or the one before an empty match.
+// Replaces each match with `content`. For offsets, the content counts as coming from the match's
+// last character or, if the match is empty, from the character before it.
 class Replace final : public Normalizer {
  public:
   Replace(std::unique_ptr<const Pattern> pattern, std::string content)

@@ -12,7 +12,7 @@
 
 namespace tokenfeed {
 
-// What a seam is made of.
+// The characters that can lie around a seam; see KeepsSeams.
 inline constexpr std::string_view kSeamChars = " abcdefghijklmnopqrstuvwxyz";
 
 // One pass of changes to valid UTF-8 text, which stays valid. Immutable and thread-safe.
@@ -24,9 +24,10 @@ class Normalizer {
   // what the reference would see.
   virtual absl::Status Apply(Rewriter& text, bool continues) const = 0;
 
-  // Whether the pass may run apart on the two sides of any seam, with the same result and sources.
-  // A seam lies before a space that has two ASCII small letters on each side, as in "of| the", and
-  // the space and the letter on each side of it must stay. An outer letter may take on a mark.
+  // Whether the pass gives the same text and sources when it is run separately on the two sides of
+  // any seam. A seam lies before a space that has two ASCII small letters on each side, as in "of|
+  // the". The pass must also leave that space and the letter on each side of it ("f t") unchanged,
+  // for the stages that follow. An outer letter may combine with a mark.
   virtual bool KeepsSeams() const = 0;
 
   // Whether the start of a text can shift the sources of all the rest. If so, the pass keeps seams

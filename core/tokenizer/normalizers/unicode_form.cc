@@ -41,8 +41,11 @@ class UnicodeForm final : public Normalizer {
   bool KeepsSeams() const override { return true; }
 
  private:
-  // A character's check is one of these, or else its combining class: it stays if it is in order.
-  static constexpr uint8_t kChanges = 254;  // And starts a segment, as any of class 0 does.
+  // `checks_` holds one of these two values for a character that may change. For any other it holds
+  // the combining class: such a character stays as it is, unless it is a mark that directly follows
+  // one of a higher class.
+  // It also starts a segment, as a character of class 0 does.
+  static constexpr uint8_t kChanges = 254;
   static constexpr uint8_t kMayChangeWithPrevious = 255;
 
   bool StartsSegment(char32_t code) const {

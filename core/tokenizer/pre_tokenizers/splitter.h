@@ -26,7 +26,8 @@ struct WordList {
     ends.push_back(word.end);
   }
 
-  // Ends each word that has only a start where the next one starts, and the last at `end`.
+  // For a splitter that has appended only to `starts`, at least once: ends each of those words
+  // where the next one starts, and the last at `end`.
   void EndAt(uint32_t end) {
     PacedAppend(ends, {starts.data() + ends.size() + 1, starts.end()});
     ends.push_back(end);

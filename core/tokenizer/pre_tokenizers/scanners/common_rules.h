@@ -14,7 +14,8 @@
 
 namespace tokenfeed::scanners {
 
-// Every character is in at least one of the first four. A family numbers its own from kCommonCount.
+// Every character is in at least one of the first four classes. A family of patterns that needs
+// more classes numbers them from kCommonCount.
 enum CommonClass {
   kLetter,
   kNumber,
@@ -141,8 +142,9 @@ inline void MarkNumbers(ClassBlock block, int max_digits, Marks& marks) {
   marks.hard |= too_long;
 }
 
-// The white space of Cursor::SymbolsOrWhitespace. Returns the bytes that follow a blank: white
-// space other than a newline, which may lead a word.
+// Marks the words of white space, as Cursor::SymbolsOrWhitespace finds them. Returns the bytes that
+// follow a blank, which is white space other than a newline. A blank can be the first character of
+// the word after it.
 inline uint64_t MarkLines(ClassBlock block, Marks& marks) {
   const uint64_t blank = block.Is(kWhite) & ~block.Is(kNewline);
   const uint64_t after_blank = block.Follows(kWhite) & ~block.Follows(kNewline);

@@ -11,8 +11,9 @@ constexpr std::string_view kDeepSeekPattern =
     R"([!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+)"
     R"(| ?[\p{P}\p{S}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+)";
 
-// Letters include marks, and kOther is punctuation and symbols. Numbers are no more special than
-// control characters: the pattern matches neither, but as the lead of a word.
+// Here kLetter includes marks, and kOther is punctuation and symbols. kStray is all the rest but
+// white space, such as digits and control characters. The pattern matches a stray character only as
+// the optional one before a run of letters.
 constexpr int kStray = kNumber;
 enum DeepSeekClass { kAsciiLetter = kCommonCount, kDeepSeekCount };
 

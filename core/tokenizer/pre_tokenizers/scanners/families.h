@@ -17,12 +17,12 @@ inline constexpr std::string_view kGpt2Pattern =
 // Each returns a scanner that makes a word of every match of `regex` and of every gap between
 // matches, or null if the regex is not of its family.
 
-// These leave no gaps.
+// The patterns of these families match all of any text, so there are no gaps.
 std::unique_ptr<const Scanner> RecognizeGpt2(std::string_view regex);
 std::unique_ptr<const Scanner> RecognizeCl100k(std::string_view regex);  // Also Llama 3 and Qwen.
 std::unique_ptr<const Scanner> RecognizeO200k(std::string_view regex);   // Also Mistral's Tekken.
 
-// These may.
+// The patterns of these families may leave gaps.
 std::unique_ptr<const Scanner> RecognizeDeepSeek(std::string_view regex);
 std::unique_ptr<const Scanner> RecognizeDigitGroups(std::string_view regex);
 

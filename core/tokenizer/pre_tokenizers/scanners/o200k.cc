@@ -20,7 +20,7 @@ uint32_t O200kClassesOf(char32_t code) {
   return code == '/' ? common | Bit(kSlash) : common;
 }
 
-// [upper]*[lower]+, or nothing.
+// The end of a match of [upper]*[lower]+ at `at`, or `at` itself if there is none.
 size_t EndingInLower(const Cursor& cursor, size_t at) {
   size_t end = at;
   for (; cursor.Has(at, Bit(kUpper)); at = cursor.Next(at)) {
@@ -30,7 +30,8 @@ size_t EndingInLower(const Cursor& cursor, size_t at) {
   return cursor.Has(at, Bit(kLower)) ? cursor.Skip(at, Bit(kLower)) : end;
 }
 
-// The pattern's first two branches without their contractions, or nothing.
+// The end of a match of the pattern's first two branches, without their contractions, or `at`
+// itself if there is none.
 size_t Letters(const Cursor& cursor, size_t at) {
   const uint32_t first = cursor.ClassesAt(at);
   const bool may_lead = (first & (Bit(kOther) | Bit(kWhite))) != 0 && (first & Bit(kNewline)) == 0;

@@ -20,13 +20,14 @@
 
 namespace tokenfeed {
 
-// What bit algebra can tell of a block.
+// What the bit algebra finds in a block of 64 bytes. Each mask has one bit for each byte.
 struct Marks {
   // Where words start.
   uint64_t starts = 0;
   // Those of the starts that are certain, whatever surrounds them.
   uint64_t anchors = 0;
-  // From the anchor at or before such a byte up to the next anchor, `starts` may be wrong.
+  // The bytes that the algebra cannot decide. `starts` may be wrong from the anchor at or before
+  // such a byte up to the next anchor, so the scalar rule redoes that range.
   uint64_t hard = 0;
 };
 
