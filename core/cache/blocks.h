@@ -36,10 +36,12 @@ struct CacheTrailer {
 // The runs of blocks that could not be written to the disk, by the number of their first.
 using SpiltBlocks = std::map<uint64_t, Buffer<CacheBlock>>;
 
-// The salt of a trailer, which so vouches for the file's name and size.
+// The salt for the trailer block of the file `name`. A block's checksum covers its salt and its
+// number, so a trailer that verifies shows that the file has the right name and size.
 uint64_t SaltOf(const std::string& name);
 
-// Fills the blocks from `first` on with the start of `bytes`, and returns the rest.
+// Fills `blocks` from the start of `bytes`, pads them with zeros, and sets their checksums as for
+// block numbers from `first` on. Returns the bytes that did not fit.
 std::span<const std::byte> Seal(std::span<const std::byte> bytes, uint64_t salt, uint64_t first,
                                 std::span<CacheBlock> blocks);
 

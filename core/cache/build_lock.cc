@@ -46,7 +46,8 @@ BuildLock::BuildLock(CacheFolder& folder, std::string_view key, Supervisor& supe
           "tokenized here too");
       file->Remove();  // The next in line then waits for this builder.
     }
-    // Its last holder removes it.
+    // A holder removes the file when it is done. If this file is gone, create a new one and try
+    // again.
     if (file->HasItsName()) {
       if (!file->TryLock(LOCK_EX)) return;
       file_ = *std::move(file);

@@ -24,7 +24,7 @@ class BuildLock {
   BuildLock& operator=(const BuildLock&) = delete;
   ~BuildLock();
 
-  // Tells those who wait. Thread-safe.
+  // Writes `progress` to the lock file, where those waiting for the lock read it. Thread-safe.
   void Publish(Progress progress) const;
 
  private:

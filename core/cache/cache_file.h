@@ -77,13 +77,14 @@ class CacheFile {
 
   CacheFile() = default;
 
-  // For a file that can be opened again by its name.
+  // Closes the descriptor if too many cache files are open; Read then opens the file each time.
+  // Call it only for a file that can be opened by its name.
   void CloseIfTooMany();
 
   HeldFile file_;
   SpiltBlocks spilt_;
   CacheTrailer trailer_;
-  bool is_draft_ = false;    // It never got its name, and goes with its last reader.
+  bool is_draft_ = false;    // It was never renamed into place, so the destructor deletes it.
   bool is_counted_ = false;  // Among those that stay open.
   bool is_closed_ = false;
   mutable std::atomic<bool> damaged_ = false;

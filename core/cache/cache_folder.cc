@@ -86,7 +86,8 @@ absl::Status CacheFolder::Claim(uint64_t bytes) {
     const uint64_t wanted = std::max(bytes, max_bytes_ / 16);
     const uint64_t used = Evict([&](uint64_t /*total*/) { return max_bytes_ - wanted; }).after;
     allowance_ = std::min(wanted, max_bytes_ - std::min(used, max_bytes_));
-    // While the files in use fill it, looking may take only a small part of the time.
+    // If the files in use fill the cache, spend at most a twentieth of the time on listing it
+    // again.
     if (bytes > allowance_) next_look_ = start + 20 * (absl::Now() - start);
   }
   if (bytes > allowance_) return absl::OutOfRangeError("the files in use fill --max-cache-bytes");

@@ -39,7 +39,8 @@ class CacheFolder {
   // Creates the folder if it can, and warns if it cannot be written.
   CacheFolder(const std::filesystem::path& path, uint64_t max_bytes, Warn warn);
 
-  // The name for what `key` describes. Each release has its own, as it may tokenize better.
+  // The file name for what `key` describes. Names differ between releases, since a release may
+  // tokenize differently.
   static std::string NameFor(std::string_view key, std::string_view ending);
 
   std::string PathOf(const std::string& name) const { return path_ + '/' + name; }
@@ -47,13 +48,15 @@ class CacheFolder {
   // Opens a file for writing. The folder is made again if it was deleted.
   absl::StatusOr<HeldFile> Create(const std::string& name);
 
-  // Asks leave to write `bytes` more, and evicts the files that were used longest ago to make room.
+  // Reserves room for `bytes` more within `max_bytes`, evicting the least recently used files if
+  // need be. OUT_OF_RANGE if that cannot make enough room.
   absl::Status Claim(uint64_t bytes);
 
   // Calls `write` again for as long as it finds the disk full and there are files to evict.
   absl::Status WithRoomOnDisk(const std::function<absl::Status()>& write);
 
-  // The files that this process is reading. They are not evicted, and their readers share them.
+  // A table of weak pointers to the files that this process is reading, so that they are not
+  // evicted and their readers share them. Recall returns null for a file that is not in use.
   void Remember(const std::string& name, const std::shared_ptr<const CacheFile>& file);
   std::shared_ptr<const CacheFile> Recall(const std::string& name);
 
@@ -76,7 +79,7 @@ class CacheFolder {
 
   absl::Mutex room_mutex_;
   uint64_t allowance_ ABSL_GUARDED_BY(room_mutex_) =
-      0;  // May be written without a look at the folder.
+      0;  // The bytes that Claim may still grant before it lists the folder again.
   absl::Time next_look_ ABSL_GUARDED_BY(room_mutex_);
 
   absl::Mutex mutex_;

@@ -7,8 +7,9 @@
 
 namespace tokenfeed {
 
-// Without a seed and up to 4 MiB, this is XXH3, but 0 for no bytes. It guards against accidents, at
-// many GB a second. Checkpoints depend on it, so it must never change.
+// A fast hash that detects accidental changes, and is not cryptographic. With seed 0 and up to 4
+// MiB it equals XXH3, except that no bytes hash to 0. Users' saved checkpoints depend on it, so it
+// must never change.
 uint64_t Hash64(std::span<const std::byte> bytes, uint64_t seed = 0);
 
 inline uint64_t Hash64(std::string_view text, uint64_t seed = 0) {

@@ -18,9 +18,11 @@ struct HeldFile {
   // has no locks, it returns true.
   bool TryLock(int kind) const;
 
+  // Whether `path` still names this file, which may have been removed or replaced since it was
+  // opened.
   bool HasItsName() const;
 
-  // Unless another file has taken its name.
+  // Unlinks `path`, unless it now names another file.
   void Remove() const;
 
   std::string path;

@@ -16,7 +16,7 @@ namespace tokenfeed::chunking {
 // strongest down, the kinds are: paragraph, line, sentence, word, grapheme and character. The
 // text's end is as strong as any. Nothing if there is only white space there.
 std::optional<size_t> LastStrongestBreak(std::string_view text, size_t low, size_t high);
-// The first of them.
+// As LastStrongestBreak, but returns the first of the strongest breaks.
 std::optional<size_t> FirstStrongestBreak(std::string_view text, size_t low, size_t high);
 
 // The position after any white space at `position`, or before any that ends there.

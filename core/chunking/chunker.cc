@@ -49,7 +49,8 @@ class Chunker::Document {
   }
 
  private:
-  // The tokens by which a survey must overshoot, as its last word may be cut.
+  // Survey reads this many tokens more than fit, as its last word may be cut off and tokenized
+  // wrongly.
   static constexpr size_t kOvershoot = 8;
   // After this many breaks that do not fit, the search takes longer steps.
   static constexpr int kCarefulTries = 4;
@@ -69,7 +70,8 @@ class Chunker::Document {
     if (surveyed == text_.size() && tokens <= room())
       return ChunkTo(surveyed, tokens + special_tokens_);
 
-    // Each bound errs outwards by a token.
+    // Look for a break between where the chunk is half full and where it is full, with a margin of
+    // a token at each end.
     const size_t half = (options_.max_tokens + size_t{1}) / 2;
     const size_t low_token = half - std::min<size_t>(half, special_tokens_ + 2);
     size_t low = std::max(fresh, Locate(survey_.offsets[low_token].start));

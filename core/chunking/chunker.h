@@ -1,4 +1,4 @@
-// Cutting documents into passages that fit a model. chunking.proto says what a chunk is.
+// Cutting documents into chunks that fit a model. chunking.proto says what a chunk is.
 
 #pragma once
 
@@ -31,7 +31,7 @@ struct TextChunk {
   uint32_t tokens = 0;  // With the prefix and the special tokens.
 };
 
-// Immutable.
+// Cuts a text into chunks of at most max_tokens, at the strongest breaks that it can. Immutable.
 class Chunker {
  public:
   // INVALID_ARGUMENT, naming the option, if no text would fit. `encoder` is the tokenizer's.

@@ -78,7 +78,8 @@ uint64_t Collator::Positions(const Extent& extent) const {
 }
 
 uint64_t Collator::Bytes(const Extent& extent) const {
-  // Its input, length, window, offset and count of labels, as varints.
+  // A reply gives each row's input index, length, window number, offset and count of labels, as
+  // varints of up to 5 bytes.
   const uint64_t row_bytes = fields().contains(Field::kLabels) ? 30 : 25;
   return SaturatingAdd(tensors_.Bytes(Positions(extent)),
                        SaturatingMultiply(extent.rows, row_bytes));

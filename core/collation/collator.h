@@ -27,7 +27,8 @@ struct CollationOptions {
   Side padding_side = Side::kRight;
   uint32_t pad_to_multiple_of = 0;  // For kLongest.
   TokenId pad_id = 0;
-  // Goes after each input that has tokens and ends in another, before it is truncated.
+  // If set, this id is appended to each input before it is truncated, unless the input is empty, is
+  // sealed, or ends in it already.
   std::optional<TokenId> appended_eos_id;
   uint32_t first_position = 0;
 };
@@ -38,7 +39,7 @@ struct WindowPlan {
   std::vector<Windows> windows;  // For each input.
   Extent extent;
 
-  // A row for each window.
+  // Makes the excerpts, one for each window, in input order.
   std::vector<Excerpt> Cut() const;
 };
 
@@ -50,7 +51,7 @@ struct CollatedBatch {
   uint32_t seq_len = 0;
   // Unpadded only: where each row starts, and then where the last ends.
   std::vector<uint32_t> row_offsets;
-  // With labels only: how many each row has.
+  // How many tokens of each row have a label. Empty unless Field::kLabels was asked for.
   std::vector<uint32_t> label_counts;
 };
 
@@ -78,15 +79,16 @@ class Collator {
 
   // A batch's seq_len.
   uint64_t Width(const Extent& extent) const;
-  // Its positions, padding included.
+  // The number of token positions in a batch, padding included.
   uint64_t Positions(const Extent& extent) const;
-  // The size of its tensors, and at most what it takes to describe their rows.
+  // The bytes of a batch's tensors, plus an upper bound on those that describe its rows in a reply.
   uint64_t Bytes(const Extent& extent) const;
 
-  // For a row of `length` tokens in a batch of this width.
+  // The padding around a row of `length` tokens in a batch whose seq_len is `width`.
   Margins MarginsOf(uint32_t length, uint32_t width) const;
-  // `rows` were encoded with the fields' columns, and have fewer than 2^32 positions. Fails only
-  // with the executor's error.
+  // Writes the tensors. The inputs of `rows` must have been encoded with the columns that fields()
+  // need (see WithColumnsFor), and the batch must have fewer than 2^32 positions. Fails only with
+  // the executor's error.
   absl::StatusOr<CollatedBatch> Collate(std::vector<Excerpt> rows, Executor& executor) const;
 
  private:

@@ -17,10 +17,11 @@
 
 namespace tokenfeed {
 
-// A window that the truncator cut from an input, or a sequence that the packer did.
+// The part of an input's tokens that lies in one row: a window when collating, or a sequence when
+// packing.
 struct Excerpt {
   EncodedInput source;
-  // Among the tokens of `source`, the template's included.
+  // Which tokens of `source` it holds. Positions count the template's special tokens too.
   Span range;
   // The input's position in its request, stream or data set.
   uint64_t input_index = 0;
@@ -50,6 +51,8 @@ struct TokenRun {
   }
 };
 
+// Whether a special token of the template has a label. One before the text goes by the input's
+// first segment, and any other by its last.
 inline bool HasLabel(const EncodedInput& input, const TokenRun& special) {
   return !(special.before_text ? input.first_part_excluded : input.last_part_excluded);
 }
@@ -79,19 +82,22 @@ void ForEachRun(const EncodedInput& input, Span range, Visitor visit) {
   }
 }
 
-// Writes `field` of those tokens in `range` that `input` has. The input was encoded with the
-// field's column. Token texts, positions and segment ids are not for this function.
+// Writes `field` for the tokens of `input` in `range`, ignoring any part of the range past the
+// input's end. The input must have been encoded with the field's column. `field` must not be
+// kTokens, kPositionIds or kSegmentIds.
 void WriteField(Field field, const EncodedInput& input, Span range, TensorCursor& out);
 
 // How many of those tokens have a label. The input was encoded with its loss mask.
 uint32_t CountLabels(const EncodedInput& input, Span range);
 
-// Points `excerpt` at `columns`, which need hold only its own tokens. `copy` puts each run of text
-// there, and returns where.
+// Makes `excerpt` refer to `columns`, which need hold only the excerpt's own tokens. `copy` is
+// called for each run of text tokens in the excerpt; it must put them in `columns`, and return
+// their range there.
 void Relocate(Excerpt& excerpt, std::shared_ptr<const TokenColumns> columns,
               absl::FunctionRef<Span(const TokenRun&)> copy);
 
-// Moves the excerpts' tokens to one new set of columns, so that they keep no others alive.
+// Copies the excerpts' tokens to one new set of columns, so that the excerpts no longer keep their
+// old columns, with all the other tokens there, alive.
 void Detach(std::span<Excerpt* const> excerpts);
 
 }  // namespace tokenfeed

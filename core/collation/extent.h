@@ -26,7 +26,7 @@ struct Extent {
   uint64_t rows = 0;
   uint64_t excerpts = 0;  // Windows, which have a row each, or packed sequences.
   uint64_t tokens = 0;    // Without padding and separators.
-  uint32_t longest = 0;   // Of the excerpts.
+  uint32_t longest = 0;   // The length of the longest excerpt.
 
   static Extent OfRow(uint32_t length) { return {1, 1, length, length}; }
 

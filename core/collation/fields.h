@@ -8,7 +8,7 @@
 
 namespace tokenfeed {
 
-// What can be told of each token.
+// The values that a caller can ask for, for each token.
 enum class Field {
   kIds,
   kAttentionMask,
@@ -23,10 +23,10 @@ enum class Field {
   kSegmentIds,
 };
 
-// The label of a token that has none.
+// The value in the labels of a token that is excluded from loss.
 inline constexpr int32_t kNoLabel = -100;
 
-// What a numeric field holds where no text's token does.
+// The values of a numeric field at padding and at the template's special tokens.
 struct FieldTraits {
   int32_t padding = 0;
   int32_t special = 0;  // For a template's token, unless it depends on the token.
@@ -85,7 +85,7 @@ class FieldSet {
   uint32_t bits_ = 0;
 };
 
-// `options`, asking for just the columns that `fields` are made from.
+// Returns `options`, changed to ask for exactly the columns that `fields` are made from.
 inline EncodeOptions WithColumnsFor(FieldSet fields, EncodeOptions options = {}) {
   options.offsets = fields.contains(Field::kOffsets);
   options.word_ids = fields.contains(Field::kWordIds);

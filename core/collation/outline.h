@@ -7,13 +7,14 @@
 
 namespace tokenfeed {
 
-// All that a layout needs to decide what of an input is kept, and to cut it, without its columns. A
-// data set keeps this for each record, and reads tokens only for the rows that it sends.
+// The lengths and the few other facts that a layout needs to decide what to keep of an input and to
+// cut it, without reading its tokens. A data set stores these for each record, and reads tokens
+// only for the rows that it sends.
 struct Outline {
   EncodedInput input;
-  TokenId last_id = 0;  // With the template's tokens.
-  // From the first of the texts' tokens that has a label to the last, as positions in the columns.
-  // It is known only if the input was encoded with its loss mask.
+  TokenId last_id = 0;  // The id of the input's last token, which may be the template's.
+  // The range of the columns from the first text token that has a label to the last. If the input
+  // was encoded without its loss mask, it covers all the text tokens.
   Span labelled;
 
   static Outline Of(const EncodedInput& input);
@@ -21,8 +22,9 @@ struct Outline {
   // The input with `eos_id` appended, unless it is empty, sealed, or ends in that already.
   EncodedInput EndingIn(std::optional<TokenId> eos_id) const;
 
-  // Whether any token in `range` of `part` has a label. `part` is the input or a window of it, and
-  // its texts' tokens in the range are the first or the last of the input's.
+  // Whether any token in `range` of `part` has a label. `part` is the input or a window of it. As
+  // only the two ends of `labelled` are known, the text tokens in `range` must be a prefix or a
+  // suffix of the input's.
   bool HasLabelIn(const EncodedInput& part, Span range) const;
 };
 

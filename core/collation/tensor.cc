@@ -44,7 +44,7 @@ void TensorCursor::Write(size_t count, Writer writer) {
     case DataType::kUint16:
       return write_as(uint16_t{});
     case DataType::kInt32:
-      // Unsigned like the ids, which are then copied with memmove.
+      // Written as unsigned, the type of the ids, so that copying ids compiles to a memmove.
       return write_as(uint32_t{});
     case DataType::kInt64:
       return write_as(int64_t{});

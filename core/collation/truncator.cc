@@ -58,7 +58,8 @@ bool SecondLeads(const Template& form) {
   return false;
 }
 
-// It leaves out an appended token, which lies past the text's end.
+// Turns `part`, which counts from the start of `text`, into a range of the columns. That leaves out
+// any appended token, which lies past the text's end.
 Span Within(Span text, Span part) {
   return {std::min(text.start + part.start, text.end), std::min(text.start + part.end, text.end)};
 }

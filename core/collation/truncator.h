@@ -37,8 +37,8 @@ struct Window {
 // The windows of one input: the main one, and then any overflow, in the order of `tokenizers`.
 class Windows {
  public:
-  // For texts of `first` and `second` tokens in `form`. INVALID_ARGUMENT, naming the option, if
-  // they cannot be cut as `options` say.
+  // Plans the windows for texts of `first` and `second` tokens, set in the template `form`.
+  // INVALID_ARGUMENT, naming the option, if they cannot be cut as `options` say.
   static absl::StatusOr<Windows> Plan(uint32_t first, uint32_t second, const Template& form,
                                       const TruncationOptions& options);
   static absl::StatusOr<Windows> Plan(const EncodedInput& input, const TruncationOptions& options) {
@@ -46,13 +46,14 @@ class Windows {
     return Plan(whole.first.size(), whole.second.size(), *input.form, options);
   }
 
-  // All of each text. An appended token counts as the last of the last text.
+  // The window that holds all of each text. An appended end-of-sequence token counts as the last
+  // token of the last text.
   static Window Whole(const EncodedInput& input);
 
   uint32_t size() const { return first_.count * second_.count; }
   Window operator[](uint32_t index) const;
 
-  // Of all the windows, with their special tokens.
+  // The size of all the windows together, special tokens included.
   Extent extent() const;
 
   // Window `index` of `input`, whose lengths these were planned for.
@@ -78,7 +79,7 @@ class Windows {
   Parts second_;
   uint32_t special_count_ = 0;
   Side side_ = Side::kRight;
-  bool second_leads_ = false;  // In the template.
+  bool second_leads_ = false;  // Whether the template puts the second text before the first.
 };
 
 }  // namespace tokenfeed

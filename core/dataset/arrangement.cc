@@ -14,8 +14,8 @@ namespace {
 // Records and excerpts are numbered in 32 bits.
 constexpr uint64_t kMaxCount = INT32_MAX;
 
-// A group is left out if any of its inputs is. Otherwise it keeps as much as the longest of its
-// rows.
+// Decides for a record whose columns are a group. It is left out if any of its inputs is. Otherwise
+// it counts as one excerpt, as long as the longest of its inputs after truncation.
 Layout::KeepDecision WhatToKeepOfGroup(const StoredRecord& record, const TokenStore& tokens,
                                        const BatchPlan& plan) {
   Layout::KeepDecision whole{.excerpts = 1};

@@ -1,5 +1,5 @@
-// From records to rows, by their lengths alone, and the same on every machine. Checkpoints depend
-// on it: see kPlannerVersion before changing anything that it calls.
+// Plans rows from the records' lengths alone, with the same result on every machine. Users' saved
+// checkpoints depend on that result: see kPlannerVersion before changing anything that it calls.
 
 #pragma once
 
@@ -22,14 +22,16 @@ struct StoredExcerpt {
   uint32_t ends_row = 0;
 };
 
+// Which excerpts the records are cut into, which rows those form, and the order of the rows.
 struct Arrangement {
-  // For each excerpt. Records come in their shuffled order, and each one's excerpts in their own.
+  // These three have one element for each excerpt: its record's number, its place and its length.
+  // Records come in their shuffled order, and the excerpts of one record stay in order.
   Buffer<uint32_t> records;
   Buffer<uint32_t> places;  // As Excerpt::place.
   Buffer<uint32_t> lengths;
 
-  RowPlan rows;                // Groups of excerpts.
-  Buffer<uint32_t> row_order;  // In which they are to be served.
+  RowPlan rows;                // Each row, as indices into the three buffers above.
+  Buffer<uint32_t> row_order;  // The rows' numbers, in the order in which they are served.
 
   Buffer<uint32_t> skipped;  // The records that are left out, in the data set's order.
   uint64_t held_out = 0;     // How many fall on the other side of a holdout.
@@ -41,7 +43,7 @@ struct Arrangement {
   Extent ExtentOf(uint32_t row) const;
 };
 
-// Nothing is shuffled without them.
+// The seeds for shuffling the records, and the packed rows. An unset seed means no such shuffle.
 struct Seeds {
   std::optional<uint64_t> records;
   std::optional<uint64_t> rows;
@@ -52,12 +54,14 @@ struct Seeds {
 // does.
 absl::StatusOr<Arrangement> Arrange(const TokenStore& tokens, const BatchPlan& plan, Seeds seeds);
 
-// For one of Arrangement::skipped. It is valid UTF-8, and starts with the record's place.
+// Why a record in Arrangement::skipped was left out. The text is valid UTF-8, and starts with the
+// record's place, such as "a.jsonl:7".
 absl::StatusOr<std::string> WhySkipped(const StoredRecord& record, const TokenStore& tokens,
                                        const BatchPlan& plan);
 
-// An order for the first `count` groups that undoes any sorting by length: a shuffle, or else the
-// order in which their first members came.
+// Orders the first `count` groups (rows of excerpts, or batches of rows) so that they are no longer
+// sorted by length. With a seed it shuffles them; without, it sorts them by their first member's
+// index.
 Buffer<uint32_t> Mix(const RowPlan& groups, size_t count, std::optional<uint64_t> seed);
 
 }  // namespace tokenfeed

@@ -6,7 +6,8 @@
 
 namespace tokenfeed {
 
-// A hash of two numbers in their order. Checkpoints depend on it, so it must never change.
+// Hashes an ordered pair of numbers. Users' saved checkpoints depend on it, so it must never
+// change.
 inline uint64_t Combine(uint64_t first, uint64_t second) {
   uint64_t state = NextRandom(first) + second;
   return NextRandom(state);

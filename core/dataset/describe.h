@@ -1,4 +1,4 @@
-// What of each part of a request the rows depend on.
+// Each function adds to a Description those settings of one part of a request that affect the rows.
 
 #pragma once
 

@@ -13,10 +13,10 @@
 
 namespace tokenfeed {
 
-// Hashes lines of the form "name size:value".
+// Builds a SHA-256 digest of named settings, each hashed as a line "name size:value".
 //
-// Checkpoints hold such digests, so what is added for a request must never change. An option that
-// comes later is added only when it is set.
+// Users' saved checkpoints hold such digests, so the lines for a given request must never change. A
+// new option must therefore add a line only when it is set, as AddIfSet does.
 class Description {
  public:
   void Add(std::string_view name, std::string_view value) {

@@ -20,14 +20,15 @@ class Epoch {
         std::shared_ptr<const CacheFile> plan_file);
 
   const std::string& fingerprint() const { return fingerprint_; }
-  // Without those on the other side of a holdout.
+  // The number of records, not counting those on the other side of a holdout.
   uint64_t records() const { return tokens_->size() - header_.held_out; }
   uint64_t batches() const { return header_.batches.size; }
   uint64_t skipped() const { return header_.skipped.size; }
   // If the plan packs.
   std::optional<PackingStats> stats() const;
 
-  // A batch is found first, so that its size can be judged before its tokens are read.
+  // Find returns the extent of batch `index` without reading its tokens, so that the caller can
+  // check its size before calling Read.
   absl::StatusOr<StoredBatch> Find(uint64_t index) const;
   absl::StatusOr<RecordRows> Read(const StoredBatch& batch) const;
 
@@ -35,7 +36,8 @@ class Epoch {
   const TokenStore& tokens() const { return *tokens_; }
   absl::StatusOr<Buffer<StoredExcerpt>> ExcerptsOf(const StoredBatch& batch) const;
 
-  // One of the records that are left out, in their order. The reason starts with its place.
+  // The skipped record with this `number`, which is below skipped(). They are in the data set's
+  // order. The reason starts with the record's place, such as "a.jsonl:7".
   absl::StatusOr<SkippedInput> Skipped(uint64_t number) const;
 
  private:

@@ -26,7 +26,8 @@ absl::Status DescribeFile(std::span<const PieceShard> pieces, Description& out) 
   }
   out.Add(pieces[0].piece.format.syntax == Syntax::kText ? "text" : "json_lines",
           std::move(digest).Finish());
-  // Without nested keys, as the first release was, these same lines are bad.
+  // A release that cannot read nested keys takes these same lines for bad records, and gives other
+  // batches. So the fingerprints must differ.
   out.AddIfSet("nested", content.used_nesting);
   return absl::OkStatus();
 }

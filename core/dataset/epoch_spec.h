@@ -24,17 +24,19 @@ struct EpochSpec {
   uint32_t epoch = 0;
   std::string expected_fingerprint;  // Empty: any.
 
-  // The same for two specs only if one Epoch can serve both. Many files make it pass checkpoints.
+  // Two specs have the same key only if one Epoch can serve both. With many files it calls
+  // Checkpoint.
   std::string Key() const;
 };
 
-// Checkpoints hold fingerprints, so what the functions below return must never change. An option
-// that is added later enters them only when it is set. A planner that gives other batches gets the
-// next version, and this one stays for the fingerprints that name it.
+// Users' saved checkpoints hold fingerprints, so what the functions below return must never change.
+// A new option may enter a fingerprint only when it is set. A planner that gives other batches must
+// get the next version, and this planner must stay, to serve the fingerprints that start with "v1".
 inline constexpr std::string_view kPlannerVersion = "v1";
 
-// Of whole files, in order. Their names and compression do not enter. A file of lines enters with
-// all its bytes, and any other with the values that are read. Fails only as the store does.
+// A digest of the content of the store's files, in order. The store must hold whole files. Their
+// names and compression do not affect it. It covers all the bytes of a file of lines, but only the
+// values that are read from any other. Fails only as the store does.
 absl::StatusOr<std::string> ContentDigest(const TokenStore& tokens);
 
 // The planner's version, a hyphen, and the SHA-256 of all that the batches depend on.

@@ -40,7 +40,8 @@ std::optional<uint64_t> HashOf(ondemand::object object, int depth) {
     std::string_view key;
     if (member.unescaped_key().get(key) != SUCCESS) return std::nullopt;
     ondemand::value value = member.value().value_unsafe();
-    // A message lies in the outermost array.
+    // Read ShareGPT's keys as the usual ones. A message is an object in the outermost array, at
+    // depth 2.
     if (depth == 2 && key == "from") key = "role";
     if (depth == 2 && key == "value") key = "content";
     std::string_view role;
@@ -61,7 +62,7 @@ std::optional<uint64_t> HashOf(ondemand::value value, int depth) {
   if (ondemand::object object; value.get(object) == SUCCESS) return HashOf(object, depth + 1);
   if (std::string_view text; value.get(text) == SUCCESS) return HashOfText(text);
   if (bool flag = false; value.get(flag) == SUCCESS) return Combine('?', flag ? 1 : 0);
-  // A table may hold 2 as 2.0.
+  // All numbers are hashed as doubles, since a table may store 2 as 2.0.
   if (double number = 0; value.get(number) == SUCCESS)
     return Combine('0', std::bit_cast<uint64_t>(number));
   return kNullHash;

@@ -22,9 +22,10 @@ class JsonValues {
   bool ReadStrings(std::string_view json, StringList& out);
   bool ReadIntegers(std::string_view json, std::vector<int64_t>& out);
 
-  // The same for two spellings of one array or object. The order of members does not count, nor do
-  // those that are null, nor whether messages are ShareGPT's; an empty value hashes as no bytes do.
-  // Anything else is hashed as bytes. Holdouts depend on it, so it must never change.
+  // Hashes a JSON array or object so that equivalent spellings agree. It ignores the order of an
+  // object's members, members that are null, and whether messages have ShareGPT's "from" and
+  // "value" or "role" and "content". [] and {} hash as the empty string does. Any other text is
+  // hashed as bytes. Holdouts depend on this hash, so it must never change.
   uint64_t Hash(std::string_view json);
 
  private:

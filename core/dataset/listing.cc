@@ -12,8 +12,9 @@
 namespace tokenfeed {
 namespace {
 
-// An object store counts whole seconds, so an object that was only just written could be replaced
-// unnoticed while it is read. Waits until that would show, unless the clocks differ too much.
+// An object store's modification times are in whole seconds, so an object that was only just
+// written could be replaced without its stamp changing. Waits until a replacement would change the
+// stamp, but at most kCoarseTick, in case the store's clock is ahead of ours.
 void AwaitCoarseStamps(std::span<const DataFile> files) {
   constexpr absl::Duration kNap = absl::Milliseconds(20);
   const absl::Time deadline = absl::Now() + FileStamp::kCoarseTick;

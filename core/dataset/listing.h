@@ -18,8 +18,8 @@ namespace tokenfeed {
 // A data set's files, cut into numbered pieces without being opened. Immutable.
 class Listing {
  public:
-  // Waits out a storage that is unavailable for a while. Fails as Storage::List does, and for a
-  // file of no known format.
+  // Lists the files that match `patterns`, retrying for a while if the storage is unavailable.
+  // Fails as Storage::List does, and for a file of no known format.
   static absl::StatusOr<std::shared_ptr<const Listing>> Of(const Storage& storage,
                                                            std::span<const std::string> patterns,
                                                            uint64_t piece_bytes);
@@ -28,12 +28,12 @@ class Listing {
   FileFormat format(size_t file) const { return formats_[file]; }
   uint64_t bytes() const { return bytes_; }
 
-  // Each file has at least one.
+  // The number of pieces in all files. Each file has at least one.
   uint64_t pieces() const { return piece_ends_.empty() ? 0 : piece_ends_.back(); }
   // It is valid as long as the listing.
   FilePiece Piece(uint64_t number) const;
 
-  // No file was read before this.
+  // When the listing was made. Every read of its files comes later; see FileStamp::IsSettled.
   absl::Time time() const { return time_; }
 
  private:

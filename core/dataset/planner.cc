@@ -9,8 +9,8 @@
 namespace tokenfeed {
 namespace {
 
-// Rows are grouped by length among this many batches' worth. More would pad less, but give a row
-// the same company in every epoch.
+// Rows are sorted by length within groups of this many batches. Larger groups would need less
+// padding, but a row would then share its batch with the same rows in every epoch.
 constexpr uint64_t kBatchesInGroup = 256;
 
 Buffer<uint32_t> GroupByLength(std::span<const uint32_t> lengths, uint64_t group_size) {
@@ -20,7 +20,7 @@ Buffer<uint32_t> GroupByLength(std::span<const uint32_t> lengths, uint64_t group
     Checkpoint();
     const auto group = lengths.subspan(first, std::min(group_size, lengths.size() - first));
     Buffer<uint32_t> sorted = OrderByLength(group).indices;
-    // By turns up and down, so that a batch that spans two groups has rows of like length.
+    // Every other group descends, so that a batch that spans two groups has rows of similar length.
     if (first / group_size % 2 == 1) PacedReverse(std::span(sorted));
     PacedForEach(sorted, [&](uint32_t index) { order.push_back(first + index); });
   }

@@ -1,5 +1,5 @@
-// The list of an epoch's batches. Checkpoints depend on it: see kPlannerVersion before changing
-// anything that it calls.
+// Plans the list of an epoch's batches. Users' saved checkpoints depend on the result: see
+// kPlannerVersion before changing anything that it calls.
 
 #pragma once
 
@@ -28,7 +28,8 @@ struct PlanHeader {
   PackingStats stats;  // If the plan packs.
 };
 
-// Fails as Arrange does.
+// Plans the epoch and appends the plan's arrays to `draft`. Returns the header to commit the draft
+// with. Fails as Arrange does.
 absl::StatusOr<PlanHeader> WritePlan(const EpochSpec& spec, const TokenStore& tokens,
                                      CacheDraft& draft);
 

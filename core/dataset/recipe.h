@@ -18,16 +18,18 @@ struct Column {
 
   Kind kind = Kind::kText;
   std::string first = "text";
-  // For a pair or a completion. For a chat it names the prompt and for ids the labels, or is empty.
+  // The key of a pair's second text, or of a completion. For a chat it is the key of the prompt,
+  // and for ids that of the labels; for those two it may be empty.
   std::string second;
-  // For a chat. They may be empty.
+  // The keys of a chat's tools and template variables. Either may be empty.
   std::string tools;
   std::string variables;
 };
 
+// Splits a data set in two by a hash of each record's values, such as for training and validation.
 struct Holdout {
   double fraction = 0;  // From 0 to 1.
-  bool take = false;    // That fraction, rather than the rest.
+  bool take = false;    // Whether to read that fraction of the records, rather than the rest.
 
   bool is_set() const { return fraction > 0 || take; }
 };
@@ -41,17 +43,19 @@ struct Columns {
   bool Has(Column::Kind kind) const;
 };
 
+// Everything that decides which tokens a record gives. It does not own the tokenizer.
 struct Recipe {
   const Tokenizer* tokenizer = nullptr;
   Columns columns;
   EncodeOptions options;
   std::shared_ptr<const ChatRenderer> renderer;  // Set if a column is a chat.
 
-  // What its records are encoded with. A loss mask is kept whenever the columns can exclude a
-  // token, so that asking for labels needs no other shards.
+  // The options that records are encoded with for their shards. These ask for a loss mask whenever
+  // the columns can exclude a token from loss, so that the same shards serve requests with and
+  // without labels.
   EncodeOptions StoredOptions() const;
 
-  // The same for two recipes only if their shards are.
+  // Two recipes have the same key only if they make the same shards.
   std::string Key() const;
 };
 

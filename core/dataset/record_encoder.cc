@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::string_view kMessages = "a list of messages, or a string that holds one as JSON";
 
-// Python's spelling of a list of messages, which pandas writes to a CSV, is told apart.
+// Whether `json` starts like a JSON array. Python's repr of a list of dicts ("[{'"), which pandas
+// writes to a CSV, does not count.
 bool OpensList(std::string_view json) {
   json.remove_prefix(std::min(json.find_first_not_of(" \t\r\n"), json.size()));
   return json.starts_with('[') && !json.starts_with("[{'");

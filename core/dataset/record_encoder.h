@@ -17,13 +17,14 @@
 
 namespace tokenfeed {
 
-// The recipe's tokenizer at work. Both are thread-safe.
+// The functions through which the recipe's tokenizer is run. Both must be thread-safe.
 struct Encoders {
   // As BatchEncoder::Encode.
   std::function<absl::StatusOr<std::vector<absl::StatusOr<EncodedInput>>>(
       std::span<const Input>, const EncodeOptions&, Executor&)>
       encode;
-  // The tokens of a text that may not be used. Only ChatOptions::max_tokens needs it.
+  // Counts the tokens of a candidate prompt, which may then be discarded. It is called only to fit
+  // a chat to ChatOptions::max_tokens.
   std::function<absl::StatusOr<uint32_t>(const Input&, const EncodeOptions&)> measure;
 };
 
@@ -43,8 +44,9 @@ class RecordEncoder {
   RecordEncoder(const Recipe& recipe, const RecordFields& fields, const Encoders& encoders,
                 ChatDetail detail = ChatDetail::kLabels);
 
-  // One result for each record, which lasts until the next call. An error is no fault of one
-  // record, as when the tokenizer has no chat template.
+  // Returns one result for each record, valid until the next call. A bad record is reported in its
+  // own `fault`. The call fails only for a cause that is not one record's, as when the tokenizer
+  // has no chat template.
   absl::StatusOr<std::span<const EncodedRecord>> Encode(const Records& records);
 
  private:

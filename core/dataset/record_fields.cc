@@ -19,10 +19,10 @@ bool IsDigits(std::string_view text) {
   return !text.empty() && std::ranges::all_of(text, absl::ascii_isdigit);
 }
 
-// "007" is not, as a number would lose its zeros.
+// Whether a cell can be written as a JSON number. "007" cannot, as it would lose its zeros.
 bool IsPlainNumber(std::string_view cell) {
   if (cell.starts_with('-')) cell.remove_prefix(1);
-  // An exponent has a sign, as Python writes it. Without one it may be a part of an id.
+  // An exponent counts only with a sign, as Python writes it. A cell like "12e34" may be an id.
   if (const size_t e = std::min(cell.find("e-"), cell.find("e+"));
       e != std::string_view::npos && IsDigits(cell.substr(e + 2)))
     cell = cell.substr(0, e);

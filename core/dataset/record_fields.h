@@ -17,16 +17,16 @@ namespace tokenfeed {
 // The keys that a data set's columns read, and where each lies among a record's values. Immutable.
 class RecordFields {
  public:
-  // The positions in keys() of one column's. A key that is not used has none.
+  // One column's keys, as indices into keys(). A key that the column does not use is unset.
   struct Part {
     Column::Kind kind;
     size_t first = 0;
     std::optional<size_t> second;
     std::optional<size_t> tools;
     std::optional<size_t> variables;
-    std::optional<size_t> system;  // Where ShareGPT's records have it.
-    // For ids whose column names no labels: where a record would have those, or masks in their
-    // stead.
+    std::optional<size_t> system;  // For a chat: the "system" key of ShareGPT's records.
+    // For a column of ids that names no key for labels: the customary key "labels", and the keys of
+    // masks that a record may have instead ("assistant_masks", "completion_mask").
     std::optional<size_t> labels;
     std::vector<size_t> masks;
   };

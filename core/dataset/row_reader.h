@@ -15,7 +15,8 @@ namespace tokenfeed {
 
 // The rows of one batch of records, for the plan's layout to write.
 struct RecordRows {
-  // One row, as for an input of one pad token, with no label.
+  // The batch for a rank that has no real rows at a step: one row, laid out as for an input of one
+  // pad token, with no label.
   static RecordRows Filler(const BatchPlan& plan, bool with_extras);
 
   std::vector<Rows> parts;          // One for each column.
@@ -28,11 +29,12 @@ class RowReader {
   // `plan` must outlive the reader. `extent` is that of the batch.
   RowReader(const BatchPlan& plan, const Extent& extent, bool with_extras);
 
-  // Adds the next excerpt, which is to be known as `input_index`. Returns where its record lies.
+  // Reads the next excerpt's tokens, and gives it `input_index`. Returns where its record lies in
+  // its file. Any error is kept for Finish.
   RecordOrigin Add(const TokenStore& tokens, const StoredExcerpt& excerpt, uint64_t input_index);
 
-  // Fails only as a store does. Reading went on after that, so all the batch's damage has been
-  // found.
+  // Returns the rows, or the first error from a store. Add goes on reading after an error, so by
+  // now all the damaged shards that the batch needs are known to be damaged.
   absl::StatusOr<RecordRows> Finish() &&;
 
  private:

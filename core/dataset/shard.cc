@@ -11,7 +11,7 @@
 
 namespace tokenfeed {
 
-// The fingerprints of tables and arrays hold this sum, so it must never change.
+// `values_sum` goes into the fingerprints of tables and JSON arrays, so it must never change.
 PieceContent PieceContent::Of(const Chunk& chunk, const BlockDigest* block) {
   const Records& records = chunk.records;
   PieceContent content{

@@ -20,7 +20,8 @@
 
 namespace tokenfeed {
 
-// A record has one of these for each column. The first holds what is true of the whole record.
+// The index entry for one input in a shard. A record has one for each of its columns. What concerns
+// the whole record (its place, its note, kBad and kHeldOut) is read from the first.
 struct StoredInput {
   enum Flag : uint32_t {
     kBad = 1,
@@ -30,12 +31,14 @@ struct StoredInput {
     kAnyPartExcluded = 16,
   };
 
-  // Of its note, which the tokens follow, one column after another.
+  // Where the input's data starts in the shard: first the note, then the ids, then each other
+  // TokenColumns column that is stored.
   uint64_t position = 0;
   uint64_t place_position = 0;
   uint32_t line = 0;
-  uint32_t note_bytes = 0;  // The note is the record's extras, or else why it is bad.
-  uint32_t first = 0;       // The tokens of each text.
+  // The note is the record's extras as JSON or, for a bad record, the reason.
+  uint32_t note_bytes = 0;
+  uint32_t first = 0;  // The tokens of each text.
   uint32_t second = 0;
   TokenId last_id = 0;
   Span labelled;
@@ -48,11 +51,12 @@ struct StoredInput {
 // The SHA-256 of Chunk::block.
 using BlockDigest = std::array<char, 64>;
 
-// What was in a piece, whatever its tokens. Its sums do not depend on how it was cut into chunks.
+// Counts and hashes of what a piece holds, which do not depend on the tokenizer. They show whether
+// a shard still matches its file. The sums do not depend on how the piece was cut into chunks.
 struct PieceContent {
   uint64_t records = 0;
   uint64_t lines = 0;
-  uint64_t values_sum = 0;  // Of a hash of each record's values and place.
+  uint64_t values_sum = 0;  // The sum of a hash of each record's values and place.
   uint64_t blocks_hash = 0;
   uint32_t has_lines = 0;
   uint32_t used_nesting = 0;
@@ -65,11 +69,13 @@ struct PieceContent {
 };
 
 struct ShardHeader {
-  FileStamp stamp;  // Of the file that was read, or zero if a later change might not show in it.
+  // The stamp of the data file that was read. It is zero if that file was so new that a later
+  // change might not have altered its stamp.
+  FileStamp stamp;
   PieceContent content;
   Stored<StoredInput> inputs;
   Stored<BlockDigest> blocks;
-  uint64_t ids_sum = 0;  // Of a hash of each input's ids and place.
+  uint64_t ids_sum = 0;  // The sum of a hash of each good record's ids and place.
 };
 
 // How a recipe's inputs lie in a shard. Immutable.
@@ -80,10 +86,11 @@ class InputCodec {
   // Appends the tokens to `out`, and notes in `stored` all that OutlineOf needs.
   void Write(const EncodedInput& input, StoredInput& stored, Buffer<std::byte>& out) const;
 
-  // For a good record's input. It has no columns yet.
+  // The outline of a good record's input for column `part`. Its `columns` are null until Load.
   Outline OutlineOf(const StoredInput& stored, size_t part) const;
 
-  // Appends to `columns` just the tokens of an excerpt of that outline, and points it at them.
+  // Reads just the tokens of `excerpt`, which was cut from OutlineOf(stored), appends them to
+  // `columns`, and points the excerpt at them.
   absl::Status Load(const CacheFile& shard, const StoredInput& stored,
                     const std::shared_ptr<TokenColumns>& columns, Excerpt& excerpt) const;
 

@@ -57,7 +57,8 @@ class ShardLoader {
   }
 
  private:
-  // A path and a size only find a shard. Its stamp or its content then show whether it is right.
+  // The key leaves out the file's times, so a shard found under it may be out of date. The shard's
+  // stamp, or else its content, shows whether it is.
   std::string KeyOf(const FilePiece& piece) const {
     return SafeFormat("%s %d %d %d %d %s", recipe_key_, request_.hash_blocks,
                       piece.file->stamp.size, piece.range.start, piece.range.end, piece.file->path);
@@ -66,7 +67,8 @@ class ShardLoader {
     return CacheFolder::NameFor(KeyOf(piece), CacheFolder::kTokens);
   }
 
-  // An empty file of this name says that the shard is right for this stamp too.
+  // The name of an empty cache file whose presence records that `shard` was checked against the
+  // data file with this other stamp, and matched.
   static std::string MarkOf(const CacheFile& shard, const FileStamp& stamp) {
     return CacheFolder::NameFor(
         SafeFormat("%d %d %d %d", shard.salt(), stamp.inode, stamp.modified_ns, stamp.changed_ns),
@@ -147,7 +149,7 @@ class ShardLoader {
     const BuildLock& lock;
     absl::Mutex mutex;  // For making the writers.
     std::vector<std::unique_ptr<ShardWriter>> writers;
-    // These belong to what runs in order.
+    // Only the InOrder callbacks, which run one at a time, change these during the scan.
     Progress progress;
     std::optional<std::pair<size_t, BadRecord>> earliest_bad;
   };

@@ -28,8 +28,8 @@ struct ShardRequest {
   std::span<const uint64_t> pieces;  // Their numbers, in rising order.
   // Whether the shards of lines are to have the digests that a fingerprint needs.
   bool hash_blocks = false;
-  // Otherwise, to meet a bad record while tokenizing is INVALID_ARGUMENT, with its place. A shard
-  // that is found may have some either way.
+  // If false, meeting a bad record while tokenizing is INVALID_ARGUMENT, with its place. Either
+  // way, a shard that is already in the cache may hold bad records.
   bool keep_bad_records = false;
 };
 
@@ -37,7 +37,8 @@ struct ShardRequest {
 // for whoever is making them. A piece whose file has another stamp is read again, but tokenized
 // only if its content differs. Shards that were finished stay, whatever error or exception follows.
 //
-// It then returns what `use` does, but starts again if that finds a shard damaged.
+// It then calls `use` with the shards, and returns its status. If that is DATA_LOSS, it rebuilds
+// the damaged shards and calls `use` again, up to four calls in all.
 absl::Status WithShards(
     const ShardRequest& request, const LoadContext& context,
     absl::FunctionRef<absl::Status(const std::shared_ptr<const TokenStore>&)> use);

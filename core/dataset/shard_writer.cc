@@ -45,7 +45,7 @@ void ChunkTokenizer::Store(RecordPlace place, const EncodedRecord& record, Shard
     out.inputs.Append(parts_, stored);
     return;
   }
-  // Checkpoints hold this sum, so it must never change.
+  // Users' saved checkpoints depend on `ids_sum`, so this hash must never change.
   uint64_t hash = place.position;
   for (const EncodedInput& input : record.inputs) {
     codec_.Write(input, stored, bytes_);

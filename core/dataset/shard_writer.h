@@ -23,7 +23,8 @@ struct BadRecord {
 
 // What a chunk adds to its shard. Its lines are counted from the chunk's start.
 struct ShardChunk {
-  // Only the content and any digest, which is enough to tell whether a shard is still right.
+  // Fills in only `content` and `block`, without tokenizing. That is enough to tell whether a shard
+  // still matches its file.
   static ShardChunk Survey(const Chunk& chunk, bool hash_blocks);
 
   PieceContent content;
@@ -33,7 +34,7 @@ struct ShardChunk {
   std::optional<BadRecord> first_bad;
 };
 
-// One for each thread.
+// Tokenizes chunks of records into the draft of a shard. Not thread-safe: each thread has its own.
 class ChunkTokenizer {
  public:
   // The arguments must outlive it.
@@ -52,6 +53,7 @@ class ChunkTokenizer {
   Buffer<std::byte> bytes_;
 };
 
+// Collects the tokenized chunks of one piece, in order, and commits them as its shard.
 class ShardWriter {
  public:
   // `folder` must outlive the writer.
@@ -68,7 +70,8 @@ class ShardWriter {
  private:
   CacheDraft draft_;
   ShardHeader header_;
-  // Tokens lie in the order in which threads finished them, and these put them back in the piece's.
+  // Each chunk's index entries, in the piece's order. The tokens that they point to lie in the file
+  // in whatever order the threads finished them.
   std::vector<Buffer<StoredInput>> inputs_;
   std::vector<BlockDigest> blocks_;
 };

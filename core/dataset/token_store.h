@@ -24,7 +24,8 @@ struct PieceShard {
   ShardHeader header() const { return shard->header<ShardHeader>(); }
 };
 
-// The lines of its file that come before `pieces.back()`, or -1 unless the others hold them all.
+// The number of lines in the file of `pieces.back()` before that piece. Returns -1 unless all the
+// file's earlier pieces directly precede it in `pieces`, with their shards.
 int64_t LinesBefore(std::span<const PieceShard> pieces);
 
 struct StoredRecord {
@@ -39,8 +40,8 @@ struct RecordOrigin {
   uint64_t position = 0;  // As RecordPlace::position.
 };
 
-// Records are numbered from 0 through the pieces. Immutable. Reading fails only as CacheFile's
-// does.
+// Reads the records of a list of shards, numbered from 0 across all of them. Immutable. Reading
+// fails only as CacheFile's does.
 class TokenStore {
  public:
   // The shards were made with `recipe`, from pieces of `listing` that are in its order.
@@ -55,7 +56,7 @@ class TokenStore {
   // Reads every shard whole, so that all that are damaged are known to be.
   void FindDamage() const;
 
-  // The record views `room`.
+  // Reads record `index` into `room`. The result is valid until `room` changes.
   absl::StatusOr<StoredRecord> At(uint64_t index, Buffer<StoredInput>& room) const;
   // In order, up to the first error.
   absl::Status ForEach(absl::FunctionRef<absl::Status(const StoredRecord&)> visit) const;
@@ -65,7 +66,7 @@ class TokenStore {
   }
   // Such as "a.jsonl:7".
   std::string PlaceOf(const StoredRecord& record) const;
-  // Its extras, or else why it is bad.
+  // The record's extras as JSON or, for a bad record, the reason that it is bad.
   absl::StatusOr<std::string> NoteOf(const StoredRecord& record) const;
 
  private:

@@ -7,7 +7,7 @@
 
 namespace tokenfeed {
 
-// How the excerpts that wait in a stream become rows.
+// Decides how the excerpts that wait in a stream's Backlog become rows.
 class Arranger {
  public:
   virtual ~Arranger() = default;
@@ -15,7 +15,7 @@ class Arranger {
   // Adds an excerpt to the backlog, and finishes any row that would gain nothing by waiting.
   virtual void Place(HeldExcerpt held, Backlog& backlog) = 0;
 
-  // Finishes at least half of what waits, and all of it if `flush`.
+  // Makes finished rows of at least half of the waiting excerpts, or of all of them if `flush`.
   virtual void Finish(Backlog& backlog, bool flush) = 0;
 };
 

@@ -16,15 +16,16 @@ namespace tokenfeed {
 
 struct HeldExcerpt {
   Excerpt excerpt;
-  absl::Time arrival;    // Of its input.
-  uint8_t carries = 0;   // How often it was put back for a better row.
-  bool ends_row = true;  // Once it is finished.
+  absl::Time arrival;    // When its input arrived.
+  uint8_t carries = 0;   // How often it was put back to wait for a fuller row.
+  bool ends_row = true;  // For a finished excerpt: whether it is its row's last.
 };
 
 // Excerpts wait until there are enough to choose among, and then leave as finished rows.
 class Backlog {
  public:
-  // Whatever the lookahead, no more than this and about `max_tokens` wait. Batches depend on both.
+  // Whatever the lookahead, the backlog is at_limit() once this many excerpts or `max_tokens`
+  // tokens wait, and rows are then finished. So changing either limit changes the batches.
   static constexpr size_t kMaxExcerpts = size_t{1} << 20;
 
   explicit Backlog(uint64_t max_tokens) : max_tokens_(max_tokens) {}

@@ -15,10 +15,12 @@ struct BatchPlan {
   bool group_by_length = false;   // For collation.
   bool skip_bad_inputs = false;
   bool skip_unlabelled = false;  // It needs inputs that were encoded with their loss masks.
-  // How many inputs lie side by side in a row. An extent then has the longest of them.
+  // The number of inputs in a record: 1, unless its columns are a group. Each gets its own tensors,
+  // with the same rows. An Extent then counts each row at the length of its longest input.
   uint32_t parts = 1;
 
-  // The layout's decision, or that an input without a label is left out.
+  // As Layout::WhatToKeep, but with `skip_unlabelled` it also leaves out an input if none of the
+  // tokens kept has a label.
   Layout::KeepDecision WhatToKeep(const Outline& outline) const;
 
   uint64_t Bytes(const Extent& batch) const {
@@ -28,7 +30,7 @@ struct BatchPlan {
   // Whether `row` may join `batch`. Any row may join an empty one.
   bool HasRoom(const Extent& batch, const Extent& row) const;
 
-  // Whether no row at all may.
+  // Whether `batch` has no room even for an empty row.
   bool IsFull(const Extent& batch) const { return !HasRoom(batch, Extent::OfRow(0)); }
 };
 

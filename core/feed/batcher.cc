@@ -119,8 +119,9 @@ PlannedBatch Batcher::TakeBatch() {
   return std::exchange(batch_, {.index = batch_.index + 1});
 }
 
-// An excerpt keeps alive the whole of its input, and that input's neighbours. Whenever those could
-// have come to several times what is held, what is held is copied out.
+// An excerpt keeps alive the columns that it points into, with all of its input and the
+// neighbouring inputs. Once those may hold over four times the tokens that are still needed, this
+// copies the needed tokens to new columns, so that the old ones can be freed.
 void Batcher::Unpin() {
   constexpr uint64_t kSlackTokens = 1 << 20;
   constexpr uint64_t kOverheadTokens = 64;  // What an excerpt or a set of columns weighs empty.

@@ -32,19 +32,21 @@ struct PlannedBatch {
 // Not thread-safe, and fit only to be destroyed once it has thrown.
 class Batcher {
  public:
-  // Up to `lookahead` inputs, at least one, and about `max_waiting_tokens` wait for better rows. A
-  // batch that outgrows `max_batch_bytes` is given at once, for the caller to refuse.
+  // The batcher holds back up to `lookahead` inputs (which must be at least 1) and about
+  // `max_waiting_tokens` tokens, so that it can choose better rows among them. Next returns a batch
+  // as soon as it exceeds `max_batch_bytes`, so that the caller can refuse it.
   Batcher(const BatchPlan& plan, uint32_t lookahead, uint64_t max_batch_bytes = UINT64_MAX,
           uint64_t max_waiting_tokens = UINT64_MAX);
 
   const BatchPlan& plan() const { return plan_; }
 
-  // Takes the next input, good or bad, once Next has returned nothing. Returns it if it is skipped.
-  // A bad one that the plan does not skip is an error that names its position.
+  // Takes the next input, or the error from encoding it. Call it only after Next has returned
+  // nothing. Returns a SkippedInput if the input is left out. A bad input that the plan does not
+  // skip is an error that names its position.
   absl::StatusOr<std::optional<SkippedInput>> Add(absl::StatusOr<EncodedInput> input,
                                                   absl::Time arrival = {});
 
-  // Has Next give all that is held.
+  // Makes Next return all that is held, even in a short batch, without waiting for more inputs.
   void Flush() { flushing_ = true; }
 
   // The next batch, or nothing if that takes more inputs.
@@ -54,10 +56,12 @@ class Batcher {
   // infinite future.
   absl::Time OldestArrival() const;
 
-  // About how much memory the inputs so far still take, in batches that were given too.
+  // About how much memory the inputs added so far still take. It includes the tokens of batches
+  // that Next has returned, for as long as the caller keeps those.
   uint64_t HeldBytes() const;
 
-  // The statistics so far, if the plan packs. Those of rows hold only after a flush.
+  // The statistics so far, if the plan packs. The figures that depend on rows are right only after
+  // a flush.
   std::optional<PackingStats> stats() const { return cutter_->stats(); }
 
  private:
@@ -82,7 +86,8 @@ class Batcher {
   absl::Time batch_arrival_ = absl::InfiniteFuture();
 
   std::shared_ptr<const TokenColumns> last_columns_;
-  uint64_t pinned_tokens_ = 0;  // At most this many are kept alive, besides last_columns_.
+  // An upper bound on the tokens that held excerpts keep alive, besides those of last_columns_.
+  uint64_t pinned_tokens_ = 0;
   std::shared_ptr<std::atomic<uint64_t>> column_bytes_ = std::make_shared<std::atomic<uint64_t>>();
 };
 

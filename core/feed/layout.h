@@ -1,4 +1,4 @@
-// The one interface to collating and packing, for all that makes a run of batches.
+// The common interface to collating and packing, for code that makes a series of batches.
 
 #pragma once
 
@@ -19,7 +19,8 @@ namespace tokenfeed {
 
 class Arranger;
 
-// The token counts from which an input that is kept can be cut.
+// The token counts that an InputCutter needs to cut an input. When collating, they are the lengths
+// of its two texts. When packing, `first` is the number of tokens to pack, special ones included.
 struct Kept {
   uint32_t first = 0;
   uint32_t second = 0;
@@ -36,9 +37,10 @@ class InputCutter {
  public:
   virtual ~InputCutter() = default;
 
-  // Each input is counted once, whether or not it is kept, and in any order.
+  // Adds an input to stats(). Call it once for each input, kept or not, in any order.
   virtual void Count(const Verdict& /*verdict*/) {}
 
+  // Starts on the next input, whose excerpts Next then returns.
   virtual void Begin(Kept kept, const Template& form) = 0;
 
   // The input's next excerpt, if it has one left.
@@ -47,11 +49,11 @@ class InputCutter {
   // Tells that `count` more rows are finished.
   virtual void EndRows(uint64_t /*count*/) {}
 
-  // Of all so far, if it is packed.
+  // The statistics of all inputs so far, or nothing if the layout does not pack.
   virtual std::optional<PackingStats> stats() const { return std::nullopt; }
 };
 
-// Immutable.
+// A way to turn inputs into rows and rows into tensors: collating or packing. Immutable.
 class Layout {
  public:
   using Options = std::variant<CollationOptions, PackingOptions>;
@@ -59,10 +61,10 @@ class Layout {
 
   struct KeepDecision {
     Verdict verdict;
-    // These are set if the verdict has no reason.
+    // These are set only if the input is kept, which is when `verdict.reason` is empty.
     Kept kept;
-    uint64_t excerpts = 0;  // Concatenating may add one.
-    bool has_label = true;  // If the outline knows.
+    uint64_t excerpts = 0;  // How many it is cut into. kConcatenate may make one more.
+    bool has_label = true;  // Whether a kept token has a label; see Outline::labelled.
   };
 
   static std::shared_ptr<const Layout> Of(const Collator& collator);
@@ -82,25 +84,28 @@ class Layout {
 
   virtual KeepDecision WhatToKeep(const Outline& outline) const = 0;
 
-  // The layout must outlive it.
+  // The layout must outlive the cutter.
   virtual std::unique_ptr<InputCutter> NewCutter() const = 0;
 
-  // What a cutter gave for this input, which lies at `index`.
+  // Makes the excerpt for a `cut` that a cutter returned for this input. `index` becomes its
+  // Excerpt::input_index.
   virtual Excerpt ExcerptOf(const Outline& outline, uint64_t index, Cut cut) const = 0;
 
-  // The excerpt of a filler's row, for an input of one token.
+  // The excerpt for the one row of a filler: a batch for a rank that has no real rows at a step.
+  // `outline` must be that of an input of one token.
   virtual Excerpt FillerOf(const Outline& outline) const = 0;
 
   // Rows for excerpts that are all known at once.
   virtual RowPlan Arrange(std::span<const uint32_t> lengths) const = 0;
 
-  // For excerpts that come one by one from `cutter`, which must outlive it.
+  // An arranger for excerpts that come one by one from `cutter`, which must outlive the arranger.
   virtual std::unique_ptr<Arranger> NewArranger(InputCutter& cutter,
                                                 bool group_by_length) const = 0;
 
   virtual RowCounts Count(const Rows& rows) const = 0;
 
-  // `rows` were encoded with the fields' columns. Fails only with the executor's error.
+  // Writes the tensors. The inputs of `rows` must have been encoded with the columns that fields()
+  // need (see WithColumnsFor). Fails only with the executor's error.
   virtual absl::StatusOr<Tensors> Write(Rows rows, Executor& executor) const = 0;
 };
 

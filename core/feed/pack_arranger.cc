@@ -9,7 +9,7 @@
 namespace tokenfeed {
 namespace {
 
-// A sequence that fits with nothing leaves after being carried this often.
+// A row is finished, however empty, once one of its sequences has been carried over this often.
 constexpr uint8_t kMaxCarries = 8;
 
 // Which rows to pack again with later inputs: the emptiest that have room, with up to half of the
@@ -115,7 +115,7 @@ class PackArranger final : public Arranger {
   }
 
   PackingOptions options_;
-  bool in_order_;  // Then all that waits is one open row.
+  bool in_order_;  // If set, the waiting excerpts are exactly those of `open_row_`.
   InputCutter& cutter_;
   OpenRow open_row_;
   uint64_t turns_ = 0;

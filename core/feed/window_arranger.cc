@@ -22,7 +22,8 @@ class WindowArranger final : public Arranger {
 
   void Finish(Backlog& backlog, bool /*flush*/) override {
     Buffer<uint32_t> order = OrderByLength(backlog.WaitingLengths()).indices;
-    // By turns up and down, so that rows left over from one turn join others of like length.
+    // Sort ascending and descending by turns, so that a batch that spans two calls has rows of
+    // similar length.
     if (std::exchange(descending_, !descending_)) std::ranges::reverse(order);
     std::vector<HeldExcerpt> rows = backlog.Release();
     PacedForEach<4096>(

@@ -15,8 +15,10 @@
 
 namespace tokenfeed {
 
+// One source's part of a saved checkpoint.
 struct SourceState {
-  // What its rows follow from. The first three are digests.
+  // The settings that decide the source's rows, which must be the same on resuming. The first three
+  // are digests.
   uint64_t files = 0;
   uint64_t columns = 0;
   uint64_t options = 0;
@@ -31,7 +33,7 @@ struct SourceState {
   uint64_t window_rows = 0;
   uint64_t window_digest = 0;
 
-  uint64_t rows = 0;   // All that it has given.
+  uint64_t rows = 0;   // The rows that it has given, over all passes.
   int64_t credit = 0;  // See Interleaver.
 
   WindowId id() const { return {static_cast<uint32_t>(pass), window}; }
@@ -47,15 +49,16 @@ struct MixtureState {
   uint64_t tokenizer = 0;
   uint64_t layout = 0;
   uint64_t seed = 0;
-  // By name. Sources that have gone stay, so that they can come back.
+  // By name. A source that a later request leaves out keeps its state, so that it can resume if it
+  // is added again.
   std::map<std::string, SourceState, std::less<>> sources;
 
   // INVALID_ARGUMENT if `bytes` are damaged, and FAILED_PRECONDITION if a later release wrote them.
   static absl::StatusOr<MixtureState> Parse(std::string_view bytes);
   std::string Serialize() const;
 
-  // These two are FAILED_PRECONDITION, saying what differs, if `spec` would not give the rows that
-  // the state counts.
+  // Resume and Adopt fail with FAILED_PRECONDITION, saying what differs, if `spec` would give other
+  // rows than the run that saved the state did.
 
   // Parses a checkpoint, or starts a run if it is empty. It checks all but the sources.
   static absl::StatusOr<MixtureState> Resume(std::string_view checkpoint, const MixtureSpec& spec);

@@ -36,7 +36,8 @@ void Interleaver::Share() {
   }
   shares_[heaviest] += kRow - shares;
   members_[heaviest].credit -= credits;
-  // A debt that would put a member a whole row off is forgiven.
+  // If spreading the credit has left any member a whole row ahead or behind, all credits start
+  // over.
   const auto is_far_off = [](const Member& member) { return std::abs(member.credit) >= kRow; };
   if (owed == 0 || std::ranges::none_of(members_, is_far_off)) return;
   for (Member& member : members_) member.credit = 0;

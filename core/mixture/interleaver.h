@@ -21,7 +21,8 @@ class Interleaver {
 
   static bool IsCredit(int64_t credit) { return credit > -kMostCredit && credit < kMostCredit; }
 
-  // The credits may be from a run with other members. Their order settles ties.
+  // The members' credits may come from a run that had other members, and are adjusted to sum to 0.
+  // Ties go to the earlier member.
   explicit Interleaver(std::vector<Member> members = {});
 
   const std::vector<Member>& members() const { return members_; }
@@ -30,7 +31,7 @@ class Interleaver {
   size_t Choose() const;
   void Take(size_t member);
 
-  // The others share what it was owed, or had had too early.
+  // Removes a member. Its credit, positive or negative, is spread over the others by their weights.
   void Remove(size_t member);
 
  private:

@@ -8,8 +8,8 @@
 
 namespace tokenfeed {
 
-// A Feistel network permutes the numbers of an even width. One that lands past `count` is sent
-// through again, fewer than four times on average.
+// A Feistel network permutes all numbers of some even number of bits. A result that is not below
+// `count` is sent through again. For a `count` above 16, that takes under four passes on average.
 uint64_t Permute(uint64_t index, uint64_t count, uint64_t seed) {
   constexpr uint64_t kRounds = 8;
   constexpr uint64_t kLeastHalfBits = 3;  // Narrower halves mix badly.

@@ -57,8 +57,8 @@ absl::StatusOr<std::optional<Step>> MixtureRun::Next() {
   return std::exchange(step_, {});
 }
 
-// Returns whether the present window is there. One that has no rows leaves the cursor without a
-// leg.
+// Starts a leg in the source's present window. Returns false if the window is still loading. If it
+// has no rows, returns true but leaves `cursor.leg` unset.
 absl::StatusOr<bool> MixtureRun::OpenLeg(Cursor& cursor) {
   TF_ASSIGN_OR_RETURN(std::shared_ptr<const SourceWindow> window, cursor.queue->Present());
   if (!window) return false;
@@ -83,7 +83,9 @@ absl::StatusOr<bool> MixtureRun::OpenLeg(Cursor& cursor) {
   return true;
 }
 
-// A source without rows would be read for ever, and one whose every record is skipped for hours.
+// Called for a window with no rows. Fails after a whole pass of those, or after kMostBadWindows
+// that skipped records. Otherwise an empty source would be read for ever, and a large one whose
+// records are all skipped would be read for hours.
 absl::Status MixtureRun::CheckEmpty(Cursor& cursor, const Leg& leg) {
   constexpr uint64_t kMostBadWindows = 64;
   const uint64_t windows = cursor.source->windows();

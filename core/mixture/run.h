@@ -19,7 +19,8 @@ namespace tokenfeed {
 // elsewhere. Not thread-safe, and fit only to be destroyed once it has failed or thrown.
 class MixtureRun {
  public:
-  // `state` has adopted `spec` and its `listed` sources.
+  // `state.Adopt(spec, listed)` must have succeeded. `step_rows` is the rows in a step, over all
+  // ranks.
   MixtureRun(const MixtureSpec& spec, const Sources& listed, MixtureState state, uint64_t step_rows,
              StartWindow start);
   MixtureRun(const MixtureRun&) = delete;
@@ -31,12 +32,13 @@ class MixtureRun {
   // rows.
   absl::StatusOr<std::optional<Step>> Next();
 
-  // Starts to load the window that will be needed soonest, unless one is being loaded. It fails for
-  // a source that has given no row yet and cannot be read, as a rare one might not be needed for
-  // days.
+  // Starts to load the window that will be needed soonest, unless one is being loaded. If a source
+  // has given no row yet and its window has failed with INVALID_ARGUMENT, this fails at once, since
+  // a source of low weight might otherwise not be reached for days.
   absl::Status LoadAhead();
 
-  // It is whole between two steps.
+  // The state is consistent only between steps, not while Next has returned nothing for a step that
+  // it has begun.
   const MixtureState& state() const { return state_; }
 
  private:
@@ -45,9 +47,10 @@ class MixtureRun {
     SourceState* state;
     uint32_t passes;
     std::optional<WindowQueue> queue;  // Until the source ends.
-    std::optional<uint32_t> leg;  // In the step that is being made, if it has the present window.
-    uint64_t empty_windows = 0;   // Since the last row.
-    uint64_t bad_windows = 0;     // Those of them that had records to skip.
+    // The index in `step_.legs` of the present window's leg, if the step has one yet.
+    std::optional<uint32_t> leg;
+    uint64_t empty_windows = 0;  // Since the last row.
+    uint64_t bad_windows = 0;    // Those of them that had records to skip.
   };
 
   absl::StatusOr<bool> OpenLeg(Cursor& cursor);

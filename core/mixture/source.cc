@@ -33,7 +33,7 @@ uint64_t DigestFiles(std::span<const DataFile> files) {
   return std::move(out).FinishShort();
 }
 
-// All but the files.
+// Adds everything that a source's rows depend on, except its files.
 void DescribeRows(const SourceSpec& spec, const MixtureSpec& mixture, Description& out) {
   out.Add("name", spec.name);
   out.Add("recipe", spec.recipe.Key());

@@ -22,8 +22,8 @@ struct WindowId {
   friend bool operator==(WindowId, WindowId) = default;
 };
 
-// Which pieces a window has follows from the files' sizes and the seed. Checkpoints depend on that,
-// so it must never change. Immutable.
+// A source's listed files, divided into windows. Which pieces a window has follows from the files'
+// sizes and the seed. Users' saved checkpoints depend on that, so it must never change. Immutable.
 class Source {
  public:
   // Fails as Listing::Of does.
@@ -36,11 +36,11 @@ class Source {
   const BatchPlan& plan() const { return plan_; }
   const std::shared_ptr<const Listing>& listing() const { return listing_; }
 
-  // Of the files' sizes, and their paths from the folder that holds them all, which may thus be
-  // moved.
+  // A digest of the files' sizes and their paths relative to the deepest folder that holds them
+  // all. Moving that folder does not change it.
   uint64_t files_digest() const { return files_digest_; }
 
-  // In each pass. At least one.
+  // The number of windows in each pass, which is at least 1.
   uint64_t windows() const { return windows_; }
   WindowId After(WindowId id) const {
     return id.window + 1 < windows_ ? WindowId{id.pass, id.window + 1} : WindowId{id.pass + 1, 0};
@@ -49,10 +49,11 @@ class Source {
   // The numbers of the window's pieces, in rising order.
   Buffer<uint64_t> PiecesOf(WindowId id) const;
 
-  // For one of the shuffles, or nothing if the run is not shuffled.
+  // The seed for the shuffle that `purpose` names, or nothing if the run is not shuffled.
   std::optional<uint64_t> SeedFor(std::string_view purpose, WindowId id) const;
 
-  // The same for two windows, of any calls, only if one can serve both.
+  // Two windows, even of different calls, have the same key only if one SourceWindow can serve
+  // both.
   std::string KeyOf(WindowId id) const;
 
  private:
@@ -69,14 +70,14 @@ class Source {
   std::string key_;
 };
 
-// For each of a mixture's sources. Null for one that rests.
+// One element for each of MixtureSpec::sources. It is null for a source whose weight is 0.
 using Sources = std::vector<std::shared_ptr<const Source>>;
 
-// Errors name the source.
+// Lists the files of each source whose weight is positive. Errors name the source.
 absl::StatusOr<std::shared_ptr<const Sources>> ListSources(const Storage& storage,
                                                            const MixtureSpec& mixture);
 
-// The same for two mixtures only if ListSources gives the same for both.
+// Two mixtures have the same key only if ListSources gives the same result for both.
 std::string SourcesKey(const MixtureSpec& mixture);
 
 }  // namespace tokenfeed

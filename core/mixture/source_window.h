@@ -31,7 +31,8 @@ class SourceWindow {
   const Arrangement& arranged() const { return arranged_; }
   uint32_t rows() const { return arranged_.row_order.size(); }
 
-  // Of the ids and the lengths that the rows were planned from. Checkpoints hold it.
+  // A digest of the ids and the lengths that the rows were planned from. A saved checkpoint holds
+  // it, so that resuming can tell if the records have changed.
   uint64_t digest() const { return digest_; }
 
   Extent ExtentOf(uint32_t row) const { return arranged_.ExtentOf(arranged_.row_order[row]); }

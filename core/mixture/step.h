@@ -1,4 +1,4 @@
-// One step of a mixture's run, and each worker's part of it.
+// One step of a mixture's run, and each rank's part of it.
 
 #pragma once
 
@@ -34,8 +34,8 @@ struct Leg {
   std::shared_ptr<const SourceWindow> window;
   Span rows;
 
-  // Which of the window's skipped records are reported with these rows. They are spread evenly, so
-  // that many of them keep no batch waiting.
+  // The range of the window's skipped records that are reported with these rows. They are spread
+  // evenly over the window's rows, so that no one batch is delayed by reporting them all.
   Span skipped() const;
   // Fails only as the window's store does.
   absl::StatusOr<SkippedRecord> Skipped(uint32_t number) const;
@@ -56,7 +56,8 @@ struct Step {
   std::vector<Leg> legs;
   Buffer<StepRow> rows;  // Fewer than asked for only at the run's end.
 
-  // The rows of one worker, of which the last step may have none.
+  // The rows that `rank` gets, which at the last step may be none. They are consecutive rows of the
+  // step, unless `balance` asks to even out the ranks' costs (see Balance).
   Buffer<StepRow> Deal(uint32_t rank, uint32_t batch_size, bool balance) const;
 
   Extent ExtentOf(std::span<const StepRow> hand) const;

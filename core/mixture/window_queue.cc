@@ -10,7 +10,7 @@ absl::StatusOr<std::shared_ptr<const SourceWindow>> WindowQueue::Present() {
   Slot& slot = slots_.front();
   if (!slot.is_awaited) {
     slot.Poll();
-    // What stopped a load long before it was needed may have passed.
+    // A load that was started ahead may have failed for a reason that has since gone, so try again.
     if (!slot.window.ok()) slot = {slot.id, (*start_)(source_, slot.id)};
     slot.is_awaited = true;
   }

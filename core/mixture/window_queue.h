@@ -11,11 +11,12 @@
 
 namespace tokenfeed {
 
-// Gives the window once it is loaded, and null until then. The load may stop when this is
-// destroyed. It is told whether a worker is waiting.
+// Polls a load: returns the window once it is loaded, and null until then. The argument tells
+// whether the run is waiting for the window now, rather than loading it ahead. Destroying the
+// function may stop the load.
 using PendingWindow = std::function<absl::StatusOr<std::shared_ptr<const SourceWindow>>(bool)>;
 
-// Starts to load a window, or joins whoever has.
+// Starts to load a window, or shares a load of it that another call has started.
 using StartWindow = std::function<PendingWindow(const std::shared_ptr<const Source>&, WindowId)>;
 
 // A source's present window, and those after it that are loaded ahead. Not thread-safe.
@@ -36,8 +37,9 @@ class WindowQueue {
     bool wants_more = false;
     uint64_t rows = 0;  // In the loaded windows, with those that were taken already.
   };
-  // It wants the next window while less than half a window, or than `step_rows`, follows the
-  // present.
+  // Polls the loads. `wants_more` is set if none is loading or has failed, another window may be
+  // queued, and the windows after the present one hold fewer rows than `step_rows` or than half of
+  // the present one.
   Outlook Look(uint64_t step_rows);
 
   void LoadAnother();
@@ -45,7 +47,8 @@ class WindowQueue {
  private:
   struct Slot {
     WindowId id;
-    PendingWindow pending;  // It is kept, as other calls can join it for as long as it is.
+    // Kept after the load has ended, since other calls can share the window only while it is kept.
+    PendingWindow pending;
     absl::StatusOr<std::shared_ptr<const SourceWindow>> window = nullptr;
     bool is_awaited = false;
 
@@ -60,7 +63,8 @@ class WindowQueue {
   WindowId next_;  // The first that has no slot.
   uint32_t passes_;
   std::deque<Slot> slots_;
-  // All of a source so small that a step may take many passes, which are not worth a load each.
+  // The tokens of the whole source, if it is so small that one step may take many passes over it.
+  // Later passes are then arranged from these directly, without a load for each.
   std::shared_ptr<const TokenStore> whole_;
 };
 

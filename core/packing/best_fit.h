@@ -13,7 +13,8 @@ namespace tokenfeed {
 // The lengths are as for PlanRows.
 RowPlan BestFit(std::span<const uint32_t> lengths, const RowLimits& limits);
 
-// Each of some consecutive rows gets `per_row` sequences of one length, after its first `slot`.
+// Each of the `rows` rows from `first_row` on gets `per_row` sequences of `length` tokens, after
+// the `slot` sequences that it holds already.
 struct Placement {
   uint32_t first_row;
   uint32_t rows;
@@ -27,7 +28,8 @@ struct BestFitLayout {
   std::vector<Placement> placements;  // Longest first.
 };
 
-// The two steps of BestFit. The first takes a time that depends on the distinct lengths alone.
+// The two steps of BestFit. LayOutBestFit decides which lengths go in each row, working on the
+// histogram rather than on each sequence. Deal then assigns the sequences to those places.
 BestFitLayout LayOutBestFit(std::span<const LengthCount> histogram, const RowLimits& limits);
 RowPlan Deal(const LengthOrder& order, const BestFitLayout& layout);
 

@@ -53,8 +53,8 @@ class RoomTree {
 
 RowPlan FirstFit(std::span<const uint32_t> lengths, std::span<const uint32_t> order,
                  const RowLimits& limits) {
-  // Gathered first, so that the cache misses of a shuffled order overlap. Each then gives way to
-  // its sequence's row.
+  // `entries` first holds the lengths in `order`, gathered in a loop of their own so that the cache
+  // misses of a shuffled order overlap. Each length is then overwritten with its sequence's row.
   Buffer<uint32_t> entries;
   entries.resize(order.size());
   uint32_t* next = entries.data();

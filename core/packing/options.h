@@ -25,7 +25,8 @@ struct PackingOptions {
   TokenId pad_id = 0;
   // Goes between the sequences of a row.
   std::optional<TokenId> separator_id;
-  // Goes after each input that has tokens and ends in another.
+  // If set, this id is appended to each input, unless the input is empty, is sealed, or ends in it
+  // already.
   std::optional<TokenId> appended_eos_id;
   uint32_t max_sequences_per_pack = 0;  // 0: no limit.
   uint32_t min_sequence_length = 0;

@@ -37,7 +37,8 @@ class Packer {
 
   // A batch's positions, padding included.
   uint64_t Positions(const Extent& extent) const;
-  // The size of its tensors, and at most what it takes to describe their rows and sequences.
+  // The bytes of a batch's tensors, plus an upper bound on those that describe its rows and
+  // sequences in a reply.
   uint64_t Bytes(const Extent& extent) const;
 
   // Why Plan would reject this input, or OK.

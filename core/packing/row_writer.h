@@ -27,12 +27,13 @@ struct PackedBatch {
   Rows rows;
   // For each sequence, where it lies in its row.
   std::vector<Span> boundaries;
-  // With labels only: how many each sequence has.
+  // How many tokens of each sequence have a label. Empty unless Field::kLabels was asked for.
   std::vector<uint32_t> label_counts;
   // Of shape [rows, seq_len].
   std::vector<Tensor> tensors;
   uint32_t seq_len = 0;
-  // Where positions start anew in the flattened batch, and then its end.
+  // Where each sequence, and each row's padding, starts in the flattened batch; then the batch's
+  // end.
   std::vector<uint32_t> cu_seqlens;
   // The longest step in cu_seqlens.
   uint32_t max_seqlen = 0;

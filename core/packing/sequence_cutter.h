@@ -21,7 +21,7 @@ class SequenceCutter {
  public:
   explicit SequenceCutter(const PackingOptions& options);
 
-  // Each input is counted once, whether or not it is kept, and in any order.
+  // Adds an input to stats(). Call it once for each input, kept or not, in any order.
   void Count(uint32_t length, uint32_t kept);
 
   void Begin(uint32_t kept) { rest_ = {0, kept}; }
@@ -32,7 +32,7 @@ class SequenceCutter {
   // Tells that `count` more rows are finished, so the next sequence starts a row.
   void EndRows(uint64_t count);
 
-  // They hold once every sequence is in a row.
+  // The statistics are right only once EndRows has reported the rows of all the sequences.
   PackingStats stats() const;
 
  private:
@@ -42,7 +42,7 @@ class SequenceCutter {
   Span rest_;
   PackingStats totals_;
   uint64_t sequences_ = 0;
-  uint64_t large_sequences_ = 0;  // Of which no two fit one row.
+  uint64_t large_sequences_ = 0;  // Those so long that no two of them fit in one row.
 };
 
 // The tokens in `range` of the input at `index`, as a sequence.

@@ -23,7 +23,9 @@ struct SkippedInput {
   std::string reason;
 };
 
-// For an input of `length` tokens, with any that is appended.
+// Decides for an input of `length` tokens, counting any appended end-of-sequence token. If
+// `cutting_spoils`, OverlongPolicy::kSplitUnlessSpoilt skips an overlong input rather than splits
+// it.
 Verdict WhatToKeep(uint32_t length, bool cutting_spoils, const PackingOptions& options);
 
 // For an input that has any end-of-sequence token appended already.

@@ -17,13 +17,14 @@ namespace {
 
 // Tokenizing costs about 10 units a token, and a search that may gain nothing stays below that.
 constexpr uint64_t kWorkPerToken = 5;
-// A saving of more than one row in this many earns a longer search.
+// If the quick search saves more than one row in this many, the thorough one gets a larger budget.
 constexpr uint64_t kWorthwhile = 1000;
 constexpr uint64_t kMaxEarnedFactor = 24;
-// At most this is given at the start, and at most this is earned.
+// The cap on the starting budget, and separately on the budget that is added for such a saving.
 constexpr uint64_t kMaxWork = 2'000'000'000;
 constexpr uint64_t kMaxQuickWork = kMaxWork / 8;
-// To turn a placement into patterns, copy them, and finish a round that the budget cut short.
+// The work charged for each placement of best fit: to turn it into patterns, copy those, and finish
+// a round that the budget cut short.
 constexpr uint64_t kSetupWork = 300;
 
 uint64_t BaseWork(std::span<const LengthCount> histogram) {
@@ -32,7 +33,8 @@ uint64_t BaseWork(std::span<const LengthCount> histogram) {
   return std::min(tokens, kMaxWork) * kWorkPerToken;
 }
 
-// `work` for each worthwhile saving that lies between `rows` and `least`, up to `max_factor` times.
+// A budget in proportion to the most that could be saved: `work` for each thousandth (kWorthwhile)
+// of `rows` by which they exceed the lower bound `least`, up to `max_factor` times `work`.
 uint64_t ScaleByGap(uint64_t work, uint64_t rows, uint64_t least, uint64_t max_factor) {
   constexpr uint64_t kSteps = 64;
   const uint64_t steps = (rows - least) * kWorthwhile * kSteps / rows;

@@ -8,10 +8,10 @@
 
 namespace tokenfeed {
 
-// Fills one row after another with the longest sequences that leave room for its share of the
-// sequences, were there `rows` in all. Under a limit on sequences, best fit instead leaves the
-// short ones for last, in rows that stay mostly empty. What the budget does not reach goes by best
-// fit.
+// A strategy for when max_sequences is the limit that binds. It aims at `rows` rows with equally
+// many sequences, and fills one row after another with the longest sequences that still leave room
+// for that many. Best fit would instead leave the short sequences for last, in rows that reach the
+// limit while mostly empty. If the budget runs out, the rest is packed by best fit.
 Patterns FillEvenly(std::span<const LengthCount> histogram, const RowLimits& limits, uint32_t rows,
                     WorkBudget& budget);
 

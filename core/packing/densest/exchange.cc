@@ -16,8 +16,8 @@ constexpr uint64_t kTradeWork = 80;
 
 // The search ends after this many rounds that save no row.
 constexpr int kPatience = 25;
-// Rounds take turns to empty one row in each of these. A large pool offers more trades, and a small
-// one loses less when it is packed.
+// A round empties about one row in n, where n cycles through these. A large pool offers more
+// trades, and a small one loses less when it is packed.
 constexpr std::array<uint32_t, 5> kEmptyOneIn = {4, 8, 16, 32, 64};
 // Trading splits patterns, and this bounds their memory.
 constexpr size_t kMaxPatterns = size_t{1} << 18;
@@ -30,7 +30,7 @@ using Lengths = std::array<uint32_t, 2>;
 struct Trade {
   Lengths given = {};
   Lengths taken = {};
-  uint32_t rows = 0;  // How many the pool can serve.
+  uint32_t rows = 0;  // For how many rows the pool has the `taken` lengths.
   // Twice the positions that a row gains, plus one if it gets nearer the wanted number of
   // sequences.
   int64_t merit = 0;
@@ -156,7 +156,8 @@ class ExchangeSearch {
   LengthPool pool_{budget_};
   // A second search of the same patterns has another budget left, and so takes another path.
   uint64_t random_ = budget_.left();
-  // Whether this round's rows should relieve the pool of sequences, rather than of long ones.
+  // If set, this round's trades favour taking more sequences from the pool than they give, since
+  // rows at max_sequences are wasting room. Otherwise they favour giving two sequences for one.
   bool short_of_places_ = false;
 };
 
@@ -170,7 +171,8 @@ void ImproveByExchange(Patterns& patterns, const RowLimits& limits, uint32_t lea
   int idle = 0;
   for (size_t round = 0; idle < kPatience && best_rows > least_rows; ++round) {
     if (budget.exhausted() || current.size() >= kMaxPatterns) return;
-    // Going on from a worse round finds as much as going back would.
+    // The search goes on from `current` even if that got worse: returning to the best finds no
+    // more.
     search.Round(current, kEmptyOneIn[round % kEmptyOneIn.size()]);
     ++idle;
     if (const uint32_t rows = CountRows(current); rows < best_rows) {

@@ -5,7 +5,8 @@
 namespace tokenfeed {
 namespace {
 
-// Lets each of `count` values be the one at `from` with a sequence more. The two may overlap.
+// The step of the dynamic program: raises each to[i] to the worth of from[i] plus one more sequence
+// at `price`, if that is higher. The two ranges may overlap.
 void Relax(const double* from, double price, size_t count, double* to) {
   for (size_t i = 0; i < count; ++i) to[i] = std::max(from[i] + price, to[i]);
 }

@@ -24,7 +24,7 @@ constexpr uint64_t kMaxTableSize = uint64_t{1} << 20;
 constexpr double kNoise = 1e-11;
 // Dividing by less would magnify those errors.
 constexpr double kLeastPivot = 1e-6;
-// Rounding loses more rows than this.
+// Solving stops within this many rows of the optimum, since rounding to whole rows loses more.
 constexpr double kCloseEnough = 0.25;
 
 bool IsNoise(double value) { return -kNoise < value && value < kNoise; }

@@ -1,4 +1,5 @@
-// A packing as kinds of row and how often each occurs, whose size need not grow with the sequences.
+// Describes a packing as its distinct kinds of row and how often each occurs, so that its size need
+// not grow with the number of sequences.
 
 #pragma once
 

@@ -18,11 +18,12 @@ class LengthPool {
   bool empty() const { return counts_.empty(); }
   // The pool is not empty.
   LengthCount Shortest() const { return {counts_.rbegin()->first, counts_.rbegin()->second}; }
-  // Zeros if there is none.
+  // The longest length in the pool that is at most `length`, with its count; zeros if there is
+  // none.
   LengthCount LongestUpTo(uint32_t length) const;
 
   void Add(uint32_t length, uint32_t count);
-  // They are in the pool.
+  // The pool must hold at least `count` sequences of this length.
   void Remove(uint32_t length, uint32_t count);
   // Empties the pool into new rows, by best fit.
   void PackInto(Patterns& patterns, const RowLimits& limits);
