@@ -33,7 +33,7 @@ absl::Status BearerToken::Check(std::string_view header) const {
     return absl::UnauthenticatedError(
         "this server needs the header \"authorization: Bearer TOKEN\"");
   }
-  // Digests have one length, so not even the token's length shows.
+  // Comparing digests, which all have the same length, hides even the token's length.
   const std::string digest = Sha256Of(header.substr(scheme.size()));
   if (CRYPTO_memcmp(digest.data(), digest_.data(), digest.size()) == 0) return absl::OkStatus();
   return absl::UnauthenticatedError("the bearer token is wrong");

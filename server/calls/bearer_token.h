@@ -8,8 +8,9 @@
 
 namespace tokenfeed::server {
 
-// The token in a file, less any byte-order mark and the blanks around it. INVALID_ARGUMENT if a
-// header could not carry it. No error quotes it.
+// Returns the token in a file, without any byte-order mark or surrounding whitespace.
+// INVALID_ARGUMENT if it is empty or has anything but visible ASCII characters. Errors never quote
+// the token.
 absl::StatusOr<std::string> ReadTokenFile(const std::filesystem::path& path);
 
 // The secret that calls must show. Immutable.
@@ -19,8 +20,8 @@ class BearerToken {
 
   explicit BearerToken(std::string_view token);
 
-  // UNAUTHENTICATED unless `header` is "Bearer " and the token. Its time tells nothing of the
-  // token.
+  // UNAUTHENTICATED unless `header` is "Bearer " and the token. The comparison takes constant time,
+  // so timing reveals nothing about the token.
   absl::Status Check(std::string_view header) const;
 
  private:

@@ -18,10 +18,11 @@ std::string_view RequestIdIn(std::string_view header);
 // The trace id of a W3C traceparent header, or empty if it has none.
 std::string_view TraceIdIn(std::string_view traceparent);
 
-// Thread-safe.
+// Writes one line to the log for a call, at a limited rate. Thread-safe.
 class CallLog {
  public:
-  // Further lines in one second are only counted, and the count is given with the next that is not.
+  // Lines beyond this many in one second are dropped. The next line that is written says how many,
+  // as `calls_not_logged`.
   static constexpr int kMostLinesPerSecond = 100;
 
   struct Entry {
@@ -31,7 +32,7 @@ class CallLog {
     uint64_t received_bytes = 0;
     uint64_t sent_bytes = 0;
     absl::Duration duration;
-    absl::Duration wait;  // For workers.
+    absl::Duration wait;  // The total time spent waiting for workers.
     std::string peer;
     std::string_view request_id;
     std::string_view trace_id;
@@ -48,7 +49,7 @@ class CallLog {
   const absl::Duration slow_;
   std::mutex mutex_;
   absl::Time second_;
-  int lines_ = 0;  // In that second.
+  int lines_ = 0;  // Lines asked for in the second that began at `second_`.
   uint64_t left_out_ = 0;
 };
 

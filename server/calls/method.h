@@ -20,14 +20,16 @@ using UnaryHandler = std::function<absl::StatusOr<Reply>(std::string_view reques
 using StreamHandler = StreamOf<std::string_view, Payload>;
 using NewStreamHandler = std::function<std::unique_ptr<StreamHandler>()>;
 
+// One RPC that the server offers: its name, its handler, and how its calls are treated.
 struct Method {
   std::string service;
   std::string name;
   std::variant<UnaryHandler, NewStreamHandler> handler;
-  // Its work is long however short its request.
+  // Set if the work is long however short the request is. Its calls are ranked as heavy from the
+  // start.
   bool is_long = false;
-  // Health and reflection. They need no token, take only small requests, and are served while the
-  // server is full or draining.
+  // Set for health and reflection. Their calls need no token, take only small requests, and are
+  // served while the server is full or draining.
   bool is_probe = false;
 };
 

@@ -19,8 +19,8 @@ Ledger::Ticket::Kind KindOf(const Method& method) {
 
 }  // namespace
 
-// It is about the slowest tokenizers' time, so that calls of one size seldom displace each other.
-// A request of 2 MB is heavy.
+// 64 ns a byte is about the slowest tokenizers' speed. A call thus seldom outruns its estimate, and
+// so calls of one size seldom displace each other. At this rate a request of 2 MB counts as heavy.
 Service ExpectedForRequest(uint64_t bytes) { return bytes * Service(std::chrono::nanoseconds(64)); }
 Service ExpectedForReply(uint64_t bytes) { return bytes * Service(std::chrono::nanoseconds(4)); }
 
@@ -85,7 +85,8 @@ absl::StatusOr<std::string_view> OpenCall::Open(Parcel& request, Worker& worker)
 }
 
 absl::StatusOr<Payload> OpenCall::Make(Reply reply, Worker& worker) {
-  // What the plan holds is freed on this worker's time too.
+  // `make` is destroyed within Run, so that the time to free what it captured is charged to this
+  // job.
   return worker.Run([&] { return std::exchange(reply.make, nullptr)(On(worker)); });
 }
 
@@ -106,7 +107,7 @@ void OpenCall::Close(absl::StatusCode code) {
 
   CallLog* const log = call_.backend.log;
   const absl::Duration wait = absl::Seconds(job_->waited().count());
-  // A stream lasts as long as its client likes, so only its wait can be slow.
+  // A stream lasts as long as its client likes, so it counts as slow only by its wait for workers.
   if (log == nullptr || call_.method.is_probe || !log->Wants(code, is_stream ? wait : duration))
     return;
   log->Write({.method = call_.method.name,

@@ -33,7 +33,7 @@ struct Backend {
   CallLog* log;              // Null if there is none.
 };
 
-// A call that has just arrived. All of it must last until the call is done.
+// What a transport passes to start a call. Everything that it refers to must outlive the call.
 struct NewCall {
   const Backend& backend;
   const Method& method;
@@ -41,19 +41,22 @@ struct NewCall {
   Link& link;
 };
 
-// A guess at the time that a request or a reply of this size takes, by which it is ranked.
+// Estimates the time on a worker that a request or a reply of this size takes. The scheduler ranks
+// the call by it.
 Service ExpectedForRequest(uint64_t bytes);
 Service ExpectedForReply(uint64_t bytes);
 
 uint64_t SizeOf(const Payload& payload);
 uint64_t MaxRequestBytes(const Method& method, const Limits& limits);
 
-// One call, from its arrival to its end.
+// The state that every call has from its arrival to its end: its job, its ticket, its view of the
+// catalog and its counts of bytes.
 class OpenCall {
  public:
   explicit OpenCall(const NewCall& call);
 
-  // UNAUTHENTICATED or UNAVAILABLE if the call is to be finished unread.
+  // Checks the bearer token, and enters the call in the ledger. On an error, UNAUTHENTICATED or
+  // UNAVAILABLE, the caller must finish the call without reading a request.
   absl::Status Enter();
 
   Link& link() const { return call_.link; }
@@ -62,20 +65,23 @@ class OpenCall {
   Ledger::Ticket& ticket() { return ticket_; }
   Scheduler::Job& job() const { return *job_; }
 
-  // What a handler works with, on this worker.
   const Limits& limits() const { return call_.backend.limits; }
+  // Returns the context for a handler that runs on `worker`.
   Call On(Worker& worker) { return {catalog_, call_.backend.limits, worker}; }
 
   // Counts a request that has arrived, and checks its size.
   absl::Status Admit(const Parcel& request);
   absl::Status Admit(const Reply& reply) const;
-  // The bytes of a request that was admitted, which are checked again if they were compressed.
+  // Returns the bytes of a request that passed Admit. A compressed one is inflated, and its size is
+  // checked again.
   absl::StatusOr<std::string_view> Open(Parcel& request, Worker& worker) const;
-  // Makes a reply that was admitted.
+  // Allocates and serializes a planned reply that passed Admit.
   absl::StatusOr<Payload> Make(Reply reply, Worker& worker);
   void CountSent(uint64_t bytes);
 
-  // Counts the call, which was finished with `code`, and gives up its place.
+  // Records the finished call in the metrics and the log, and removes it from the ledger. `code` is
+  // the status that it finished with; if the ledger ended the call, the ledger's code is recorded
+  // instead.
   void Close(absl::StatusCode code);
 
  private:

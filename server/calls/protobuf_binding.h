@@ -23,7 +23,7 @@ Reply Serialized(Planned<Response> planned) {
           }};
 }
 
-// `operation` takes a `Request` and a Call, and returns a StatusOr of something Planned.
+// `operation` takes a `Request` and a Call, and returns a StatusOr<Planned<Response>>.
 template <typename Request, typename Operation>
 UnaryHandler BindUnary(Operation operation) {
   return [operation](std::string_view bytes, const Call& call) -> absl::StatusOr<Reply> {
@@ -40,6 +40,8 @@ UnaryHandler Bind(Result (*operation)(const Request&, const Call&)) {
 }
 
 template <typename Request, typename Response>
+// Adapts a typed stream to serialized messages: it parses each request and serializes each
+// response.
 class BoundStream final : public StreamHandler {
  public:
   explicit BoundStream(std::unique_ptr<StreamOf<Request, Response>> typed)

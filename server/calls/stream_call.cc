@@ -15,13 +15,13 @@ namespace {
 
 using Wait = Ledger::Ticket::Wait;
 
-// A turn starts only while fewer bytes than this wait to be sent, and ends once it has added as
-// many. It also ends after a time, so that a stream seldom holds a thread while it waits for
-// others.
+// A turn is one task in which the handler runs. It starts only while fewer than kTurnBytes of
+// replies wait to be sent, and ends once it has added that many. It also ends after kTurnTime, so
+// that a stream is seldom paused in mid-turn, where it would hold a thread.
 constexpr uint64_t kTurnBytes = 1 << 20;
 constexpr absl::Duration kTurnTime = absl::Milliseconds(5);
 
-// What a reply that waits to be sent takes besides its bytes.
+// The memory that a queued reply is assumed to take besides its bytes.
 constexpr uint64_t kOverheadBytes = 512;
 
 // The link's events and the workers only change the state, and then call Advance, which starts
@@ -72,15 +72,18 @@ class StreamCall final : public Link::Events, public std::enable_shared_from_thi
  private:
   enum class Inbox { kEmpty, kReading, kFull, kEnded };
   enum class Action { kNone, kRead, kWrite, kWork, kFinish };
-  // What a turn begins by giving the handler.
+  // What the handler is given at the start of a turn: nothing, a request, or the end of the
+  // requests.
   enum class Cue { kNothing, kRequest, kEnd };
-  // Why a turn ended.
+  // Why a turn ended. kHungry: the handler has nothing to send until a request comes or it is
+  // woken. kMore: the turn used up its bytes or its time. kNoRoom: the ledger has no room for the
+  // next reply until earlier ones are sent. kDone: the handler has finished or failed.
   enum class Pause { kHungry, kMore, kNoRoom, kDone };
 
-  // The bytes that the stream answers for.
+  // The bytes that the stream holds on its ticket, by where they are.
   struct Held {
     uint64_t incoming = 0;
-    uint64_t request = 0;  // That a turn is about to give the handler.
+    uint64_t request = 0;  // The request that a turn is about to give the handler.
     uint64_t handler = 0;
     uint64_t unsent = 0;  // Replies, from when they are planned.
   };
@@ -99,8 +102,9 @@ class StreamCall final : public Link::Events, public std::enable_shared_from_thi
     Advance();
   }
 
-  // The link may react before it returns, so it is called without the lock. Only one thread does so
-  // at a time, which keeps everything else before Finish.
+  // Starts every action that the state allows. The link may deliver an event before its method
+  // returns, so it is called without the lock. Only one thread advances at a time, which ensures
+  // that no other call to the link overlaps or follows Finish.
   void Advance() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     if (std::exchange(advancing_, true)) return;
     for (Action action = NextAction(); action != Action::kNone; action = NextAction()) {
@@ -113,12 +117,13 @@ class StreamCall final : public Link::Events, public std::enable_shared_from_thi
     NoteWait();
   }
 
-  // The first error stands.
+  // Records `status` as the call's outcome if it is the first error.
   void Fail(const absl::Status& status) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     if (!status.ok() && (!outcome_ || outcome_->ok())) outcome_ = status;
   }
 
-  // Sets a part of `held_`, if the server has the room.
+  // Sets `part`, a member of `held_`, to `bytes`. Fails, changing nothing, if the ledger has no
+  // room.
   absl::Status Hold(uint64_t& part, uint64_t bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     if (part == bytes) return absl::OkStatus();
     const uint64_t rest = held_.incoming + held_.request + held_.handler + held_.unsent - part;
@@ -127,7 +132,7 @@ class StreamCall final : public Link::Events, public std::enable_shared_from_thi
     return absl::OkStatus();
   }
 
-  // Notes if the stream can do nothing until its client does.
+  // Tells the ledger if the stream can now do nothing until its client sends or reads.
   void NoteWait() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     if (wait_ != Wait::kNothing || working_ || finished_) return;
     if (!writing_ && inbox_ != Inbox::kReading) return;
@@ -212,7 +217,7 @@ class StreamCall final : public Link::Events, public std::enable_shared_from_thi
   void TakeTurn(Worker& worker) {
     const absl::StatusOr<Pause> pause = RunHandler(worker);
     if (pause.value_or(Pause::kDone) == Pause::kDone) {
-      // The last replies may be slow to leave, and the memory is of use to others meanwhile.
+      // Free the handler now, since the client may take long to read the last replies.
       reply_.reset();
       handler_.reset();
     }
@@ -255,7 +260,8 @@ class StreamCall final : public Link::Events, public std::enable_shared_from_thi
     return Hold(held_.handler, bytes);
   }
 
-  // Returns false if the stream's own replies must leave first.
+  // Reserves room in the ledger for `reply_`. If there is none, returns false when sending the
+  // stream's earlier replies may free some, and otherwise the ledger's error.
   absl::StatusOr<bool> HoldForReply() {
     const absl::MutexLock lock(&mutex_);
     absl::Status status = Hold(held_.unsent, held_.unsent + reply_->bytes);
@@ -263,7 +269,7 @@ class StreamCall final : public Link::Events, public std::enable_shared_from_thi
     return status;
   }
 
-  // Returns the reply's weight.
+  // Makes `reply_` and queues it. Returns its size plus kOverheadBytes.
   absl::StatusOr<uint64_t> WriteReply(Worker& worker) {
     const uint64_t planned = reply_->bytes;
     TF_ASSIGN_OR_RETURN(Payload reply, open_.Make(*std::exchange(reply_, std::nullopt), worker));
@@ -291,7 +297,8 @@ class StreamCall final : public Link::Events, public std::enable_shared_from_thi
     return worker.Run([&] { return handler_->Take(request, open_.On(worker)); });
   }
 
-  // An alarm that is already set rings no later, and the turn that it causes sets the next.
+  // Arranges a turn at `due`. An alarm that is already set is kept: Stream::due never moves
+  // earlier, so it rings in time, and the turn that it causes sets the next alarm.
   void SetAlarm(absl::Time due) {
     if (due == absl::InfiniteFuture() || alarm_set_.exchange(true)) return;
     alarm_ = open_.timers().Set(due, [weak = weak_from_this()] { Wake(weak, /*by_alarm=*/true); });
@@ -315,12 +322,14 @@ class StreamCall final : public Link::Events, public std::enable_shared_from_thi
   std::unique_ptr<Parcel> incoming_ ABSL_GUARDED_BY(mutex_);
   std::list<Payload> outbox_ ABSL_GUARDED_BY(mutex_);
   uint64_t outbox_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
-  std::optional<uint64_t> writing_ ABSL_GUARDED_BY(mutex_);  // The size of the reply.
+  // The size of the reply that is being written, if one is.
+  std::optional<uint64_t> writing_ ABSL_GUARDED_BY(mutex_);
   Held held_ ABSL_GUARDED_BY(mutex_);
   Wait wait_ ABSL_GUARDED_BY(mutex_) = Wait::kFirstRequest;
   std::optional<absl::Time> blocked_since_ ABSL_GUARDED_BY(mutex_);
   Pause pause_ ABSL_GUARDED_BY(mutex_) = Pause::kHungry;
-  std::optional<absl::Status> outcome_ ABSL_GUARDED_BY(mutex_);  // Once the handler is through.
+  // The call's final status. It is set at the first error, or when the handler finishes.
+  std::optional<absl::Status> outcome_ ABSL_GUARDED_BY(mutex_);
   bool advancing_ ABSL_GUARDED_BY(mutex_) = false;
   bool working_ ABSL_GUARDED_BY(mutex_) = false;
   bool woken_ ABSL_GUARDED_BY(mutex_) = false;

@@ -6,9 +6,9 @@
 
 namespace tokenfeed::server {
 
-// A call that has workers run the method's stream. It reads one request ahead and writes a few
-// megabytes ahead, and so goes only as fast as its client takes replies. Replies that came before
-// an error are sent before it.
+// Returns a call that runs the method's stream handler on workers. It reads at most one request
+// ahead and queues only a few megabytes of replies, so it goes only as fast as its client reads. If
+// the handler fails, the replies that it had already made are sent before the error.
 std::shared_ptr<Link::Events> NewStreamCall(const NewCall& call);
 
 }  // namespace tokenfeed::server

@@ -10,13 +10,15 @@ namespace {
 
 using Wait = Ledger::Ticket::Wait;
 
-// A request of up to this size is answered sooner than a thread could wake up, unless it asks for a
-// reply larger than the second.
+// A request of up to kTinyRequestBytes may run on the transport's thread, as it takes less time
+// than waking another. If its reply is planned at more than kTinyReplyBytes, making that is posted
+// as a task.
 constexpr uint64_t kTinyRequestBytes = 1024;
 constexpr uint64_t kTinyReplyBytes = 256 << 10;
 
-// Each step starts the next, so only one thread at a time is in it, apart from OnCancel. It may be
-// destroyed as soon as it is finished.
+// Each step starts the next, so only one thread at a time runs in a UnaryCall, apart from OnCancel.
+// The object may be destroyed as soon as Finish or Answer is called on its link, so no member may
+// be touched after that.
 class UnaryCall final : public Link::Events {
  public:
   explicit UnaryCall(const NewCall& call)
@@ -30,7 +32,8 @@ class UnaryCall final : public Link::Events {
     request_ = std::move(request);
     if (Fails(Receive())) return;
     const auto task = [this](Worker& worker) { Run(worker); };
-    // A few bytes of template can run for long, and the transport's thread cannot be paused.
+    // If requests may bring chat templates, even a tiny one can run for long, and the transport's
+    // thread cannot be paused.
     if (request_->size() <= kTinyRequestBytes && !request_->is_compressed() &&
         !open_.limits().allow_request_templates) {
       open_.job().RunOrPost(task);
@@ -87,7 +90,8 @@ class UnaryCall final : public Link::Events {
     TF_ASSIGN_OR_RETURN(Reply reply,
                         worker.Run([&] { return handler_(request, open_.On(worker)); }));
     TF_RETURN_IF_ERROR(open_.Admit(reply));
-    // The request is about to be freed, and its tokens stand in its place.
+    // The request is about to be freed, but its size stays on the ticket as an estimate of the
+    // tokens that the plan holds.
     TF_RETURN_IF_ERROR(open_.ticket().Hold(request.size() + reply.bytes));
     return reply;
   }

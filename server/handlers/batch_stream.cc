@@ -116,14 +116,14 @@ class BatchStreamHandler final : public BatchStream {
   absl::Duration max_delay_ = absl::InfiniteDuration();
   std::optional<Batcher> batcher_;
 
-  // From the last.
+  // From the latest request.
   std::vector<absl::StatusOr<EncodedInput>> inputs_;
   size_t next_input_ = 0;
   absl::Time arrival_;
   bool flush_ = false;
 
   uint64_t held_bytes_ = 0;
-  uint64_t dropped_ = 0;  // Tokens that the metrics have.
+  uint64_t dropped_ = 0;  // How many dropped tokens have been added to the metrics.
   bool stats_owed_ = false;
 };
 

@@ -48,8 +48,8 @@ absl::StatusOr<std::vector<Chunks>> CutEach(std::span<const Input> inputs, const
   return results;
 }
 
-// The spans are in bytes. A batch that would be past the limits is refused before its tokens are
-// made.
+// Tokenizes the chunks, and plans a row for each. Their spans must still be in bytes. A batch that
+// would exceed the limit on replies is refused before anything is tokenized.
 absl::StatusOr<WindowPlan> PlanRows(std::span<const Input> inputs,
                                     std::span<const PlacedChunk> chunks, const std::string& prefix,
                                     const EncodeOptions& options, const Collator& collator,
@@ -85,7 +85,8 @@ void ConvertSpans(std::span<const Input> inputs, OffsetUnit unit, std::span<Plac
   }
 }
 
-// Has each row name its chunk's input, and its number among that input's chunks.
+// Sets each row's `input_index` to the input that its chunk was cut from, and its `place` to the
+// chunk's number within that input.
 void NameRows(std::span<const PlacedChunk> chunks, std::span<Excerpt> rows) {
   for (size_t i = 0; i < rows.size(); ++i) {
     CheckpointAt(i);

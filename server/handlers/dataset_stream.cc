@@ -15,7 +15,8 @@ namespace {
 
 using EpochReply = Planned<DatasetEvent>;
 
-// So that a long list of them does not keep the first batch waiting.
+// The most skipped records that are reported before each batch, so that a long list of them does
+// not delay the first batch.
 constexpr uint64_t kSkippedPerBatch = 1024;
 
 class DatasetStreamHandler final : public EpochStream {
@@ -53,7 +54,8 @@ class DatasetStreamHandler final : public EpochStream {
 
  private:
   EpochReply Announce() const {
-    // What an epoch leaves out is counted once, with its first batch.
+    // Only the stream that starts at batch 0 counts the epoch's dropped tokens, so that they are
+    // not counted again for each rank.
     if (const auto stats = epoch_->stats(); stats && share_.IndexAt(0) == 0) {
       served_->metrics().truncated_tokens.Add(stats->dropped_tokens);
     }
@@ -67,7 +69,8 @@ class DatasetStreamHandler final : public EpochStream {
     return absl::OkStatus();
   }
 
-  // Gives any news of the load, or else takes the epoch if it is ready.
+  // Returns the load's progress if some is to be sent. Otherwise, if the load has finished, sets
+  // `epoch_`.
   Event Await() {
     TF_ASSIGN_OR_RETURN(std::shared_ptr<const Epoch> loaded, loading_.result());
     if (const std::optional<Progress> progress = watch_.Look(*loading_.load))
@@ -106,7 +109,8 @@ class DatasetStreamHandler final : public EpochStream {
   absl::StatusOr<DatasetEvent> Send(uint64_t index, const StoredBatch& batch, const Call& call) {
     absl::StatusOr<RecordRows> rows = epoch_->Read(batch);
     if (rows.ok()) return Send(index, *std::move(rows), call);
-    // Some message is owed, and the batch will come once the cache is whole again.
+    // A planned reply must yield a message, so send an empty Progress. The batch is sent once the
+    // damaged cache has been rebuilt.
     TF_RETURN_IF_ERROR(Repair(rows.status()));
     return Progress{};
   }
@@ -120,7 +124,8 @@ class DatasetStreamHandler final : public EpochStream {
     return DatasetEvent(std::move(numbered));
   }
 
-  // Loads the very same epoch again, if `error` is damage to the cache.
+  // If `error` is DATA_LOSS, which means a damaged cache, starts loading the same epoch again.
+  // Returns `error` for any other code, or after kMaxRepairs tries.
   absl::Status Repair(const absl::Status& error) {
     if (!absl::IsDataLoss(error) || ++repairs_ > kMaxRepairs) return error;
     spec_->expected_fingerprint = epoch_->fingerprint();
@@ -132,7 +137,7 @@ class DatasetStreamHandler final : public EpochStream {
   std::optional<EpochSpec> spec_;
   Share share_;
 
-  // Once the request is taken, one of these is set.
+  // After the request, `loading_` is set while the epoch loads, and `epoch_` once it has.
   Loading<Epoch> loading_;
   std::shared_ptr<const Epoch> epoch_;
   LoadWatch watch_;

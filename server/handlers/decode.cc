@@ -15,8 +15,9 @@
 namespace tokenfeed::server {
 namespace {
 
-// A few bytes of ids can stand for a great deal of text, which is taken to be as long as the
-// tokens' spellings.
+// Refuses ids whose text would exceed --max-reply-bytes, before they are decoded: a few bytes of
+// ids can stand for a great deal of text. The text's size is estimated as the sum of the tokens'
+// spellings.
 class TextBudget {
  public:
   TextBudget(const ServedTokenizer& served, const Limits& limits, uint64_t ids)
@@ -36,7 +37,9 @@ class TextBudget {
  private:
   const Tokenizer& tokenizer_;
   const Limits& limits_;
-  bool at_risk_;  // Otherwise even the longest tokens would fit, and none need be looked up.
+  // False if the text would fit even if every id were the longest token, so that none need be
+  // looked up.
+  bool at_risk_;
   uint64_t bytes_ = 0;
 };
 
@@ -142,7 +145,7 @@ Answer<DecodedTexts> Decode(const WithSequences& request, const Call& call) {
   const std::vector<size_t> edges =
       SliceByPositions(sequences.size(), [&](size_t i) { return sequences[i].ids.size(); });
   std::vector<std::string> texts(sequences.size());
-  std::vector<absl::Status> faults(edges.size() - 1);  // The first of each slice.
+  std::vector<absl::Status> faults(edges.size() - 1);  // Each slice's first error.
   TF_RETURN_IF_ERROR(call.executor.ForEach(faults.size(), [&](size_t slice) {
     for (size_t i = edges[slice]; i < edges[slice + 1] && faults[slice].ok(); ++i) {
       auto text = decoder.Decode(sequences[i].ids, request.message.skip_special_tokens());

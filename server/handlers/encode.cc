@@ -14,14 +14,16 @@
 namespace tokenfeed::server {
 namespace {
 
-// Has excerpts of the good inputs name their positions in the request.
+// Changes each excerpt's `input_index` from an index into `good.inputs` to a position in the
+// request.
 void Renumber(const GoodInputs& good, std::span<Excerpt> excerpts) {
   if (good.skipped.empty()) return;
   PacedForEach<4096>(excerpts,
                      [&](Excerpt& each) { each.input_index = good.PositionOf(each.input_index); });
 }
 
-// Makes a packing of the good inputs one of the whole request.
+// Updates a packing of `good.inputs` to describe the whole request: indices become positions in the
+// request, and the inputs that were skipped before packing join its list and its statistics.
 void AddSkipped(const GoodInputs& good, Packing& packing) {
   if (good.skipped.empty()) return;
   Renumber(good, packing.rows.excerpts);

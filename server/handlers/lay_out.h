@@ -11,13 +11,14 @@
 
 namespace tokenfeed::server {
 
+// What LayOut copies into a NumberedBatch besides the rows.
 struct BatchLabel {
   uint64_t index = 0;
   bool is_group = false;
   bool is_filler = false;
 };
 
-// Makes the tensors of a stream's batch, and counts it unless it is a filler.
+// Makes the tensors of a stream's batch, and adds it to the metrics unless it is a filler.
 absl::StatusOr<NumberedBatch> LayOut(const Layout& layout, RecordRows rows, BatchLabel label,
                                      const TokenizerMetrics& metrics, Executor& executor);
 

@@ -11,7 +11,8 @@ std::optional<Progress> LoadWatch::Look(const DataLoad& load) {
   constexpr absl::Duration kProgressInterval = absl::Milliseconds(250);
   const absl::Time now = absl::Now();
   if (std::exchange(watched_, &load) != &load) start_ = now;
-  // Looking again after a part of the time so far delays a short load as little as a long one.
+  // Polling at an eighth of the time waited so far keeps the added delay in proportion to the
+  // load's length.
   next_look_ = now + std::clamp((now - start_) / 8, absl::Milliseconds(1), absl::Milliseconds(50));
   const DataLoad::State state = load.state();
   if (!state.result.ok() || state.progress == sent_ || (!state.has_ended() && now < next_progress_))

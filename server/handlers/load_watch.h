@@ -9,28 +9,28 @@
 
 namespace tokenfeed::server {
 
-// How often a stream loads its tokens again for one batch. A cache that is damaged as fast as it is
-// built will not get better.
+// How many times a stream may reload a damaged cache for one batch before it fails. A cache that is
+// damaged as fast as it is built will not get better.
 inline constexpr int kMaxRepairs = 3;
 
-// A stream's wait for a load: when to look at it again, and what progress to tell the client.
+// Paces a stream's polling of a DataLoad, and its reports of progress to the client.
 class LoadWatch {
  public:
-  // Looks at the load that is awaited, and returns any progress that is to be sent now. The last of
-  // it comes as the load ends.
+  // Polls `load`, and sets the time of the next poll. Returns its progress if that has changed and
+  // is to be sent now: at most every 250 ms, and without delay once the load has succeeded.
   std::optional<Progress> Look(const DataLoad& load);
 
-  // Nothing is awaited any more.
+  // Stops polling, until the next Look.
   void Rest() {
     watched_ = nullptr;
     next_look_ = absl::InfiniteFuture();
   }
 
-  // As Stream::due.
+  // When to call Look again, or the infinite future after Rest.
   absl::Time due() const { return next_look_; }
 
  private:
-  const void* watched_ = nullptr;  // Only to tell it from the next.
+  const void* watched_ = nullptr;  // Only compared, to notice when Look is given another load.
   absl::Time start_;
   absl::Time next_look_ = absl::InfiniteFuture();
   absl::Time next_progress_;

@@ -58,7 +58,8 @@ class MixtureStreamHandler final : public MixtureStream {
  private:
   uint64_t step_rows() const { return uint64_t{spec_->plan.batch_size} * share_.world_size; }
 
-  // Sets `step_`, or else `awaited_`.
+  // Sets `step_` to the next step or, if that needs a load that has not finished, `awaited_` to the
+  // load.
   absl::Status Advance() {
     if (!sources_) {
       TF_ASSIGN_OR_RETURN(sources_, listing_.result());
@@ -95,7 +96,8 @@ class MixtureStreamHandler final : public MixtureStream {
     run_.emplace(*spec_, *sources_, before_, step_rows(), start);
   }
 
-  // The step's next message. With none left, it ends the step.
+  // Returns the step's next message: a skipped record, on rank 0 only, or else this rank's batch.
+  // If this rank gets no batch, it ends the step and returns nothing.
   Event Serve() {
     if (share_.rank == 0) {
       TF_ASSIGN_OR_RETURN(std::optional<SkippedRecord> skipped, NextSkipped());
@@ -133,7 +135,8 @@ class MixtureStreamHandler final : public MixtureStream {
                                           ? MixedRows{RecordRows::Filler(plan, spec_->has_extras())}
                                           : step_->Read(hand, plan, spec_->has_extras());
     if (!mixed.ok()) {
-      // Some message is owed, and the batch will come once the cache is whole again.
+      // A planned reply must yield a message, so send an empty Progress. The batch is sent once the
+      // damaged cache has been rebuilt.
       TF_RETURN_IF_ERROR(Repair(mixed.status()));
       return Progress{};
     }
@@ -148,7 +151,8 @@ class MixtureStreamHandler final : public MixtureStream {
     return MixtureEvent(std::move(batch));
   }
 
-  // What a window leaves out is counted once, with its first row.
+  // Rank 0 counts a window's dropped tokens in the step that takes its first row, so that they are
+  // counted once.
   void CountDropped() const {
     for (const Leg& leg : step_->legs) {
       if (share_.rank == 0 && leg.rows.start == 0)
@@ -166,7 +170,9 @@ class MixtureStreamHandler final : public MixtureStream {
     return std::nullopt;
   }
 
-  // Makes the step again from windows that are whole, if `error` is damage to the cache.
+  // If `error` is DATA_LOSS, which means a damaged cache, restarts the run from before this step,
+  // and so reloads the damaged windows. Returns `error` for any other code, or after kMaxRepairs
+  // tries.
   absl::Status Repair(const absl::Status& error) {
     if (!absl::IsDataLoss(error) || ++repairs_ > kMaxRepairs) return error;
     step_.reset();
@@ -187,7 +193,7 @@ class MixtureStreamHandler final : public MixtureStream {
   std::shared_ptr<const DataLoad> awaited_;
   LoadWatch watch_;
   std::optional<MixtureRun> run_;
-  absl::Status foreseen_;  // What the run would fail with later.
+  absl::Status foreseen_;  // An error from LoadAhead, which is reported before the next step.
   bool has_ended_ = false;
 
   // The step that is being served.
@@ -196,7 +202,8 @@ class MixtureStreamHandler final : public MixtureStream {
   int repairs_ = 0;
   size_t next_leg_ = 0;
   uint32_t next_skipped_ = 0;
-  // A step that is made again passes over the records that it has reported.
+  // How many of the step's skipped records this try has come to, and how many have been sent in all
+  // tries. After a repair, those already sent are not sent again.
   uint64_t seen_skipped_ = 0;
   uint64_t sent_skipped_ = 0;
 };

@@ -19,22 +19,25 @@
 
 namespace tokenfeed::server {
 
-// What an operation works with, for the length of one step.
+// The context that an operation runs in. It is valid only during the function that it is passed to,
+// since the next step may run on another worker.
 struct Call {
   Catalog::View& catalog;
   const Limits& limits;
   Executor& executor;
 };
 
-// A response that has not been allocated yet. It does not refer to its request.
+// A response whose size can be checked before it is allocated. It must not point into its request,
+// which may be freed before `make` is called.
 template <typename Response>
 struct Planned {
-  // Its size on the wire, as far as lengths tell. 0 where the request's size bounds it.
+  // The response's size on the wire, as estimated from lengths. It may be 0 where the request's
+  // size already bounds it.
   uint64_t bytes = 0;
   // Called at most once, and only if `bytes` is within the limits.
   absl::AnyInvocable<absl::StatusOr<Response>(const Call&)> make;
 
-  // For one that is made already.
+  // Wraps a response that already exists. Its `bytes` is 0.
   static Planned Ready(Response response) {
     return {.make = [response = std::move(response)](const Call& /*call*/) mutable {
       return absl::StatusOr<Response>(std::move(response));
@@ -42,26 +45,29 @@ struct Planned {
   }
 };
 
-// What is alike for streams of every type.
+// The part of a stream's interface that does not depend on its message types.
 class Stream {
  public:
   virtual ~Stream() = default;
 
-  // Called first. `wake` has Next called soon. It is for any thread, at any time.
+  // Called before any other method. The stream may keep `wake`, and call it from any thread at any
+  // time to have Next called soon.
   virtual void Open(const std::function<void()>& /*wake*/) {}
   // The client has sent its last request.
   virtual absl::Status End() = 0;
-  // When Next will have something to give even without a request. It never moves to an earlier time
-  // but from the infinite future. After End, the stream lasts until it is there again.
+  // When Next should be called again even if no request arrives, or the infinite future for never.
+  // Once finite, it must not move earlier. After End, the call stays open until Next has nothing to
+  // give and this is the infinite future.
   virtual absl::Time due() const { return absl::InfiniteFuture(); }
   // Whether it takes no more requests. The call then ends once Next has nothing to give.
   virtual bool is_over() const { return false; }
-  // About how much of the requests it keeps from one step to the next.
+  // About how many bytes the stream keeps from past requests. They count against
+  // --max-inflight-bytes.
   virtual uint64_t held_bytes() const { return 0; }
 };
 
-// One stream of requests and responses. Its methods are called one at a time, and none after an
-// error. Take and End come only when Next has nothing to give.
+// The operation of a streaming RPC. Its methods are called one at a time, and none after an error.
+// Take and End are called only when Next has nothing more to give.
 template <typename Request, typename Response>
 class StreamOf : public Stream {
  public:

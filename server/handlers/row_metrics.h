@@ -5,7 +5,7 @@
 
 namespace tokenfeed::server {
 
-// Counts what became of tokens as a batch was laid out.
+// Adds one batch's positions, padding, overflow windows and truncated tokens to the metrics.
 inline void Count(const RowCounts& counts, const TokenizerMetrics& metrics) {
   metrics.overflow_windows.Add(counts.overflow_windows);
   metrics.truncated_tokens.Add(counts.truncated_tokens);

@@ -10,7 +10,8 @@
 namespace tokenfeed::server {
 namespace {
 
-// Consecutive chats that are worked on together, while their text is still in the CPU's cache.
+// Groups consecutive chats into slices small enough that their rendered text is still in the CPU's
+// cache when it is tokenized.
 std::vector<std::span<const PlacedChat>> SliceChats(std::span<const PlacedChat> chats) {
   constexpr size_t kSliceBytes = 48 << 10;
   constexpr size_t kBytesPerChat = 512;  // About what a template adds.

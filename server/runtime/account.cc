@@ -10,14 +10,17 @@
 namespace tokenfeed::server {
 namespace {
 
-// It belongs to no ledger, since memory may be freed after the server is gone.
+// The total is a global rather than a member of Ledger, since memory may be freed after the server
+// is gone.
 constinit std::atomic<uint64_t> total_bytes = 0;
 
-// Two large charges must not both be granted the same room.
+// Charges of this size or more are made one at a time, so that two cannot both be approved for the
+// same free memory.
 constexpr uint64_t kLargeBytes = 1 << 20;
 constinit std::mutex large_charge;
 
-// The bytes of the whole steps that lie between `low` and `low + bytes`.
+// How much an account's part of the total changes as it grows from `low` to `low + bytes`:
+// kStepBytes for each multiple of kStepBytes that it crosses.
 uint64_t StepsBetween(uint64_t low, uint64_t bytes) {
   return ((low + bytes) / Account::kStepBytes - low / Account::kStepBytes) * Account::kStepBytes;
 }
@@ -25,7 +28,8 @@ uint64_t StepsBetween(uint64_t low, uint64_t bytes) {
 }  // namespace
 
 uint64_t Account::Total() {
-  // Another thread's refund may be counted just before the charge whose step it undoes.
+  // The total can be negative for a moment, if one thread subtracts a step just before another adds
+  // it.
   return std::max<int64_t>(0, static_cast<int64_t>(total_bytes.load(std::memory_order_relaxed)));
 }
 
@@ -42,7 +46,7 @@ void Account::Charge(size_t bytes) {
 }
 
 void Account::Ask(uint64_t bytes) {
-  // During one exception, a second would end the process.
+  // Nothing is refused while the stack unwinds, as a second exception would end the process.
   if (Overdraft::allowed() || std::uncaught_exceptions() > 0) return;
   const WorkContext::Scope uncharged(nullptr);
   absl::Status status = lender_.Approve(this->bytes() + bytes, Total() + bytes);

@@ -17,18 +17,19 @@ namespace tokenfeed::server {
 // Thread-safe.
 class Account final : public MemoryAccount {
  public:
-  // Whoever decides how much there is.
+  // Decides whether an account may grow. In the server this is the Ledger.
   class Lender {
    public:
-    // Whether an account may grow to `own` bytes, which would make those of all accounts `total`.
+    // Returns OK if an account may grow to `own` bytes, which would bring all accounts together to
+    // `total` bytes. An error makes the allocation throw std::bad_alloc.
     virtual absl::Status Approve(uint64_t own, uint64_t total) = 0;
 
    protected:
     ~Lender() = default;
   };
 
-  // While one exists, this thread's charges are entered but never refused. It is for brief calls
-  // into libraries that an exception would leave in a broken state.
+  // While an Overdraft exists, this thread's allocations are counted but never refused. Use it
+  // around brief calls into libraries that an exception would leave in a broken state.
   class Overdraft {
    public:
     explicit Overdraft(bool allowed = true) : outer_(std::exchange(allowed_, allowed)) {}
@@ -43,23 +44,25 @@ class Account final : public MemoryAccount {
     bool outer_;
   };
 
-  // An account outlives its handle for as long as any of its memory does.
+  // Releases the handle. The account deletes itself once the handle is gone and all the memory
+  // charged to it has been freed, in either order.
   struct Closer {
     void operator()(Account* account) const { account->Refund(1); }
   };
   using Handle = std::unique_ptr<Account, Closer>;
 
-  // The lender is asked, and the total is kept, in steps of this size. Most calls never take one.
+  // The lender is asked, and Total is updated, only when an account's size crosses a multiple of
+  // this. Most calls never reach the first one.
   static constexpr uint64_t kStepBytes = 16 << 10;
 
   // `lender` must last for as long as work is charged to the account.
   static Handle Open(Lender& lender) { return Handle(new Account(lender)); }
 
-  // Over all accounts of the process.
+  // The bytes of all accounts in the process, each rounded down to a multiple of kStepBytes.
   static uint64_t Total();
 
   uint64_t bytes() const { return bytes_.load(std::memory_order_relaxed) - 1; }
-  // Why the last charge that the lender refused was refused, or else OK.
+  // The error with which the lender last refused a charge, or OK if it never has.
   absl::Status refusal() const;
 
   void Charge(size_t bytes) override;
@@ -73,7 +76,8 @@ class Account final : public MemoryAccount {
   void Add(uint64_t bytes);
 
   Lender& lender_;
-  std::atomic<uint64_t> bytes_ = 1;  // The handle counts as a byte.
+  // The handle counts as one byte, so this reaches 0 only when the account can be deleted.
+  std::atomic<uint64_t> bytes_ = 1;
   mutable std::mutex mutex_;
   absl::Status refusal_;
 };

@@ -97,7 +97,8 @@ absl::StatusOr<Loading<SourceWindow>> DataLoads::Join(const std::shared_ptr<cons
   return Loading<SourceWindow>{std::move(load)};
 }
 
-// The caller has paid for `work`, which may be large. What follows must not be refused halfway.
+// `work`, which may be large, has already been charged to the caller's account. Nothing here is
+// charged, so that a refused allocation cannot leave a load half registered.
 absl::StatusOr<std::shared_ptr<const DataLoad>> DataLoads::Join(const std::string& what,
                                                                 ServedTokenizer& served, Work work,
                                                                 IsReusable is_reusable) {
@@ -105,7 +106,9 @@ absl::StatusOr<std::shared_ptr<const DataLoad>> DataLoads::Join(const std::strin
   // A result points into its tokenizer, so only calls that keep the very same one may share it.
   const std::string key =
       absl::StrFormat("%p %p %s", &served.tokenizer(), &served.chat_format(), what);
-  std::shared_ptr<DataLoad> known;  // If this is its last hold, it goes once the mutex is free.
+  // Declared before the lock, so that if this is the last owner, the load is destroyed after the
+  // mutex is released.
+  std::shared_ptr<DataLoad> known;
   const absl::MutexLock lock(&mutex_);
   if (const auto found = loads_.find(key); found != loads_.end()) known = found->second.lock();
   if (known) {

@@ -22,12 +22,12 @@
 
 namespace tokenfeed::server {
 
-// One load, which is a job of its own with an account of its own. It stops when nobody holds it.
-// Thread-safe.
+// The loading of one epoch, listing or window. It runs as a job of its own, with its own account,
+// and is cancelled when the last shared_ptr to it is released. Thread-safe.
 class DataLoad {
  public:
   struct State {
-    std::optional<Progress> progress;  // Once files are being tokenized.
+    std::optional<Progress> progress;  // Unset until the load first reports progress.
     // Null until it has ended.
     absl::StatusOr<std::shared_ptr<const void>> result = nullptr;
     absl::Time last_news;
@@ -52,7 +52,7 @@ class DataLoad {
   State state_ ABSL_GUARDED_BY(mutex_);
 };
 
-// A hold on the load of a T.
+// Keeps a load alive, and gives its result as a T.
 template <typename T>
 struct Loading {
   std::shared_ptr<const DataLoad> load;
@@ -64,18 +64,20 @@ struct Loading {
   }
 };
 
-// The loads of all calls. Thread-safe.
+// Starts loads, and lets calls that want the same data share one. Thread-safe.
 class DataLoads {
  public:
-  // Each may hold a thread while it waits for a disk or a lock.
+  // The most loads that may run at once. Each may hold a thread while it waits for a disk or a
+  // lock.
   static constexpr size_t kMaxAtOnce = 256;
 
   // The scheduler must have run its last task before this is destroyed.
   DataLoads(std::shared_ptr<const Storage> storage, std::unique_ptr<CacheFolder> cache,
             Scheduler& scheduler, Account::Lender& lender);
 
-  // Each starts a load, unless the same one is under way. `served` is the recipe's tokenizer.
-  // UNAVAILABLE if there are too many.
+  // Each Join returns at once, with the load of the same data that is already under way or else
+  // with a new one. `served` must be the tokenizer of the spec's recipe. UNAVAILABLE if a new load
+  // is needed and kMaxAtOnce are running.
   absl::StatusOr<Loading<Epoch>> Join(const EpochSpec& spec, ServedTokenizer& served);
   absl::StatusOr<Loading<Sources>> Join(const std::shared_ptr<const MixtureSpec>& spec,
                                         ServedTokenizer& served);
@@ -89,7 +91,8 @@ class DataLoads {
  private:
   class Runner;
   using Work = std::function<absl::StatusOr<std::shared_ptr<const void>>(const LoadContext&)>;
-  // Whether a later call may have the result. Otherwise it must look at the files again.
+  // Tells whether the result of a finished load may be given to a later call. If not, that call
+  // starts a new load, which looks at the files again.
   using IsReusable = bool (*)(const void*);
 
   absl::StatusOr<std::shared_ptr<const DataLoad>> Join(const std::string& what,

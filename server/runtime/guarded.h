@@ -7,7 +7,8 @@
 
 namespace tokenfeed::server {
 
-// The Status or StatusOr that `work()` returns, or an error for what it throws.
+// Returns the Status or StatusOr that `work()` returns. If it throws, std::bad_alloc becomes
+// RESOURCE_EXHAUSTED, and any other std::exception becomes INTERNAL.
 template <typename Work>
 auto Guarded(Work&& work) -> decltype(work()) {
   try {

@@ -1,4 +1,4 @@
-// Granting and refusing. What Patrol does is in ledger_patrol.cc.
+// How the ledger grants and refuses room. Patrol is in ledger_patrol.cc.
 
 #include "server/runtime/ledger.h"
 
@@ -15,7 +15,7 @@ namespace {
 constexpr absl::StatusCode kUnavailable = absl::StatusCode::kUnavailable;
 constexpr absl::StatusCode kExhausted = absl::StatusCode::kResourceExhausted;
 
-// The room of a call that was ended is promised to others at once, but not for longer than this.
+// What an ended call still holds counts as free for this long, as the call is about to release it.
 constexpr absl::Duration kLeavingTime = absl::Seconds(1);
 constexpr uint64_t kLeastProbes = 1024;
 
@@ -84,14 +84,16 @@ absl::Status Ledger::Approve(uint64_t own, uint64_t total) {
   const absl::MutexLock lock(&mutex_);
   const auto footprint = [](const Ticket& ticket) { return kCallBytes + ticket.account_.bytes(); };
   if (MakeRoom(taken - room, footprint)) return absl::OkStatus();
-  // Trying again is of no use to a call that has the server to itself. Loose memory far beyond its
-  // own request is that of calls which have just left.
+  // A call that has the server to itself gets RESOURCE_EXHAUSTED, since a retry would fail too.
+  // Loose memory far beyond the size of its own request is taken to belong to calls that have just
+  // left, so a retry may then succeed.
   const uint64_t of_others = Less(total, own) + Less(loose_, usage_.inflight_bytes / 2 * 3);
   return calls_ <= 1 && of_others < budget_ / 16 ? TooLarge(taken) : OutOfMemory();
 }
 
-// Returns whether calls that were ended, now or just before, are about to give back what is needed.
-// It ends none unless that is enough, so a newcomer is either refused or takes another's place.
+// Ends stalled calls, the largest first, to free `needed` in the units of `measure`. Calls that
+// were ended just before count towards it. If all of those together would not be enough, it ends
+// none and returns false.
 bool Ledger::MakeRoom(uint64_t needed, Measure measure) {
   const absl::Time now = absl::Now();
   std::vector<std::pair<uint64_t, Ticket*>> stalled;
@@ -159,7 +161,9 @@ absl::Status Ledger::Ticket::Enter(Abort abort) {
 absl::Status Ledger::Ticket::Admit() {
   const uint64_t max_streams = ledger_.limits_.max_streams;
   if (kind_ == Kind::kProbe) {
-    // Anyone may open them. One that is ended is opened again, whereas a refusal fails a check.
+    // Probes need no token, so their number must be bounded. The oldest is ended instead of
+    // refusing the new one: a client reopens a call that was ended, but a refusal fails a health
+    // check.
     if (ledger_.tickets_.size() - ledger_.calls_ < std::max(max_streams, kLeastProbes)) return {};
     const auto age = [](const Ticket* it) {
       return std::pair(it->kind_ != Kind::kProbe || !it->ending_.ok(), it->since_);
@@ -221,14 +225,16 @@ void Ledger::Ticket::Await(Wait wait) {
 // while its model is queued. It may be so for as long as it likes.
 bool Ledger::Ticket::IsStalled(absl::Time now) const {
   if (wait_ == Wait::kNothing || now - since_ < ledger_.limits_.stall_timeout) return false;
-  // So little that the default number of streams, all paused, leaves room for other calls.
+  // These bounds are low enough that the default number of streams, all paused, leaves room for
+  // other calls.
   const bool holds_little =
       bytes_ <= kCallBytes + kCallBytes / 4 && account_.bytes() <= 2 * kCallBytes;
   return kind_ != Kind::kStream || !AwaitsRequest() || !holds_little;
 }
 
 absl::Status Ledger::Ticket::Leave() {
-  // No other thread changes it. It is destroyed after the lock is released.
+  // No other thread changes `abort_`, so it can be read without the lock. It is moved to a local
+  // variable so that it is destroyed after the lock is released.
   if (!abort_) return absl::OkStatus();
   Abort abort;
   const absl::MutexLock lock(&ledger_.mutex_);

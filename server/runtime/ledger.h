@@ -20,23 +20,24 @@
 
 namespace tokenfeed::server {
 
-// The ledger of open calls and of the process's memory. That is in three parts:
+// Admits calls, and keeps them within two limits: --max-inflight-bytes for the messages that they
+// hold, and --max-memory for the whole process. It counts the process's memory in three parts:
 //
-// - What was resident when the ledger was made: the program, the tokenizers and the word caches.
-// - What work has allocated since. Each allocation is entered in an Account before it is made.
-// - The rest of the heap, which is called loose, as are tokenizers and caches that came later. Most
-// of it is the transport's, and holds requests
-//   as they arrive. It can only be measured, by Patrol. So can freed memory that is stranded, as
-//   malloc cannot give it back.
+// - What was resident at the last Settle: the program, the tokenizers and the word caches.
+// - What work has allocated since. Each allocation is charged to an Account before it is made.
+// - What no account covers, which Patrol has to measure. "Loose" memory is the rest of the heap:
+//   mostly the transport's buffers for requests that are still arriving, but also tokenizers and
+//   caches that were added later. "Stranded" memory has been freed, but malloc cannot return it to
+//   the system.
 //
 // Thread-safe, as are its tickets.
 class Ledger final : public Account::Lender {
  public:
   class Ticket;
 
-  // What the transport and the server keep for any call.
+  // The fixed overhead that each call is assumed to have, in the transport and the server.
   static constexpr uint64_t kCallBytes = 16 << 10;
-  // An eighth of the bytes in flight is kept for calls that hold no more than this.
+  // An eighth of --max-inflight-bytes is reserved for calls that hold no more than this.
   static constexpr uint64_t kSmallCallBytes = 128 << 10;
 
   struct Usage {
@@ -45,34 +46,40 @@ class Ledger final : public Account::Lender {
     uint64_t memory_bytes = 0;  // All three parts.
   };
 
-  // `heap_bytes` tells how much the whole process has allocated. `limits` must outlive the ledger.
+  // `heap_bytes` returns how much the whole process has allocated. `limits` must outlive the
+  // ledger.
   Ledger(const Limits& limits, uint64_t resident_bytes, std::function<uint64_t()> heap_bytes);
   ~Ledger() = default;
 
-  // Starts again from what is resident now, once the tokenizers are loaded. Only before any Patrol.
+  // Takes `resident_bytes` as the new baseline, and recomputes the budget. Call it once the
+  // tokenizers are loaded, and before the first Patrol.
   void Settle(uint64_t resident_bytes);
 
-  // What calls may take of --max-memory. A margin is left, for what malloc cannot give back and
-  // what arrives between two patrols.
+  // The bytes that calls may use: --max-memory, less the baseline and a margin. The margin is for
+  // memory that malloc cannot give back, and for requests that arrive between two patrols.
   uint64_t budget() const { return budget_; }
   // The memory that the process has when calls take all of the budget.
   uint64_t ceiling() const { return resident_ + budget_; }
   Usage usage() const;
 
-  // The more an account has, the more it must leave for others, up to an eighth of the budget.
-  // UNAVAILABLE if others have the room, and RESOURCE_EXHAUSTED if there could never be enough.
+  // Approves a charge if it fits in the budget, ending stalled calls if that makes it fit. An
+  // account must leave four times its own size free for others, up to an eighth of the budget.
+  // UNAVAILABLE if other calls have the memory, and RESOURCE_EXHAUSTED if there could never be
+  // enough.
   absl::Status Approve(uint64_t own, uint64_t total) override;
 
-  // Measures the loose memory, and ends calls: those that were chosen to make room for others, and
-  // those whose requests are filling the memory as they arrive. For one thread to call every few
-  // milliseconds. The process is known to need `least_resident_bytes`, whatever it has allocated.
+  // Measures the loose memory, and aborts calls: those that were chosen to make room for others,
+  // and those whose arriving requests are filling the memory. One thread must call it every few
+  // milliseconds. `least_resident_bytes` is the resident size after trimming the heap, or 0 if that
+  // is unknown; the part of it that the ledger cannot explain counts as stranded.
   void Patrol(absl::Time now, uint64_t least_resident_bytes = 0);
 
-  // Tells that the loose memory has grown for another cause than arriving requests. For the thread
-  // that patrols.
+  // Keeps the recent growth of loose memory from being blamed on arriving requests, as when a
+  // tokenizer was loaded. Only the thread that calls Patrol may call it.
   void ExcuseGrowth() { is_excused_ = true; }
 
-  // Lets in no more but probes, waits up to `grace` for the calls to leave, and ends the rest.
+  // Refuses all new calls except probes, waits up to `grace` for the open calls to finish, and
+  // aborts the rest with UNAVAILABLE.
   void Close(absl::Duration grace);
 
  private:
@@ -102,13 +109,15 @@ class Ledger final : public Account::Lender {
 
   // These belong to the thread that patrols.
   absl::Time measured_ = absl::InfinitePast();
-  uint64_t resting_loose_ = 0;  // The least since requests last stopped arriving.
+  // The lowest `loose_` since the last time that no call waited for its first request, or that
+  // growth was excused. Anything above it is taken to be arriving requests.
+  uint64_t resting_loose_ = 0;
   bool is_excused_ = false;
   size_t streams_to_shed_ = 1;
 
   mutable absl::Mutex mutex_;
   absl::flat_hash_set<Ticket*> tickets_ ABSL_GUARDED_BY(mutex_);
-  // Those that wait for their first request, which are few unless requests are large or late.
+  // The tickets that wait for their first request. They are few unless requests are large or late.
   absl::flat_hash_set<Ticket*> unread_ ABSL_GUARDED_BY(mutex_);
   std::vector<std::function<void()>> aborts_ ABSL_GUARDED_BY(mutex_);
   Usage usage_ ABSL_GUARDED_BY(mutex_);
@@ -116,16 +125,20 @@ class Ledger final : public Account::Lender {
   bool closed_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
-// One call's entry in the ledger. It is not for use within Worker::Run.
+// One call's entry in the ledger. Do not use it within Worker::Run, where an allocation made under
+// the ledger's lock could call Approve, which takes that lock.
 class Ledger::Ticket {
  public:
-  // Ends the call with the status. It is called with no lock held, perhaps just after Leave.
+  // Ends the call with the given status. The ledger calls it with no lock held, and may do so just
+  // after Leave.
   using Abort = std::function<void(const absl::Status&)>;
 
   enum class Kind {
     kUnary,
     kStream,
-    kProbe,  // Health and reflection, which count against no limit of calls, and are never refused.
+    // A health or reflection call. It is never refused, and takes nothing from the limits of other
+    // calls. If too many are open, the one that has been idle the longest is ended.
+    kProbe,
   };
 
   // What the call needs of its client before it can go on.
@@ -133,8 +146,9 @@ class Ledger::Ticket {
     kNothing,
     kFirstRequest,
     kNextRequest,
+    // The client must read a reply.
     kReader,
-    kReaderWhoWrites,  // As kReader, while further requests pile up in the transport.
+    kReaderWhoWrites,  // As kReader, while the client's further requests pile up in the transport.
   };
 
   // `account` is the call's, and must last until Leave.
@@ -144,17 +158,20 @@ class Ledger::Ticket {
   Ticket& operator=(const Ticket&) = delete;
   ~Ticket() { Leave().IgnoreError(); }
 
-  // UNAVAILABLE if the server is full or closed. The rest is for calls that were let in.
+  // Admits the call, or returns UNAVAILABLE if the server is full or shutting down. Hold and Await
+  // are only for calls that were admitted.
   absl::Status Enter(Abort abort);
 
-  // Makes the call hold `bytes` of messages in all. Holding less cannot fail. More is UNAVAILABLE
-  // if other calls have the room, and RESOURCE_EXHAUSTED if there could never be enough.
+  // Sets the total size of the messages that the call holds: Hold(100) and then Hold(30) leaves 30.
+  // Lowering it cannot fail. Raising it is UNAVAILABLE if other calls have the room, and
+  // RESOURCE_EXHAUSTED if there could never be enough.
   absl::Status Hold(uint64_t bytes);
 
-  // Tells what the call waits for from now on.
+  // Records what the call waits for from now on, and restarts the clock for --stall-timeout.
   void Await(Wait wait);
 
-  // Gives everything back. Returns the status that the call was ended with, if it was.
+  // Removes the call from the ledger, and releases its bytes. Returns the error with which the
+  // ledger ended the call, or OK if it did not. A second Leave does nothing.
   absl::Status Leave();
 
  private:

@@ -10,13 +10,16 @@
 namespace tokenfeed::server {
 namespace {
 
-// A request that came with its call's headers has been read by then.
+// A request that was sent together with its call's headers has been read within this time.
 constexpr absl::Duration kPromptArrival = absl::Milliseconds(10);
-// One from a busy client may take longer, and is not suspected until then while there is memory.
+// A busy client's request may take longer. Unless memory is over the budget, a call is not shed
+// before it has waited this long.
 constexpr absl::Duration kSlowArrival = absl::Milliseconds(50);
-// Measuring holds up malloc, so it is done less often while there is no cause.
+// Measuring the heap blocks malloc, so it is done only this often while memory is plentiful and no
+// request is slow to arrive.
 constexpr absl::Duration kCalmMeasures = absl::Milliseconds(50);
-// gRPC's buffers are not all full, and other memory is still being freed.
+// How much loose memory may grow without meaning a larger request: gRPC's buffers are not all full,
+// and other memory may still be waiting to be freed.
 constexpr uint64_t kSlackBytes = 16 << 20;
 
 }  // namespace
@@ -41,13 +44,15 @@ void Ledger::Patrol(absl::Time now, uint64_t least_resident_bytes) {
 void Ledger::MeasureLoose() {
   const uint64_t before = Account::Total();
   const uint64_t heap = heap_bytes_();
-  // A block that was charged or refunded meanwhile must not pass for loose.
+  // Use the larger total, so that memory charged or refunded during the measurement does not count
+  // as loose.
   const uint64_t known = first_loose_ + std::max(before, Account::Total());
   loose_ = heap - std::min(heap, known);
 }
 
-// The calls that have waited for a request for `least_time`, the first to be shed first. A unary
-// call that waits is almost surely receiving a large one, whereas a stream is more often paused.
+// Returns the calls that have waited at least `least_time` for a request, in the order in which to
+// shed them. Streams are included only if `streams` is set: a unary call that waits is almost
+// surely receiving a large request, whereas a stream is more often just paused.
 std::vector<Ledger::Ticket*> Ledger::Arriving(absl::Time now, absl::Duration least_time,
                                               bool streams) const {
   using Wait = Ticket::Wait;
@@ -59,9 +64,9 @@ std::vector<Ledger::Ticket*> Ledger::Arriving(absl::Time now, absl::Duration lea
       arriving.push_back(ticket);
     }
   }
-  // Probes, the stalled and those whose requests pile up go first. The longer a unary call has
-  // waited, the more of its request has arrived; the longer a stream has, the likelier it is to be
-  // paused.
+  // Probes, stalled calls and streams whose requests pile up are shed first. Without `streams`, the
+  // longest wait comes next, as more of its request has arrived. With `streams` the shortest does,
+  // as a stream that has waited long is probably paused.
   const auto is_suspect = [&](const Ticket* ticket) {
     return ticket->kind_ == Ticket::Kind::kProbe || ticket->IsStalled(now) ||
            ticket->wait_ == Wait::kReaderWhoWrites;
@@ -69,7 +74,8 @@ std::vector<Ledger::Ticket*> Ledger::Arriving(absl::Time now, absl::Duration lea
   std::ranges::sort(arriving, std::greater(), [&](const Ticket* ticket) {
     return std::pair(is_suspect(ticket), streams ? ticket->since_ - now : now - ticket->since_);
   });
-  // The oldest of the others goes last, so that some large request always gets through.
+  // The oldest call that is not a suspect is shed last, so that some large request always gets
+  // through.
   const auto oldest = std::ranges::find_if_not(arriving, is_suspect);
   if (!streams && oldest != arriving.end()) std::rotate(oldest, oldest + 1, arriving.end());
   return arriving;

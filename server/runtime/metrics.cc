@@ -27,7 +27,7 @@ void Timings::Add(absl::Duration duration) const {
 
 namespace {
 
-// Series that last as long as one another.
+// A set of series that are destroyed together.
 class SeriesGroup {
  public:
   Tally Counter(const char* name, const char* help, const Metrics::Labels& labels) {
@@ -129,7 +129,8 @@ MethodMetrics Metrics::ForMethod(const std::string& method) {
   const auto count_call = [calls, ok = calls(absl::StatusCode::kOk)](absl::StatusCode code) {
     (code == absl::StatusCode::kOk ? ok : calls(code)).Add(1);
   };
-  // A rate misses the first step of a new series.
+  // Create every code's series at 0, since Prometheus's rate() misses the first increment of a new
+  // series.
   for (int code = 0; code <= static_cast<int>(absl::StatusCode::kUnauthenticated); ++code) {
     calls(static_cast<absl::StatusCode>(code));
   }

@@ -20,7 +20,8 @@ class Histogram;
 
 namespace tokenfeed::server {
 
-// A counter's series, which is kept since finding one takes a lock and allocates.
+// A handle to one series of a counter. Callers keep it, since looking a series up takes a lock and
+// allocates. Durations are added in seconds.
 class Tally {
  public:
   explicit Tally(prometheus::Counter& counter) : counter_(counter) {}
@@ -32,7 +33,7 @@ class Tally {
   prometheus::Counter& counter_;
 };
 
-// A histogram's series.
+// A handle to one series of a histogram of durations.
 class Timings {
  public:
   explicit Timings(prometheus::Histogram& histogram) : histogram_(histogram) {}
@@ -74,10 +75,11 @@ struct TokenizerMetrics {
   Tally overflow_windows;
   Layout collated;
   Layout packed;
-  std::shared_ptr<void> group;  // The series leave the page once nothing holds this.
+  // Owns the series above. They disappear from /metrics when its last copy is destroyed.
+  std::shared_ptr<void> group;
 };
 
-// The registry. Series are valid as long as it is.
+// The registry of all series. It must outlive the handles that it returns.
 class Metrics {
  public:
   using Labels = std::map<std::string, std::string>;
@@ -92,13 +94,15 @@ class Metrics {
   Timings ForQueueWaits(bool heavy);
   TokenizerMetrics ForTokenizer(const std::string& tokenizer);
 
-  // Adds a series that is read at each scrape, before the first Text. It is a counter if its name
-  // ends in _total, and otherwise a gauge.
+  // Adds a series whose value `read` returns at each scrape. It is a counter if its name ends in
+  // _total, and otherwise a gauge. All calls of Watch and WatchEach must come before the first
+  // Text.
   void Watch(const std::string& name, const std::string& help, const Labels& labels, Reader read);
-  // The same for series that come and go.
+  // As Watch, but `read` returns the labels too, so the set of series may change between scrapes.
   void WatchEach(const std::string& name, const std::string& help, std::function<Samples()> read);
 
-  // All series, in Prometheus's text format. It reads all that is watched.
+  // Returns all series in Prometheus's text format. It calls every `read` given to Watch or
+  // WatchEach.
   std::string Text() const;
 
  private:

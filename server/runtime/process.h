@@ -1,4 +1,4 @@
-// What this process is using, which is asked of the system anew each time.
+// What this process is using. Each function asks the system again; nothing is cached.
 
 #pragma once
 
@@ -6,16 +6,17 @@
 
 namespace tokenfeed::server {
 
-// Allocated and not yet freed. It takes longer the more fragmented the heap is.
+// The bytes that malloc has handed out and that are not yet freed. Measuring takes longer the more
+// fragmented the heap is.
 uint64_t HeapBytes();
 uint64_t ResidentBytes();
 uint64_t OpenDescriptors();
 double CpuSeconds();
 
-// ResidentBytes, once all freed memory has been given back to the system.
+// Has malloc return what freed memory it can to the system, and then returns ResidentBytes.
 uint64_t TrimmedResidentBytes();
 
-// As many descriptors as the system lets this process have.
+// Raises the soft limit on open file descriptors to the hard limit.
 void RaiseDescriptorLimit();
 
 }  // namespace tokenfeed::server

@@ -1,4 +1,4 @@
-// Who has the workers. The threads that run the tasks are in scheduler_threads.cc.
+// How workers are assigned to tasks. The threads that run the tasks are in scheduler_threads.cc.
 
 #include "server/runtime/scheduler.h"
 
@@ -15,7 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Heavy work is not displaced by heavy work sooner than this.
+// Running work keeps its worker for at least this long before heavy work may displace it.
 constexpr auto kShortestTurn = 10ms;
 // With this many tasks paused for each worker, no further large one is begun.
 constexpr size_t kPausedPerWorker = 4;
@@ -23,7 +23,8 @@ constexpr size_t kPausedPerWorker = 4;
 constexpr auto kTiny = 66us;
 // How long work that was starving keeps its worker.
 constexpr auto kRelief = 5ms;
-// For work that is starving, or that is stopped and has only to give back what it holds.
+// The rank that precedes all others. It is given to starving work, and to stopped work, which only
+// has to release what it holds.
 constexpr Rank kFirst = {.value = -1s};
 
 }  // namespace
@@ -87,7 +88,8 @@ absl::Status Scheduler::Strand::Fail() {
         "the system has no more memory for the server: set --max-memory to what it does have"));
     job->Stop(status);
   } catch (const std::exception& error) {
-    job->Stop(absl::InternalError(error.what()));  // Unless it was stopped, and threw for that.
+    // If the exception is Interrupted, the job is already stopped and keeps its first status.
+    job->Stop(absl::InternalError(error.what()));
   }
   const Lock lock(job->scheduler_);
   return job->stop_;
@@ -110,7 +112,7 @@ Scheduler::Strand& Scheduler::Open(std::shared_ptr<Job> job, Task task, Lock& lo
   return *strand;
 }
 
-// Undoes Open, for a strand that is not ready. The caller deletes it.
+// Undoes Open. The strand must not be in `ready_`, and the caller deletes it.
 void Scheduler::Close(Strand& strand, Lock& lock) {
   Release(strand, lock);
   std::erase(strand.job->strands_, &strand);
@@ -138,7 +140,7 @@ void Scheduler::MoveToFront(Strand& strand) {
   ready_.insert(std::move(node));
 }
 
-// Takes the strand's worker, if it has one.
+// Takes the worker away from the strand, if it has one.
 void Scheduler::Release(Strand& strand, Lock& lock) {
   if (strand.state != Strand::State::kRunning) return;
   Charge(strand, lock);
@@ -150,7 +152,8 @@ void Scheduler::Charge(Strand& strand, Lock& lock) {
   strand.job->standing_.Add(lock.now() - std::exchange(strand.charged_until, lock.now()), front_);
 }
 
-// The first that waits and could run.
+// Returns the best-ranked waiting strand that could run now, or null. One that has not begun needs
+// a thread, and so may be passed over.
 Scheduler::Strand* Scheduler::Next(const Lock& lock) const {
   const bool can_start = CanStart(/*tiny=*/false, lock);
   const bool can_start_tiny = CanStart(/*tiny=*/true, lock);
@@ -163,10 +166,10 @@ Scheduler::Strand* Scheduler::Next(const Lock& lock) const {
   return next == ready_.end() ? nullptr : *next;
 }
 
-// Gives out the workers that are free, and then frees more if that is due. The caller's own thread
-// is `at_hand` if it has just become idle.
+// Gives the free workers to waiting strands, and then asks running work to yield if better-ranked
+// work still waits. `at_hand` is the caller's own thread, if that is about to sleep.
 void Scheduler::Dispatch(Lock& lock, Thread* at_hand) {
-  Thread* heir = nullptr;  // To the caller's core.
+  Thread* heir = nullptr;  // The woken thread that is offered the caller's CPU core.
   while (running_.size() < workers_) {
     Strand* const strand = Next(lock);
     if (strand == nullptr) break;
@@ -233,7 +236,8 @@ bool Scheduler::Attend(Strand& strand) {
   return AwaitWorker(strand, lock);
 }
 
-// Unlocks, and returns whether the job is still wanted.
+// Sleeps until the strand has a worker, and releases the lock. Returns false if the job was
+// stopped.
 bool Scheduler::AwaitWorker(Strand& strand, Lock& lock) {
   Dispatch(lock, strand.thread);
   const auto granted = [&] { return strand.state == Strand::State::kRunning; };

@@ -24,27 +24,28 @@
 
 namespace tokenfeed::server {
 
-// Shares a number of workers among jobs, as Standing ranks them. A worker is the right to run, and
-// not a thread: work that is displaced waits at its next checkpoint, on its own thread, while
-// another thread runs in its place. So does work that is inside a BlockingCall. Thread-safe.
+// Shares a fixed number of workers among jobs, in the order that Standing gives. A worker is the
+// right to run, not a thread: displaced work sleeps at its next checkpoint, on its own thread,
+// while another thread runs in its place. Work that stays inside a BlockingCall also loses its
+// worker to work that is waiting. Thread-safe.
 class Scheduler {
  public:
   class Job;
 
-  // It must not throw, and does its work through Worker::Run.
+  // A task must not throw, and does its work through Worker::Run.
   using Task = absl::AnyInvocable<void(Worker&)>;
-  // Hears how long work had waited, each time that it is given a worker.
+  // Called each time that work is given a worker, with how long it waited for it.
   using WaitObserver = std::function<void(bool heavy, Service waited)>;
 
-  // Of the waits that are going on now.
+  // The ages of the oldest waits now in progress: for a worker, and inside a BlockingCall.
   struct LongestWaits {
     Service for_worker{};
     Service blocked{};
   };
 
-  // There is at least one worker.
+  // `workers` must be at least 1.
   explicit Scheduler(size_t workers, WaitObserver observer = [](bool, Service) {});
-  // Runs the tasks that are left.
+  // Returns once every task that was posted has run.
   ~Scheduler();
 
   LongestWaits longest_waits() const;
@@ -59,7 +60,8 @@ class Scheduler {
   };
   using Clock = std::chrono::steady_clock;
 
-  // The watcher looks often until no work has waited for this long.
+  // The watcher thread checks at short intervals until no work has had to wait for a worker for
+  // this long.
   static constexpr Clock::duration kCalm = std::chrono::milliseconds(100);
 
   // These need the mutex held.
@@ -96,7 +98,7 @@ class Scheduler {
   std::set<Strand*, ByPlace> ready_;
   std::vector<Strand*> running_;  // One for each worker that is taken.
   size_t strands_ = 0;
-  size_t paused_ = 0;  // Those in `ready_` that have begun.
+  size_t paused_ = 0;  // How many strands in `ready_` have begun, and so hold a thread.
   uint64_t jobs_ = 0;
   Service front_{};
   Clock::time_point last_relief_;
@@ -124,19 +126,20 @@ class Scheduler::Job : public std::enable_shared_from_this<Job> {
   // How long its work has waited for workers, in all.
   Service waited() const { return Service(waited_.load(std::memory_order_relaxed)); }
 
-  // Has the job ranked as if it had had this much service, unless it has had more.
+  // Ranks the job as if it had already had `service` on workers, unless it has had more.
   void Expect(Service service);
   void ExpectLong() { Expect(2 * Standing::kHeavy); }
 
-  // `expected` is a guess at the task's time. Only a few heavy ones are begun at once, since each
-  // holds memory until it is done.
+  // Queues `task`. `expected` is an estimate of its running time. A task that is expected to be
+  // heavy does not start while many others are paused, since each holds memory until it is done.
   void Post(Task task, Service expected = {});
-  // Runs a task of microseconds on the calling thread if a worker is free, as waking a thread would
-  // take longer. Otherwise posts it.
+  // Runs `task` on the calling thread if a worker is free, and otherwise posts it. It is for tasks
+  // that take microseconds, which is less than waking a thread would.
   void RunOrPost(Task task);
 
-  // Has Worker::Run return `status`, an error, at the next checkpoint and from then on. Tasks that
-  // were posted are still called, and at once. The first status stands.
+  // Cancels the job's work: Worker::Run returns `status`, which must be an error, at the next
+  // checkpoint and on every later call. Tasks that were posted still run, ahead of other work, so
+  // that they can clean up. Only the first Stop has an effect.
   void Stop(const absl::Status& status);
 
  private:

@@ -12,14 +12,17 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// For work that is paused or blocked.
+// How many threads there may be beyond one for each worker. Paused and blocked work keeps its
+// thread.
 constexpr size_t kMaxSpareThreads = 512;
-// The last of those, which a burst of slow calls cannot take from the quick ones.
+// This many of the spare threads are reserved for tiny tasks, so that a burst of slow calls cannot
+// shut out the quick ones.
 constexpr size_t kThreadsForTinyTasks = 128;
 constexpr auto kRetirement = 10s;
 // How often the watcher looks while work waits for workers.
 constexpr auto kTick = 2ms;
-// Work that has waited this long may be given a worker out of turn, once in this time a worker.
+// Work that has waited this long may be given a worker out of turn. That happens at most `workers_`
+// times in each such period.
 constexpr auto kStarving = 100ms;
 
 }  // namespace
@@ -50,7 +53,7 @@ bool Scheduler::CanStart(bool tiny, const Lock& lock) const {
          (!idle_.empty() || lock.now() >= no_threads_until_);
 }
 
-// If the system refuses, the work waits for a thread that there is.
+// Returns false if the system refuses a new thread. Work then waits for an existing one.
 bool Scheduler::AddThread(Lock& lock) {
   if (retired_.empty()) retired_.push_back(&threads_.emplace_back());
   Thread& thread = *retired_.back();
@@ -66,7 +69,8 @@ bool Scheduler::AddThread(Lock& lock) {
 }
 
 void Scheduler::Work(Thread& self) {
-  std::unique_ptr<Strand> last;  // It is deleted without the lock, as its job may end with it.
+  // The previous strand. It is deleted without the lock held, as it may be its job's last owner.
+  std::unique_ptr<Strand> last;
   Lock lock(*this);
   while (true) {
     lock.Await(self.signal, kRetirement, [&] { return self.strand != nullptr || is_over(); });
@@ -105,7 +109,8 @@ void Scheduler::Watch() {
   }
 }
 
-// Work that has been in one blocking call since the last look loses its worker, if any other waits.
+// Takes the worker from work that has been inside the same BlockingCall since the watcher's last
+// check, if other work is waiting.
 void Scheduler::NoteBlocked(Lock& lock) {
   for (const Thread& thread : threads_) {
     Strand* const strand = thread.strand;

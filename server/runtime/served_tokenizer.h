@@ -18,12 +18,13 @@
 
 namespace tokenfeed::server {
 
+// A loaded tokenizer, with the name and the chat format under which it is to be served.
 struct NamedTokenizer {
   static absl::StatusOr<NamedTokenizer> Create(std::string name,
                                                std::shared_ptr<const Tokenizer> tokenizer,
                                                const ChatSettings& chat = {});
 
-  // The tokenizer's, and one for each chat template that does not compile.
+  // Returns the tokenizer's own warnings, and one for each chat template that does not compile.
   std::vector<std::string> Warnings() const;
 
   std::string name;
@@ -31,7 +32,8 @@ struct NamedTokenizer {
   std::shared_ptr<const ChatFormat> chat_format;
 };
 
-// What all the names of one tokenizer share. Thread-safe.
+// The encoder and word caches of one tokenizer, shared by all the names that it is served under.
+// Thread-safe.
 struct Engine {
   Engine(std::shared_ptr<const Tokenizer> tokenizer, size_t threads, size_t cache_bytes);
 
@@ -42,7 +44,7 @@ struct Engine {
 // One name of a tokenizer, with its chat format and its metrics. Thread-safe.
 class ServedTokenizer : public std::enable_shared_from_this<ServedTokenizer> {
  public:
-  // `engine` is that of the named tokenizer.
+  // `engine` must have been made for `named.tokenizer`.
   ServedTokenizer(const NamedTokenizer& named, std::shared_ptr<Engine> engine, Metrics& metrics);
 
   const std::string& name() const { return name_; }
@@ -52,12 +54,14 @@ class ServedTokenizer : public std::enable_shared_from_this<ServedTokenizer> {
   const ChatFormat& chat_format() const { return *chat_format_; }
   const TokenizerMetrics& metrics() const { return metrics_; }
 
-  // As BatchEncoder::Encode, and counts the tokens.
+  // As BatchEncoder::Encode, and also adds the tokens and cache lookups to the metrics.
   absl::StatusOr<std::vector<absl::StatusOr<EncodedInput>>> Encode(std::span<const Input> inputs,
                                                                    const EncodeOptions& options,
                                                                    Executor& executor);
 
-  // For a text that may not be the one that is used, so the metrics do not have its tokens.
+  // Returns the number of tokens in `input`, on the calling thread. It is for trial texts, such as
+  // a chat that may yet be shortened, so the metrics do not count them. Of `options`, only
+  // `split_special_tokens` is used.
   absl::StatusOr<uint32_t> Measure(const Input& input, const EncodeOptions& options);
 
  private:

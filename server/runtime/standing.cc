@@ -43,7 +43,8 @@ void Standing::Rest(Service idle, Service front) {
   const double left = std::exp(-idle / kFading);
   expected_ *= left;
   had_ *= left;
-  // A rest earns a prompt turn, but not a long one.
+  // After a rest the job may lag `front` by two turns at most, so it runs soon but cannot claim all
+  // the time that it missed.
   turn_ = std::max(turn_, front - 2 * kTurn);
 }
 

@@ -10,13 +10,15 @@ namespace tokenfeed::server {
 // Time on a worker.
 using Service = std::chrono::duration<double>;
 
-// A place in the queue, where the least comes first. Light work comes before all heavy work, and in
-// the order of its service. Heavy work takes turns, so that each job gets the same share.
+// A place in the scheduler's queue, where the lowest rank runs first. All light work comes before
+// all heavy work, and among light jobs the one that has had the least service comes first. Heavy
+// jobs take turns, so that each gets the same share.
 struct Rank {
   bool heavy = false;
   Service value{};
 
-  // For work that was paused half done. As it holds a thread and memory, it precedes its equals.
+  // Returns a slightly better rank, for work that was paused half done. Such work holds a thread
+  // and memory, so it should finish before similar work begins.
   Rank Resuming() const;
   // Whether work of this rank is so far ahead that running work should be paused for it.
   bool Displaces(Rank running) const;
@@ -24,8 +26,11 @@ struct Rank {
   friend auto operator<=>(const Rank&, const Rank&) = default;
 };
 
-// What the scheduler remembers of one job. `front` is the highest value of any heavy job's rank so
-// far, which the scheduler keeps and these functions advance.
+// The service that one job has had, from which its rank follows.
+//
+// Heavy jobs are ranked by a virtual clock: a job's clock starts at `front` when it becomes heavy,
+// and advances by the service that it gets. `front` is the furthest that any job's clock has come.
+// The scheduler stores it, and Add advances it.
 class Standing {
  public:
   // Work is heavy once it has had this much, or is expected to need it.
@@ -36,13 +41,14 @@ class Standing {
   // The job counts as having had at least `service`, so that a large request does not begin by
   // holding up the small ones.
   void Expect(Service service, Service front);
-  // A light job that has waited long is ranked by the service that it has had alone. Otherwise a
-  // run of slightly smaller requests would always come first.
+  // Undoes Expect for a light job, so that only the service it has really had counts. It is for a
+  // job that has waited long, which a run of slightly smaller requests would otherwise always
+  // precede.
   void ForgetExpected();
 
   void Add(Service had, Service& front);
-  // The job has had nothing to do for a while. Its service fades, so a stream that uses a worker
-  // less than 3% of the time stays light.
+  // Records that the job had nothing to do for `idle`. Its past service decays exponentially, so a
+  // stream that uses a worker less than 3% of the time stays light.
   void Rest(Service idle, Service front);
 
  private:
@@ -50,7 +56,7 @@ class Standing {
 
   Service expected_{};
   Service had_{};
-  Service turn_{};  // While it is heavy: `front` when it became so, and all that it has had since.
+  Service turn_{};  // The job's virtual clock, which matters only while the job is heavy.
 };
 
 }  // namespace tokenfeed::server

@@ -19,7 +19,9 @@ namespace tokenfeed::server {
 struct Scheduler::Thread {
   std::condition_variable signal;
   Strand* strand = nullptr;
-  CoreHandover handover;  // Offered only along with a worker, so the thread accepts it unlocked.
+  // Offer is called only as the thread is given a worker, so the thread can call Accept without the
+  // lock.
+  CoreHandover handover;
   std::jthread handle;
 };
 
@@ -38,7 +40,8 @@ class Scheduler::Strand final : public Worker {
   using WorkContext::Alert;
   using WorkContext::waits;
   bool is_still_blocked() const { return seen_waits % 2 == 1 && waits() == seen_waits; }
-  // Nobody waits for such a strand.
+  // Whether this is a ForEach helper that has not begun. Its wait delays nobody, since the loop's
+  // owner takes the slices itself.
   bool only_offers_help() const { return loop != nullptr && thread == nullptr; }
   bool is_borrowed() const override { return borrowed; }
 
@@ -51,18 +54,18 @@ class Scheduler::Strand final : public Worker {
   bool borrowed = false;
   bool large = false;    // It is expected to be heavy by itself.
   bool tiny = false;     // It is expected to take microseconds.
-  Loop* loop = nullptr;  // That it helps with.
+  Loop* loop = nullptr;  // The ForEach that it helps with, or null.
 
   // Guarded by the scheduler's mutex.
   State state = State::kAway;
-  Thread* thread = nullptr;  // Once it has begun.
-  Rank place;                // While it is ready.
+  Thread* thread = nullptr;  // Null until it has begun.
+  Rank place;                // Its key in `ready_`, while it is there.
   Clock::time_point since;   // When it became ready, or was given its worker.
-  Service waited{};          // For the worker that it has.
+  Service waited{};          // How long it waited for its current worker.
   Clock::time_point charged_until;
   bool relieved = false;         // It was moved to the front, as it was starving.
-  Clock::time_point safe_until;  // From being displaced.
-  uint64_t seen_waits = 0;       // What `waits` was at `seen_at`, and has been since.
+  Clock::time_point safe_until;  // It cannot be displaced before this time.
+  uint64_t seen_waits = 0;       // The value of waits() that the watcher saw at `seen_at`.
   Clock::time_point seen_at;
 
  private:
@@ -81,8 +84,8 @@ struct Scheduler::Loop {
   bool owner_waits = false;
 };
 
-// The scheduler's mutex, held, and the time at which it was taken. Nothing is charged to the
-// calling work meanwhile, so no allocation is refused halfway through a change.
+// Holds the scheduler's mutex, and remembers when it was taken. While a Lock exists, this thread's
+// allocations are charged to no account, so none is refused halfway through a change.
 class Scheduler::Lock {
  public:
   explicit Lock(const Scheduler& scheduler) : lock_(scheduler.mutex_) {}
@@ -92,7 +95,8 @@ class Scheduler::Lock {
 
   Clock::time_point now() const { return now_; }
 
-  // The thread is woken once the mutex is free, so that it does not run straight into it.
+  // Notifies `signal` once the mutex is released, so that the woken thread does not block on it at
+  // once.
   void Wake(std::condition_variable& signal) { wakes_.push_back(&signal); }
 
   void Unlock() {

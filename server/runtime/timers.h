@@ -22,7 +22,8 @@ class Timers {
   ~Timers();
 
   Id Set(absl::Time due, std::function<void()> ring);
-  // The function may be running, or about to.
+  // Cancels a timer without waiting. If it was already due, its function may still run during or
+  // after this call.
   void Cancel(Id id);
 
  private:

@@ -7,14 +7,14 @@
 
 namespace tokenfeed::server {
 
-// What a task works through. Its ForEach is for use within Run, and spreads slices over the workers
-// that have nothing more urgent to do.
+// A task's handle to the scheduler. ForEach may be called only within Run, and spreads slices over
+// the workers that have nothing more urgent to do.
 class Worker : public Executor, protected WorkContext {
  public:
-  // The Status or StatusOr that `work()` returns. The work is charged for its memory, and may be
-  // paused at its checkpoints. If it is stopped or throws, the result is an error that tells why,
-  // and the job's other work is stopped too. Code that cannot survive an exception, as gRPC's
-  // cannot, must be called outside.
+  // Calls `work()` and returns its Status or StatusOr. The work's allocations are charged to the
+  // job's account, and it may be paused at its checkpoints. If it is stopped or throws, the result
+  // is an error that tells why, and the job's other work is stopped too. Code that cannot survive
+  // an exception, such as gRPC's, must be called outside Run.
   template <typename Work>
   auto Run(Work&& work) -> decltype(work()) {
     try {

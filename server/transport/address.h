@@ -17,12 +17,13 @@ struct Address {
   std::string ToString() const;
 
   std::string host;
-  uint16_t port = 0;  // 0 leaves it to the system.
+  uint16_t port = 0;  // 0 lets the system choose a port.
   std::string path;
 };
 
-// An error if a server is listening on the Unix socket `path`, which gRPC would take from it, or if
-// no socket can be made there. A file left by a server that died is no obstacle.
+// Returns UNAVAILABLE if a server is listening on the Unix socket `path`, since gRPC would replace
+// that server's socket, or if no socket can be made there. A socket file left by a server that died
+// passes.
 absl::Status CheckSocketIsFree(const std::string& path);
 
 }  // namespace tokenfeed::server

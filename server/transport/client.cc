@@ -22,7 +22,8 @@ namespace {
 
 namespace hooks = grpc::experimental;
 
-// gRPC's own call credentials are sent only over TLS, and a Unix socket needs none.
+// Adds the bearer token to each call. gRPC's own call credentials are sent only over TLS, which a
+// Unix socket does not need.
 class TokenSender final : public hooks::Interceptor,
                           public hooks::ClientInterceptorFactoryInterface {
  public:

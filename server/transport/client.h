@@ -15,7 +15,8 @@ class Channel;
 
 namespace tokenfeed::server {
 
-// The paths may be empty. With a `tls_ca` or a `tls_cert`, the connection uses TLS.
+// A server's address, and the files needed to call it. The paths may be empty. With a `tls_ca` or a
+// `tls_cert`, the connection uses TLS.
 struct Endpoint {
   std::string address;  // HOST:PORT or unix:PATH.
   std::filesystem::path tls_ca;

@@ -55,7 +55,7 @@ class HealthService::Watch final : public StreamOf<HealthRequest, HealthResponse
     return Saying(status);
   }
 
-  // Any time would do, to keep the stream open.
+  // Any finite time keeps the stream open after the client has sent its only request.
   absl::Time due() const override { return absl::Now() + absl::Hours(24); }
 
  private:

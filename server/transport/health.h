@@ -15,10 +15,10 @@ class HealthService {
  public:
   static constexpr const char* kName = "grpc.health.v1.Health";
 
-  // They refer to this object.
+  // Returns the methods Check and Watch. This object must outlive them.
   std::vector<Method> Methods();
 
-  // It starts as NOT_SERVING. Those who watch are told of a change.
+  // Sets the status, which starts as NOT_SERVING. Open Watch calls are told if it changes.
   void SetServing(bool serving);
   bool is_serving() const;
 

@@ -9,9 +9,9 @@ namespace tokenfeed::server {
 // Thread-safe; later calls do nothing.
 void CaptureLibraryLogs();
 
-// Once gRPC gives up on accepting a connection it never listens again, and tells only its log.
-// Debian's gRPC does so when descriptors run out, while a current one retries then. After
-// CaptureLibraryLogs, `listener_lost` is called when it happens, on any thread.
+// Sets a function to be called, on any thread, if gRPC stops accepting connections. After such a
+// failure gRPC never listens again, and reports it only in its log, so this needs
+// CaptureLibraryLogs. Debian's gRPC fails so when file descriptors run out; newer versions retry.
 void OnListenerLost(void (*listener_lost)());
 
 }  // namespace tokenfeed::server

@@ -36,7 +36,7 @@ MHD_Result Respond(MHD_Connection* connection, unsigned code, std::string_view b
   return result;
 }
 
-// The addresses of a host, which the caller frees, or null. A name with both kinds means IPv4.
+// Returns the host's addresses, which the caller frees, or null. IPv4 is preferred to IPv6.
 addrinfo* Resolve(const Address& address) {
   std::string host = address.host;
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
@@ -52,7 +52,7 @@ addrinfo* Resolve(const Address& address) {
 
 }  // namespace
 
-// Once it listens, only libmicrohttpd's thread changes it.
+// The libmicrohttpd server. After Listen, only the library's thread changes this object.
 class MetricsPage::Daemon {
  public:
   explicit Daemon(std::function<std::string()> text) : text_(std::move(text)) {
@@ -65,7 +65,8 @@ class MetricsPage::Daemon {
     const absl::Cleanup release = [found] { freeaddrinfo(found); };
     unsigned flags = MHD_USE_EPOLL_INTERNAL_THREAD;
     if (found->ai_family == AF_INET6) flags |= MHD_USE_IPv6;
-    // The library stops accepting at its own limit, so that leaves room for those being closed.
+    // The library stops accepting at its own limit, so set that higher than ours, to leave room for
+    // connections that are being closed.
     constexpr unsigned kLimit = 2 * kMaxConnections;
     http_.reset(MHD_start_daemon(flags, address.port, nullptr, nullptr, Answer, this,
                                  MHD_OPTION_SOCK_ADDR, found->ai_addr,         //
@@ -136,7 +137,7 @@ class MetricsPage::Daemon {
           .Register(registry_)
           .Add({}, prometheus::Summary::Quantiles{{0.5, 0.05}, {0.9, 0.01}, {0.99, 0.001}});
   std::vector<int> sockets_;  // Of the open connections, oldest first.
-  // Its thread uses all of the above.
+  // Declared last so that it stops first: its thread uses all of the above.
   std::unique_ptr<MHD_Daemon, decltype(&MHD_stop_daemon)> http_{nullptr, MHD_stop_daemon};
 };
 

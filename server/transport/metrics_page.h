@@ -19,9 +19,9 @@ class MetricsPage {
  public:
   static constexpr size_t kMaxConnections = 64;
 
-  // `text` gives the series in Prometheus's text format. It is called at each scrape, on the page's
-  // thread, and the page adds the `exposer_*` series about itself. `address` is not a Unix socket.
-  // UNAVAILABLE, with the address, if that cannot be had.
+  // `text` returns the series in Prometheus's text format. It is called at each scrape, on the
+  // page's thread, and the page adds the `exposer_*` series about itself. `address` must not be a
+  // Unix socket. UNAVAILABLE, naming the address, if it cannot be bound.
   static absl::StatusOr<std::unique_ptr<MetricsPage>> Start(const Address& address,
                                                             std::function<std::string()> text);
   ~MetricsPage();

@@ -29,14 +29,15 @@ absl::StatusOr<std::string> ReadPem(const Path& path) {
   return path.empty() ? std::string() : ReadFile(path, kMaxBytes);
 }
 
-// OpenSSL would otherwise ask the terminal.
+// Without this callback, OpenSSL would prompt on the terminal for an encrypted file's passphrase.
 int NoPassphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/) { return 0; }
 
 std::unique_ptr<BIO, decltype(&BIO_free)> ReaderOf(const std::string& pem) {
   return {BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free};
 }
 
-// OpenSSL takes half of a BEGIN line for a comment, and gRPC reads no further than a zero byte.
+// Detects damage that parsing misses: OpenSSL ignores a partial BEGIN line as if it were a comment,
+// and gRPC reads no further than a zero byte.
 bool LooksCutOff(const std::string& pem) {
   const absl::string_view text = absl::StripTrailingAsciiWhitespace(pem);
   const absl::string_view last_line = text.substr(text.rfind('\n') + 1);
@@ -44,7 +45,8 @@ bool LooksCutOff(const std::string& pem) {
          (!last_line.empty() && absl::StartsWith("-----BEGIN", last_line));
 }
 
-// At least one. gRPC would silently use those that come before a damaged one.
+// Fails if there is no certificate, or if any is damaged. gRPC would silently use only those before
+// the damaged one.
 absl::StatusOr<std::vector<Certificate>> ParseCertificates(const std::string& pem,
                                                            const Path& path) {
   const auto reader = ReaderOf(pem);
@@ -69,7 +71,8 @@ absl::Status CheckIdentity(const Pems& pems, const TlsFiles& files) {
       EVP_PKEY_free);
   if (!key) return InvalidArgument("%s holds no unencrypted PEM private key", files.key.string());
   TF_ASSIGN_OR_RETURN(const auto chain, ParseCertificates(pems.cert, files.cert));
-  // A context refuses what the system's policy finds too weak, as gRPC's will.
+  // Loading the chain into an SSL_CTX rejects what the system's policy finds too weak, as gRPC's
+  // own context would later.
   const std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> context(SSL_CTX_new(TLS_method()),
                                                                   SSL_CTX_free);
   if (!context) return absl::InternalError("OpenSSL could not make a context");

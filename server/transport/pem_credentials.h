@@ -17,15 +17,17 @@ namespace tokenfeed::server {
 // watcher serves whatever it reads, and Debian's aborts on an empty file.
 class PemCredentials {
  public:
-  // `pems` have passed CheckPems, and have a `cert`. Clients need a certificate if there is a `ca`.
+  // `pems` must have passed CheckPems, and have a `cert`. Clients need a certificate if there is a
+  // `ca`.
   static absl::StatusOr<std::unique_ptr<PemCredentials>> Create(const Pems& pems);
   virtual ~PemCredentials() = default;
 
-  // For any number of ports. This object must outlive the gRPC servers that use them.
+  // The result may be used for any number of ports. This object must outlive the gRPC servers that
+  // use it.
   virtual std::shared_ptr<grpc::ServerCredentials> credentials() const = 0;
 
-  // Has new connections use `pems`, which are as for Create and have a `ca` if the first had one.
-  // It may be called while gRPC is serving.
+  // Makes new connections use `pems`, which must meet the conditions of Create, and have a `ca` if
+  // those given to Create had one. It may be called while gRPC is serving.
   virtual absl::Status Use(const Pems& pems) = 0;
 };
 

@@ -48,8 +48,8 @@ void Describe(const FileDescriptor* file, Response& response) {
   }
 }
 
-// The pool builds a file only when a symbol at the top of it is asked for, such as a service but
-// not its method.
+// The generated pool loads a file only when one of its top-level symbols is looked up, such as a
+// service but not a method. So the services are looked up first.
 const FileDescriptor* FileOf(const std::string& symbol, const std::vector<std::string>& services) {
   const DescriptorPool& pool = *DescriptorPool::generated_pool();
   for (const std::string& service : services) std::ignore = pool.FindServiceByName(service);

@@ -25,15 +25,16 @@ class ServerTls {
   // Fails, naming the file, unless the files are good.
   static absl::StatusOr<std::unique_ptr<ServerTls>> Open(const TlsFiles& files);
 
-  // For any number of ports. This object must outlive the gRPC servers that use them.
+  // The result may be used for any number of ports. This object must outlive the gRPC servers that
+  // use it.
   std::shared_ptr<grpc::ServerCredentials> credentials() const;
 
-  // The content in use, or null if connections are in plain text. It is another object after a
-  // change.
+  // The content in use, or null if connections are in plain text. Each change gives a new pointer,
+  // so comparing pointers detects a reload.
   std::shared_ptr<const Pems> pems() const;
 
   // Reads the files again. If they are good, new connections use them; open ones are not affected.
-  // Logs a change that it takes, and a problem unless the last call met the same one.
+  // A change is logged, and so is a problem, unless the previous Reload met the same one.
   void Reload();
 
   // Whether the last Reload found a problem, so that older content is in use.

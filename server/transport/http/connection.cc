@@ -27,17 +27,21 @@ namespace {
 namespace asio = boost::asio;
 using IoFault = boost::system::error_code;
 
-// Longer than clients keep a connection, or a request could cross its closing.
+// This is longer than clients keep an idle connection, so that the server does not close one just
+// as a request is sent on it.
 constexpr absl::Duration kIdleTime = absl::Minutes(15);
-// For a handshake or a request's head in all, and for any progress with a body.
+// The time allowed for a whole TLS handshake or request head, and for each bit of progress in
+// receiving a body or sending a response.
 constexpr absl::Duration kSlowTime = absl::Seconds(60);
-// Closing a socket that has unread bytes resets it, and the client may then never see the response.
+// How long input is read and discarded after the last response. Closing a socket that has unread
+// bytes resets it, and the client may then never see the response.
 constexpr absl::Duration kLingerTime = absl::Seconds(2);
 
 constexpr size_t kIdleReadBytes = 2 << 10;
 constexpr size_t kBodyReadBytes = 64 << 10;
 
-// Its size may be that of a body which was too large to be read.
+// A request's body. If the body was too large to be read, `size` still reports how large, so that
+// the call refuses it with the usual error.
 class HttpParcel final : public Parcel {
  public:
   HttpParcel(Buffer<char> body, uint64_t size) : body_(std::move(body)), size_(size) {}
@@ -158,7 +162,8 @@ class HttpLink final : public HttpConnection,
     }
   }
 
-  // Nothing else may touch `unread_` while this is under way, so it is empty unless more is needed.
+  // Starts a read into `unread_`, unless one is under way. Nothing may change `unread_` during the
+  // read, so this is called only when it is empty or the parser needs more bytes to go on.
   void Receive() {
     if (std::exchange(is_receiving_, true)) return;
     const size_t room =
@@ -204,7 +209,7 @@ class HttpLink final : public HttpConnection,
     }
   }
 
-  // For a request that does not become a call.
+  // Answers, counts and logs a request that is rejected before it becomes a call.
   void Refuse(HttpResponse response) {
     const auto code = response.code == 404 ? absl::StatusCode::kUnimplemented
                                            : absl::StatusCode::kInvalidArgument;
@@ -228,7 +233,7 @@ class HttpLink final : public HttpConnection,
     const uint64_t size = BodyBytes();
     Enter(Stage::kWorking, absl::InfiniteDuration());
     call_->OnRead(std::make_unique<HttpParcel>(std::move(request().body), size));
-    // Only a read shows that the client has gone.
+    // Keep reading while the call works, since only a read shows that the client has gone.
     if (stage_ == Stage::kWorking && unread_.empty()) Receive();
   }
 
@@ -324,7 +329,7 @@ class HttpLink final : public HttpConnection,
     });
   }
 
-  // These are for any thread.
+  // Unlike the rest of the class, these three may be called from any thread.
   void Write(Payload reply, bool /*more*/) override { Answer(std::move(reply)); }
   void Finish(const absl::Status& status) override { RespondSoon(HttpResponse::Failure(status)); }
   void Answer(Payload reply) override { RespondSoon({.body = std::move(reply)}); }

@@ -23,13 +23,14 @@ void EventLoop::Run() {
   while (!context_.stopped()) {
     try {
       context_.run();
-    } catch (const std::exception& error) {  // Its connection is left to expire.
+    } catch (const std::exception& error) {  // The connection that threw is closed when it expires.
       Log(Severity::kError, absl::StrFormat("an HTTP connection failed: %s", error.what()));
     }
   }
 }
 
-// The timer also keeps the loop running while its calls are all with the scheduler.
+// Closes expired connections, and schedules itself again. Its timer also keeps io_context::run from
+// returning while no I/O is pending.
 void EventLoop::Sweep() {
   CloseIf([&, now = absl::Now()](const HttpConnection& each) {
     return is_stopping_ || each.expiry() <= now;

@@ -13,16 +13,18 @@
 
 namespace tokenfeed::server {
 
-// A thread, and the HTTP connections that it watches. Its methods are for any thread.
+// A thread that does the I/O of a set of HTTP connections. Its public methods may be called from
+// any thread.
 class EventLoop {
  public:
-  // A connection past `most_connections` takes the place of the one that has been idle the longest.
+  // Once there are `most_connections`, a new connection replaces the one that has been idle the
+  // longest, or is closed if none is idle.
   EventLoop(Site& site, size_t most_connections);
   ~EventLoop() { Stop(); }
 
   boost::asio::io_context::executor_type executor() { return context_.get_executor(); }
 
-  // The socket has this loop's executor.
+  // Starts serving `socket`, which must have been made with this loop's executor.
   void Adopt(HttpConnection::Socket socket, std::shared_ptr<boost::asio::ssl::context> tls);
   void CloseIdle();
   // Closes every connection, and returns when their calls and the thread have ended.

@@ -21,7 +21,7 @@ namespace {
 namespace asio = boost::asio;
 using AnyProtocol = asio::generic::stream_protocol;
 
-// A name with both kinds of address means IPv4.
+// If the host has both IPv4 and IPv6 addresses, IPv4 is used.
 AnyProtocol::endpoint EndpointOf(const Address& address,
                                  const asio::io_context::executor_type& executor) {
   if (address.is_unix()) return asio::local::stream_protocol::endpoint(address.path);
@@ -51,7 +51,7 @@ std::shared_ptr<asio::ssl::context> NewTlsContext(const Pems& pems) {
   return tls;
 }
 
-// They may take half of the descriptors, and while idle a quarter of the memory.
+// Connections may take half of the file descriptors and, while idle, a quarter of the memory.
 size_t MostConnections(uint64_t max_memory, bool is_secure) {
   rlimit descriptors{};
   getrlimit(RLIMIT_NOFILE, &descriptors);
@@ -61,7 +61,8 @@ size_t MostConnections(uint64_t max_memory, bool is_secure) {
 
 }  // namespace
 
-// Accepts connections on the first loop, and deals them out. Its constructor throws.
+// Accepts connections on the first event loop, and gives them to the loops in turn. The constructor
+// throws if it cannot listen.
 class HttpServer::Listener {
  public:
   Listener(Site& site, const ServerTls& tls, Address& address, size_t threads)

@@ -17,22 +17,23 @@ namespace tokenfeed::server {
 // Calls over HTTP/1.1. A few threads watch all the connections, and the scheduler does the work.
 class HttpServer {
  public:
-  // What `backend` refers to and `tls` must last until Stop. It must itself outlast the scheduler's
-  // tasks.
+  // `tls`, and what `backend` refers to, must last until Stop returns. The HttpServer itself must
+  // outlive the scheduler's tasks.
   HttpServer(const Backend& backend, const ServerTls& tls, Metrics& metrics,
              absl::Duration max_connection_age);
   ~HttpServer();
 
   // Only before Listen.
   void Add(HttpRoute route, Metrics& metrics);
-  // Fills in the port that was bound. UNAVAILABLE if the address cannot be had.
+  // Starts serving on `threads` threads, and sets `address.port` to the port that was bound.
+  // UNAVAILABLE if the address cannot be bound.
   absl::Status Listen(Address& address, size_t threads);
 
   size_t connections() const { return site_.connections; }
 
   // Stops listening, and closes each connection once it has no call.
   void Drain();
-  // Closes them all, and returns when no call is left.
+  // Closes all connections, which cancels their calls, and returns when no call is left.
   void Stop();
 
  private:

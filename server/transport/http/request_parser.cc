@@ -14,7 +14,7 @@ class RequestParser::Beast final : public beast::http::basic_parser<true> {
  public:
   explicit Beast(HttpRequest& request) : request_(request) {
     header_limit(kMaxHeadBytes);
-    body_limit(UINT64_MAX);  // The call judges that.
+    body_limit(UINT64_MAX);  // The call enforces --max-request-bytes.
   }
 
  private:
@@ -42,7 +42,7 @@ class RequestParser::Beast final : public beast::http::basic_parser<true> {
   }
 
   void on_header_impl(Fault& fault) override {
-    // Its body would otherwise pass for the next request.
+    // Without chunks the body's end is unknown, so the body would be parsed as the next request.
     if (has_transfer_encoding_ && !chunked()) fault = beast::http::error::bad_transfer_encoding;
   }
 

@@ -13,14 +13,15 @@
 
 namespace tokenfeed::server {
 
-// What matters of an HTTP request.
+// The parts of an HTTP request that the server uses.
 struct HttpRequest {
   std::string verb;
   std::string path;  // Without the query.
   std::string authorization;
   std::string request_id;
   std::string trace;
-  bool is_encoded = false;  // By a Content-Encoding.
+  // Set by a Content-Encoding other than identity, or a Transfer-Encoding other than chunked.
+  bool is_encoded = false;
   bool expects_continue = false;
   bool keeps_alive = false;
   bool is_old = false;  // HTTP/1.0.
@@ -36,8 +37,9 @@ class RequestParser {
   RequestParser();
   ~RequestParser();
 
-  // Returns how many of the bytes it took, which may be none. It stops at the end of the head, and
-  // at the end of the request. INVALID_ARGUMENT if they are not HTTP/1.
+  // Parses a prefix of `bytes` and returns its length, which is 0 if more bytes are needed first.
+  // The caller must pass the rest again. It stops at the end of the head, and at the end of the
+  // request. INVALID_ARGUMENT if the bytes are not HTTP/1.
   absl::StatusOr<size_t> Take(std::string_view bytes);
 
   bool has_head() const;

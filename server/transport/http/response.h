@@ -12,7 +12,7 @@ namespace tokenfeed::server {
 
 // A response whose body is JSON.
 struct HttpResponse {
-  // With vLLM's form of an error.
+  // Returns a response whose body is an error in vLLM's JSON format.
   static HttpResponse Failure(int code, std::string_view message);
   static HttpResponse Failure(const absl::Status& status);
 
