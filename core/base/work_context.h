@@ -57,7 +57,7 @@ class WorkContext {
   // Sets the loan to hand back during pauses, or null for none. The context does not own it.
   void set_loan(Loan* loan) { loan_ = loan; }
 
-  // Alert and waits may be called from any thread.
+  // Makes the work call Attend at its next checkpoint. Any thread may call this, and waits().
   void Alert() { alerted_.store(true, std::memory_order_relaxed); }
   // A counter that rises by one as the work enters or leaves its outermost BlockingCall. Reading
   // the same odd value twice thus shows that the work has been in one wait all the while.

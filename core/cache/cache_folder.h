@@ -78,8 +78,8 @@ class CacheFolder {
   const Warn warn_;
 
   absl::Mutex room_mutex_;
-  uint64_t allowance_ ABSL_GUARDED_BY(room_mutex_) =
-      0;  // The bytes that Claim may still grant before it lists the folder again.
+  // The bytes that Claim may still grant before it lists the folder again.
+  uint64_t allowance_ ABSL_GUARDED_BY(room_mutex_) = 0;
   absl::Time next_look_ ABSL_GUARDED_BY(room_mutex_);
 
   absl::Mutex mutex_;

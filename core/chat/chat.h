@@ -17,7 +17,7 @@ struct Chat {
   std::string_view tools;      // May be empty.
   std::string_view variables;  // May be empty.
 
-  // These are for a record of a file.
+  // The rest are set only for a chat that is a record of a data file.
   std::string_view prompt;  // Messages that come first, and are excluded from loss. May be empty.
   bool may_be_sharegpt = false;
   std::string_view system;  // Text that opens a ShareGPT chat which has no system message.

@@ -14,7 +14,7 @@
 
 namespace tokenfeed {
 
-// A template, and what the messages must be adapted to.
+// A compiled chat template, with the facts about it that decide how messages are adapted for it.
 struct ChatTemplate {
   // An error names the line.
   static absl::StatusOr<ChatTemplate> Compile(std::string_view source);
@@ -43,7 +43,8 @@ class ChatFormat {
 
   // INVALID_ARGUMENT if there is none of that name, and FAILED_PRECONDITION if it does not compile.
   absl::StatusOr<const ChatTemplate*> Find(const std::string& name) const;
-  // The one for a chat that names none. Every error is FAILED_PRECONDITION.
+  // The template for a chat that names none: "tool_use" if the chat has tools and that exists, or
+  // else "default". Every error is FAILED_PRECONDITION.
   absl::StatusOr<const ChatTemplate*> Choose(bool has_tools) const;
 
  private:

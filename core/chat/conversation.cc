@@ -21,7 +21,7 @@ using jinja::Part;
 using jinja::Runtime;
 using jinja::Value;
 
-// The first that a message has counts.
+// The keys that may hold a message's reasoning. If it has several, the first in this list counts.
 constexpr std::array<std::string_view, 3> kReasoningKeys = {"reasoning_content", "thinking",
                                                             "reasoning"};
 
@@ -55,8 +55,8 @@ Part PartOf(std::string_view key) {
   return key == "tool_calls" || key == "function_call" ? Part::kToolCall : Part::kOther;
 }
 
-// Some templates spell a marker from the role, which therefore must be allowed to be a part of one.
-// That is safe only for a role that is a plain word.
+// Some templates build a marker from the role, as in "<|" + role + "|>", so added tokens must be
+// matched across the role even in an untrusted message. That is safe only if it is a plain word.
 bool IsPlainWord(std::string_view role) {
   return std::ranges::all_of(role, [](char byte) {
     return absl::ascii_isalnum(byte) || byte == '_' || byte == '-' || byte == ' ';

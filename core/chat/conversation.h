@@ -1,4 +1,4 @@
-// A chat's JSON as values for a template, each of which knows its message.
+// Reads a chat's JSON into template values. Each value's Origin tells which message it came from.
 
 #pragma once
 
@@ -21,7 +21,7 @@ struct Message {
   jinja::Value given;     // A dict.
   std::string_view role;  // Empty if it has none.
   bool untrusted = false;
-  bool excluded = false;  // From loss, by its weight.
+  bool excluded = false;  // Excluded from loss: its weight is 0, or it is in Chat::prompt.
 
   bool is_user() const;
   bool is_assistant() const;
@@ -36,9 +36,9 @@ struct Conversation {
   const jinja::Dict* variables = nullptr;
   std::vector<std::string> warnings;
 
-  // `owner` is an Origin's, and not 0.
+  // The message for an Origin::owner, which counts from 1 and must not be 0.
   const Message& Of(uint32_t owner) const { return messages[owner - 1]; }
-  // The owner of the message that opens the last exchange, or 0.
+  // The position of the last user message, counted from 1 as owners are, or 0 if there is none.
   uint32_t LastUser() const;
 };
 

@@ -7,8 +7,9 @@
 namespace tokenfeed::chat {
 namespace {
 
-// A marked stop token may be written for the next message, or after the last, and yet it goes with
-// the assistant's turn that it stops.
+// The spans inside {% generation %} blocks. A template may write a turn's stop token while it
+// handles the next message, or after the last one. So its own marked text is given to the latest
+// assistant message.
 std::vector<Turn> MarkedTurns(const jinja::Rendering& rendering, const Conversation& conversation) {
   std::vector<Turn> turns;
   uint32_t start = 0;

@@ -7,8 +7,8 @@
 
 namespace tokenfeed::chat {
 
-// What is trained on, in order, each part with the message that it is trained for. With
-// `by_marks`, the template's {% generation %} marks tell what the assistant wrote.
+// The spans of the rendered text that get labels, in order, each with the message that it belongs
+// to. With `by_marks`, the template's {% generation %} blocks tell what the assistant wrote.
 std::vector<Turn> FindTrained(const Transcript& transcript, const Prompter& prompter,
                               const MarkerFinder& finder, ChatLoss loss, bool by_marks);
 

@@ -33,7 +33,7 @@ class Markers {
   std::optional<TokenId> eos_id_;
 };
 
-// Immutable and thread-safe.
+// Finds a tokenizer's markers in rendered text. Immutable and thread-safe.
 class MarkerFinder {
  public:
   static absl::StatusOr<MarkerFinder> Create(const Tokenizer& tokenizer);

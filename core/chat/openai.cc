@@ -198,7 +198,8 @@ class Adapter {
     return adapted.Finish().With(calls.origin);
   }
 
-  // Bad arguments stay in a conversation's history, where an error would fail every later turn.
+  // Arguments that are not a JSON object become {} rather than an error. They stay in a
+  // conversation's history, so an error would fail every later turn too.
   Value ParseArguments(const Value& given, Origin origin) {
     Value parsed = given;
     if (given.is(Kind::kText) && given.size > 0) {

@@ -39,8 +39,9 @@ Rendering Prompter::Render(std::span<const Value> messages, ChatEnding ending) c
   }
 }
 
-// The text is cut where a tag shows up that was put at the end of the last message. It is the tag
-// of transformers, as a template may respond to its length or its final space.
+// Renders a chat that is to end inside its last message: appends a tag to that message, renders,
+// and cuts the text where the tag appears. The tag is the one that transformers uses, as a
+// template's output may depend on its length or its final space.
 Rendering Prompter::Continue(std::span<const Value> messages) const {
   constexpr std::string_view kTag = "CONTINUE_FINAL_MESSAGE_TAG ";
   constexpr std::string_view kBareTag = kTag.substr(0, kTag.size() - 1);

@@ -25,11 +25,11 @@ class Prompter {
   // As transformers' apply_chat_template. Throws jinja::Failure.
   jinja::Rendering Render(std::span<const jinja::Value> messages, ChatEnding ending) const;
 
-  // To learn what the template writes around messages. These show it one tool at most, and return
-  // nothing if it refuses.
+  // Renders messages only to learn what the template writes around them. The template is shown at
+  // most one tool. Returns nothing if it fails, but throws jinja::Failure if it exceeds a limit.
   std::optional<jinja::Rendering> Probe(std::span<const jinja::Value> messages,
                                         ChatEnding ending) const;
-  // With a message of one letter for each role. Their owners count from 1.
+  // The same, with a made-up message "x" for each of `roles`. Their owners count from 1.
   std::optional<jinja::Rendering> Probe(std::initializer_list<std::string_view> roles,
                                         ChatEnding ending) const;
 

@@ -36,7 +36,7 @@ struct RenderedChat {
   std::vector<jinja::Run> owners;
   std::vector<std::string> warnings;
 
-  // They view `text`.
+  // The segments view `text`, and so must not outlive it.
   Segments ToSegments() const;
 
   // How many of the tokens with these offsets belong to each message.
@@ -70,8 +70,8 @@ class ChatRenderer {
   const ChatFormat& format() const { return *format_; }
   const ChatOptions& options() const { return options_; }
 
-  // INVALID_ARGUMENT is the chat's fault. FAILED_PRECONDITION means that there is no template for
-  // it that compiles. `count` is used only for ChatOptions::max_tokens.
+  // INVALID_ARGUMENT means that the chat is bad, and FAILED_PRECONDITION that there is no template
+  // for it that compiles. `count` is called only to fit the chat to ChatOptions::max_tokens.
   absl::StatusOr<RenderedChat> Render(const Chat& chat, ChatDetail detail, CountTokens count,
                                       Workspace& workspace) const;
 

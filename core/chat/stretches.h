@@ -24,8 +24,9 @@ struct Stretch {
   bool has_own_text = false;  // Whether the template wrote any of it.
 };
 
-// Cuts a rendering into stretches, which cover it. A message that the template handles outside its
-// loop, as many do the system message, is given the text before it and the marker after it.
+// Cuts a rendering into stretches, which cover it. Many templates write the system message outside
+// their loop over the messages, so the text around it has no owner. Such a message's stretch is
+// extended over the template's unowned text before it, and over the marker after it.
 std::vector<Stretch> FindStretches(const jinja::Rendering& rendering, const Markers& markers);
 
 }  // namespace tokenfeed::chat

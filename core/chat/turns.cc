@@ -33,7 +33,8 @@ bool IsInTag(std::string_view text, size_t at) {
 
 // The generation prompt after some message, less what belongs to that message.
 struct Prompt {
-  // What tells apart the places where a prompt may differ.
+  // The generation prompt can vary within a chat. These two fields are the key under which one is
+  // reused.
   std::string_view previous_role;
   std::string_view gap;  // The text from the last data to the turn's first byte.
 
@@ -87,7 +88,8 @@ class TurnFinder {
       return false;
     const Facts& facts = facts_[stretch.owner];
     if (!facts.opened) return !stretch.data.empty() || !facts.has_data;
-    // A tool's result may quote the name of the call that it answers.
+    // This is a later stretch of a turn that has begun. It may be only the name of a call, quoted
+    // in the middle of a tool's result, and is then not part of the turn.
     const uint32_t before = stretches[index - 1].owner;
     if (before == 0) return true;
     return IsHostedBy(before, stretch.owner) &&
@@ -99,7 +101,8 @@ class TurnFinder {
   }
 
   const Prompt& PromptFor(const Stretch& stretch, uint32_t data_end) {
-    // A template that numbers its turns has another gap before each.
+    // A template that numbers its turns has a different gap before each. This limit keeps it from
+    // being probed once for every turn.
     constexpr int kMostProbesForRole = 4;
     const std::span<const jinja::Value> before =
         transcript_.shown.first(facts_[stretch.owner].place);
@@ -121,7 +124,8 @@ class TurnFinder {
         tail.starts_with(gap)) {
       text = tail.substr(gap.size());
     } else if (probe) {
-      // The message before is closed in another way when it is the last.
+      // The template closes the previous message differently when it is the last, so the gap does
+      // not match. Take the text after that message instead.
       text = TextAfterLast(*probe, [](jinja::Origin origin) { return origin.owner != 0; });
       if (text.empty() && follows_before) text = AddedByPrompt(before, probe->text);
     }
@@ -193,7 +197,8 @@ class TurnFinder {
     return is_open && !is_stopped ? stop->span.end : end;
   }
 
-  // A turn that ends in a marker may still be open, if that only closes a tool call.
+  // Whether the template writes nothing after the content of a final assistant message. If so, a
+  // marker at the end of a turn only closes something like a tool call, and the turn is still open.
   bool TurnsHaveNoCloser() {
     if (!no_closer_) {
       const auto probe = prompter_.Probe({"user", "assistant"}, ChatEnding::kAsLastMessage);

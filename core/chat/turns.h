@@ -31,8 +31,10 @@ struct Turn {
 
 // The turns of the assistant's messages, in order. Tools' results may cut one into several.
 //
-// A turn starts after as much of the generation prompt as its text starts with. It ends with its
-// message's bytes, less white space. If those do not stop it, the next marker does.
+// A turn starts after the part of its text that matches the generation prompt, such as
+// "<|im_start|>assistant\n". It ends at an end-of-sequence token after the message's data, or else
+// where the message's stretch does, less trailing white space. If the template has not closed the
+// turn by then, the marker that follows is included as its stop token.
 std::vector<Turn> FindTurns(const Transcript& transcript, const Prompter& prompter,
                             const MarkerFinder& finder);
 

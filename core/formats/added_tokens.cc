@@ -40,7 +40,7 @@ class TokenList {
     const auto [index, is_new] = index_of_.emplace(token.content, spec_.added_tokens.size());
     if (is_new) {
       const std::optional<TokenId> known = spec_.vocabulary.Find(token.content);
-      // One that was numbered before has taken up an id, wherever that lies.
+      // A token that already has an id outside the vocabulary still advances the count.
       if (token.id && !known) ++next_id_;
       if (!token.id) token.id = known;
       if (!token.id) token.id = next_id_++;

@@ -1,4 +1,4 @@
-// Adding the tokens that settings list and name to a description that has its vocabulary and model.
+// Adds the tokens that Settings list or name to a TokenizerSpec that has its vocabulary and model.
 
 #pragma once
 

@@ -15,7 +15,8 @@
 namespace tokenfeed {
 namespace {
 
-// Lines that are the same for two descriptions if a correction leaves their tokens the same.
+// A summary of a TokenizerSpec, as lines of text. A correction that leaves the summary unchanged is
+// taken to leave the tokens unchanged.
 using Outline = std::vector<std::string>;
 
 void OutlineAddedTokens(const TokenizerSpec& spec, Outline& outline) {
@@ -92,7 +93,7 @@ absl::Status AddPipeline(TokenizerFiles& files, const Settings& settings,
                          absl::Status (&add_family)(const Settings&, const Family&, TokenizerSpec&),
                          TokenizerSpec& spec) {
   const size_t warnings = spec.warnings.size();
-  // A family may well do without what the plain pipeline lacks.
+  // The plain pipeline's error counts only without a family, which may not need what is missing.
   const absl::Status plain = add_plain(settings, spec);
   if (settings.family == nullptr) return files.Blame(plain);
   return files.Blame(Correct(files, spec, [&] {

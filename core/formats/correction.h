@@ -1,8 +1,9 @@
-// Keeping fingerprints true to the tokens.
+// Makes a tokenizer's fingerprint change exactly when applying its settings changes its tokens.
 //
-// Checkpoints hold fingerprints from releases that knew no classes and took no settings beside a
-// tokenizer.json. So a reader first builds the plain description that those releases built, and
-// then corrects it. Only if that changes the tokens does the fingerprint change too.
+// Users' saved checkpoints hold fingerprints of the plain reading of the files, which ignores the
+// tokenizer class of transformers and any settings beside a tokenizer.json. So a reader first
+// builds the plain TokenizerSpec, and then applies the class and the settings, which is called
+// correcting it. The fingerprint differs from the plain one only if that changes the tokens.
 
 #pragma once
 
@@ -29,8 +30,8 @@ absl::Status AddPipeline(TokenizerFiles& files, const Settings& settings,
                          absl::Status (&add_family)(const Settings&, const Family&, TokenizerSpec&),
                          TokenizerSpec& spec);
 
-// Gives the roles to the tokens that transformers has for them, where it has any. Marks `files` as
-// corrected if rows are then padded or ended with another token.
+// Sets each role (pad, bos, eos, unk, mask) to the token that transformers would use, if `spec` has
+// that token. Marks `files` as corrected if rows are then padded or ended with another token.
 void CorrectRoles(TokenizerFiles& files, const Settings& settings, TokenizerSpec& spec);
 
 }  // namespace tokenfeed

@@ -1,4 +1,5 @@
-// What the tokenizer classes of transformers know and a model's files do not say.
+// The rules that the tokenizer classes of the transformers library have in their code, and that a
+// model's files therefore do not state.
 
 #pragma once
 
@@ -63,8 +64,9 @@ struct Family {
   std::string_view src_lang;
   size_t extra_ids = 0;  // Of T5's sentinels. A family with none ignores the setting.
 
-  // A SentencePiece model's first `dropped_pieces` give way to `first_pieces` and to fillers from
-  // <unk_2> on. `languages` and `last_pieces` follow the model's own, and are special.
+  // How a SentencePiece vocabulary is renumbered. Its first `dropped_pieces` are replaced by
+  // `first_pieces`, and then by `fillers` tokens named <unk_2>, <unk_3> and so on. `languages` and
+  // `last_pieces` come after the model's own pieces, and are special tokens.
   size_t dropped_pieces = 0;
   std::string_view first_pieces;
   size_t fillers = 0;

@@ -24,8 +24,9 @@ std::string HeadOf(const fs::path& file) {
   return head.starts_with(kByteOrderMark) ? head.substr(kByteOrderMark.size()) : head;
 }
 
-// A model opens with its first piece, which opens with its text, which a score or a type follows.
-// The first two are field 1 of their message, whose tag is the byte of a line feed.
+// A serialized model starts with its first piece, and that piece with its text. Both are field 1 of
+// their messages, whose tag byte is '\n'. The tag of a score (0x15) or a type (0x18) follows the
+// text.
 bool IsSentencePiece(std::string_view head) {
   if (head.size() < 4 || head[0] != '\n' || head[2] != '\n') return false;
   const size_t end = 4 + static_cast<unsigned char>(head[3]);

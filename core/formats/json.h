@@ -3,8 +3,8 @@
 // An accessor that meets something unexpected records an error and returns an empty value. Only a
 // document's first error is kept, and it ends every loop, so readers need not check each step:
 //
-//   return ParseJson(text, [&](const JsonObject& root) { size =
-//   root["box"].Object()["size"].Uint();
+//   return ParseJson(text, [&](const JsonObject& root) {
+//     size = root["box"].Object()["size"].Uint();
 //   });
 //
 // fails with `box.size: expected a whole number, found "ten"`. No tree is built: an object or array

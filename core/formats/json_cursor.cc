@@ -33,7 +33,7 @@ bool VisitPair(ondemand::value& pair, Visitor visit) {
   return count == 2;
 }
 
-// Tells a cut from other damage, which simdjson's errors do not.
+// Whether the text ends inside a bracket, as a truncated file does. simdjson's errors do not tell.
 bool EndsUnclosed(std::string_view json) {
   ptrdiff_t depth = 0;
   bool in_string = false;

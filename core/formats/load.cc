@@ -23,7 +23,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Reading the file names what often lies in a tokenizer's place, such as a Git LFS pointer.
+// The file is read first, as TokenizerFiles::Read has better errors for common mistakes, such as a
+// Git LFS pointer.
 absl::Status RefuseUnknownFormat(TokenizerFiles& files) {
   return files.Read(files.main(), file_name::kTokenizerJson, [](const std::string&) {
     return InvalidArgument(
@@ -48,7 +49,8 @@ absl::Status ReadFormat(Format format, TokenizerFiles& files, Settings& settings
   if (format == Format::kJson) return ReadTokenizerJson(files, settings, spec);
   ForgetClassOfAnotherFormat(format, settings, spec);
   if (format == Format::kTiktoken) return ReadTiktoken(files, spec);
-  // The plain pipelines of the other formats once took the token that lost.
+  // The plain fingerprint of the remaining formats stands for the token that was overridden, so an
+  // override counts as a correction. See correction.h.
   if (settings.has_overridden_token) files.MarkCorrected();
   if (format == Format::kSentencePiece) return ReadSentencePiece(files, settings, spec);
   return format == Format::kVocabJson ? ReadVocabJson(files, settings, spec)

@@ -13,7 +13,8 @@ absl::Status MergeList::Add(std::string_view left, std::string_view right) {
     return InvalidArgument("the merge of %s and %s needs token %s, which is not in the vocabulary",
                            Quoted(left), Quoted(right), Quoted(token));
   };
-  // As the reference does, this drops the prefix's length from the right part unseen.
+  // As the reference does, this drops as many bytes from the right part as the prefix has, without
+  // checking that they are the prefix.
   const size_t prefix_size = std::min(model_.continuing_subword_prefix.size(), right.size());
   joined_.assign(left).append(right.substr(prefix_size));
 

@@ -70,7 +70,8 @@ absl::Status AddPieces(const Proto& proto, TokenizerSpec& spec) {
   for (TokenId id = 0; id < proto.pieces.size(); ++id) {
     const auto& [text, score, type] = proto.pieces[id];
     if (spec.vocabulary.Find(text)) return InvalidArgument("piece %s is repeated", Quoted(text));
-    // BPE would take a character for its piece, were that in the model's vocabulary.
+    // A control or unused piece of one character is kept out of a BPE vocabulary. Otherwise that
+    // character in a text would become the piece.
     const bool hidden = proto.trainer.model_type == Proto::ModelType::kBpe &&
                         (type == Type::kControl || type == Type::kUnused) &&
                         utf8::CountChars(text) == 1;
@@ -225,7 +226,8 @@ absl::Status ReadSentencePiece(TokenizerFiles& files, const Settings& settings,
     return settings.family->scheme == Scheme::kMarian ? RenumberAsMarian(files, settings, spec)
                                                       : absl::OkStatus();
   }
-  // Settings list the model's own pieces too, but the model alone says which a text can give.
+  // The settings list the model's own pieces too. Only tokens past its vocabulary are matched in
+  // the text, as the model itself decides where its pieces occur.
   std::vector<AddedToken> tokens = settings.added_tokens;
   std::erase_if(tokens, [&](const AddedToken& token) { return token.content == spec.roles.unk; });
   for (AddedToken& token : tokens) token.matched = token.id >= spec.vocabulary.id_limit();

@@ -71,7 +71,8 @@ absl::StatusOr<Pieces> NumberPieces(const Proto& proto, const Settings& settings
   return pieces;
 }
 
-// Of merges with one score, the library takes the leftmost, but transformers that of longer parts.
+// Ranks merges as transformers does: by score, and then longer parts first. SentencePiece itself
+// takes the leftmost of merges with equal scores.
 absl::StatusOr<std::vector<model_spec::Merge>> RankMerges(const Vocabulary& vocabulary,
                                                           const std::vector<double>& scores) {
   TF_ASSIGN_OR_RETURN(std::vector<model_spec::Merge> merges,

@@ -49,7 +49,7 @@ absl::StatusOr<Proto> SentencePieceProto::Parse(std::string_view bytes) {
   Proto proto;
   WireReader reader(bytes);
   bool intact = true;
-  // It follows the pieces, so a file that was cut between two fields lacks it.
+  // The normalizer follows the pieces, so its absence shows a file that was cut between two fields.
   bool has_normalizer = false;
   while (const std::optional<WireField> field = reader.Next()) {
     if (field->number == 1) intact &= ReadMessage(*field, proto.pieces.emplace_back());

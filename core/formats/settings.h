@@ -72,8 +72,9 @@ struct Settings {
   // The named tokens that have no flags, because they are given as plain strings.
   std::vector<std::string> keys_without_flags;
 
-  // The spellings by key, and with the listed ones, from both files even if transformers ignores
-  // one.
+  // Tokens from both tokenizer_config.json and special_tokens_map.json, even if transformers
+  // ignores one of the files. `spellings` has the named ones by key, and `special_tokens` has those
+  // and the listed ones.
   std::map<std::string, std::string> spellings;
   std::vector<std::string> special_tokens;
 

@@ -43,7 +43,8 @@ Rules PublishedRules(std::string_view digest) {
   return {};
 }
 
-// `digest` takes the line as it is published, so that other line ends and spacing do not hide it.
+// Adds the line to `digest` with one space and an LF, as in the published files, so that those are
+// recognised even if their spacing or line ends were changed.
 absl::Status ReadRank(std::string_view line, Vocabulary& vocabulary, Sha256& digest) {
   const std::vector<std::string> fields = absl::StrSplit(
       absl::string_view(line.data(), line.size()), absl::ByAnyChar(" \t"), absl::SkipEmpty());

@@ -46,8 +46,8 @@ class TokenizerFiles {
   // Replaces what the fingerprint holds for `name`. An empty `value` leaves the name out.
   void SetDigest(std::string_view name, std::string value);
 
-  // Notes that the files give other tokens than they did in releases that knew no classes, so that
-  // the fingerprint must be another too. See correction.h.
+  // Notes that the tokenizer's class or settings change its tokens from those of the plain reading,
+  // so that its fingerprint must differ too. See correction.h.
   void MarkCorrected() { is_corrected_ = true; }
   bool is_corrected() const { return is_corrected_; }
 

@@ -48,7 +48,8 @@ void SetCase(const Settings& settings, const Family& family, TokenizerSpec& spec
 
 void SetPrefixSpace(const Settings& settings, const Family& family, TokenizerSpec& spec) {
   auto* bytes = Only<pre_tokenizer_spec::ByteLevel>(spec.pre_tokenizers);
-  // The versions differ in whether Blenderbot has one by default.
+  // transformers 4.57 and 5.27 differ in whether Blenderbot has a prefix space by default, so
+  // without a setting the file is left as it is.
   if (bytes == nullptr || (family.add_prefix_space && !settings.add_prefix_space)) return;
   const bool wanted = settings.add_prefix_space.value_or(false);
   if (bytes->add_prefix_space == wanted) return;

@@ -23,9 +23,9 @@ struct RemoteFile {
   std::optional<uint64_t> size;
 };
 
-// Asks the Hub for the files of one model. A request that fails in a way that may pass is tried
-// again after 1, 2, 4, 8, 8... seconds, or when the Hub says. A stored login that the Hub rejects
-// is given up, as public models need none. Not thread-safe.
+// Asks the Hub for the files of one model. A request whose failure may be temporary is tried again
+// after 1, 2, 4, 8, 8... seconds, or when the Hub says. If the Hub rejects a stored login, the
+// client goes on without it, as public models need none. Not thread-safe.
 class Client {
  public:
   // `options` must outlive the client.

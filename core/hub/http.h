@@ -33,8 +33,9 @@ struct HttpRequest {
 
   Method method = Method::kHead;
   Url url;
-  std::string token;                // For the Authorization header, unless empty.
-  std::chrono::seconds timeout{0};  // The longest silence.
+  std::string token;  // For the Authorization header, unless empty.
+  // How long connecting may take, and how long the transfer may stall.
+  std::chrono::seconds timeout{0};
   size_t max_body_bytes = 0;
   // Called as the body of a successful response grows.
   std::function<void(uint64_t bytes)> on_progress;
@@ -55,8 +56,8 @@ class HttpSession {
   // `certificates` holds the authorities to trust, or is empty for the system's.
   explicit HttpSession(std::filesystem::path certificates);
 
-  // Follows no redirect. Any complete response is a success. A failure that may pass is
-  // UNAVAILABLE.
+  // Follows no redirect. Any complete response is a success, whatever its HTTP status. A failure
+  // that may be temporary is UNAVAILABLE.
   absl::StatusOr<HttpResponse> Send(const HttpRequest& request);
 
  private:

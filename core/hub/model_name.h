@@ -6,7 +6,7 @@
 
 namespace tokenfeed::hub {
 
-// A model on the Hub. No part can lead out of a folder that it is appended to.
+// A model on the Hub. Parse rejects ".." and the like, so its fields are safe to append to a path.
 struct ModelName {
   // Reads "[owner/]name[@revision]" or "owner/name/subfolder[@revision]". Nothing if the Hub allows
   // no such name.

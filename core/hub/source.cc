@@ -26,7 +26,8 @@ using absl::StatusCode;
 
 constexpr int kRetries = 5;
 
-// The cache marks this name as missing once a snapshot has all the templates of that folder.
+// A made-up file name, which is marked as missing in the cache once all the named chat templates of
+// a snapshot have been fetched. The mark saves listing their folder again.
 std::string OtherTemplates(const ModelName& model) {
   return model.PathOf(file_name::kChatTemplatesFolder) + "/others";
 }

@@ -49,7 +49,8 @@ absl::Status Content::Fetch() {
   return absl::OkStatus();
 }
 
-// Leaves room in `out` only at the end of the content.
+// Fills `out` from the front, and shrinks it to the unfilled part. That is empty unless the content
+// has ended.
 absl::Status Content::Fill(std::span<char>& out) {
   while (!out.empty()) {
     if (unread_.empty()) TF_RETURN_IF_ERROR(Fetch());

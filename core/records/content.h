@@ -20,11 +20,11 @@ inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 // A file's bytes in order, unpacked. Reading passes checkpoints. Not thread-safe.
 class Content {
  public:
-  // Reading starts at the range's start, which is 0 for an archive. It may go on past the end, but
-  // little is fetched ahead there. `file` must outlive the content.
+  // Reading starts at `range.start`, which must be 0 for a compressed file. It may go on past
+  // `range.end`, but fetches only small amounts at a time there. `file` must outlive the content.
   Content(InputFile& file, Compression compression, ByteRange range);
 
-  // The first few KiB, before anything is read. They are not consumed.
+  // Returns the first few KiB, which Append will still deliver. Call it only before any Append.
   absl::StatusOr<std::string_view> Peek();
 
   // Appends `count` bytes to `out`, or fewer at the end. Returns how many.

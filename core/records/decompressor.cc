@@ -23,7 +23,8 @@ absl::Status Unreadable(const char* kind, const char* reason) {
   return InvalidArgument("the %s archive cannot be read: %s", kind, reason);
 }
 
-// zlib, liblzma and libbz2 name a stream's members alike.
+// Points `stream` at `in` and `out`, calls `run`, and shrinks both by what it used. One template
+// serves zlib, liblzma and libbz2, whose stream structs have the same member names.
 template <typename Stream, typename Run>
 auto RunOn(Stream& stream, std::span<char>& in, std::span<char>& out, Run run) {
   stream.next_in = reinterpret_cast<decltype(stream.next_out)>(in.data());

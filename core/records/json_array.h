@@ -11,7 +11,7 @@
 
 namespace tokenfeed {
 
-// Whether a file that starts so is an array rather than lines.
+// Whether a file whose first bytes are `opening` is a JSON array rather than JSON lines.
 bool OpensArray(std::string_view opening);
 
 std::unique_ptr<PieceReader> OpenJsonArray(std::unique_ptr<Content> content,

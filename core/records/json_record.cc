@@ -118,7 +118,8 @@ class JsonRecordParser::Json {
   // The strings that `visit` reads last until the next line.
   template <typename Visit>
   absl::Status ForEachMember(std::string_view line, Visit visit) {
-    // The parser cannot be paused within a member, so it works on a long line without a worker.
+    // The parser cannot pause within a member. So a long line is marked as a BlockingCall, which
+    // lets the scheduler give the worker to other work meanwhile.
     std::optional<BlockingCall> long_call;
     if (line.size() > JsonParser::kLongTextBytes) long_call.emplace();
     ondemand::document document;

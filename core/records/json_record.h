@@ -23,9 +23,9 @@ class JsonRecordParser {
   JsonRecordParser(JsonRecordParser&&) noexcept;
   ~JsonRecordParser();
 
-  // Adds a value for each key, or says as INVALID_ARGUMENT what is wrong with the record, which the
-  // caller ends. Of two members with one key, the later counts. Other members are checked only for
-  // balance.
+  // Adds to `records` a value for each key, or returns INVALID_ARGUMENT with what is wrong with the
+  // record. Either way the caller must then call Records::End. Of two members with one key, the
+  // later counts. Members that no key names are checked only for balanced brackets.
   absl::Status Parse(std::string_view object, Records& records);
 
   // Adds the value of `name` in `object`, which needs no padding, and returns whether it has one.

@@ -44,7 +44,7 @@ class LineReader final : public PieceReader {
  private:
   absl::Status Fill(Chunk& chunk) override {
     if (std::exchange(has_byte_before_, false)) {
-      // It tells whether a line starts with the piece.
+      // The byte before the piece tells whether the piece starts with a new line.
       Buffer<char> before;
       TF_RETURN_IF_ERROR(content_->Append(1, before).status());
       discarding_ = true;
@@ -77,7 +77,8 @@ class LineReader final : public PieceReader {
     const size_t whole = chunk.is_last ? text.size() : WholeLines(text);
     if (whole == 0 && !chunk.is_last) {
       open_line_.Append(text);
-      // A block more than the limit, as it may also hold a line whose CR ended the block before.
+      // Allow a block more than the limit: `open_line_` may also hold a whole earlier line, whose
+      // CR was the last byte of a block and so was not yet taken for a line end.
       if (open_line_.size() <= kMaxRecordBytes + Chunk::kBlockBytes) return;
       chunk.lines.swap(open_line_);
       discarding_ = true;
@@ -132,7 +133,7 @@ uint32_t ForEachRecordLine(std::string_view lines,
     std::string_view line = lines.substr(start, end - start);
     const size_t line_start = std::exchange(start, AfterLineEnd(lines, end));
     ++number;
-    // Files that were joined have marks in the middle.
+    // Files that were concatenated have byte order marks in the middle.
     if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
     if (line.size() > kMaxRecordBytes || !IsBlank(line)) visit(number, line_start, line);
   }

@@ -13,7 +13,8 @@
 
 namespace tokenfeed {
 
-// Gives the lines that start in `range`. `content` starts one byte before that, unless at 0.
+// Reads the lines that start in `range`. Unless `range.start` is 0, `content` must start one byte
+// before it, as that byte shows whether a line starts there.
 std::unique_ptr<PieceReader> OpenLines(std::unique_ptr<Content> content, ByteRange range);
 
 // Calls `visit(number, start, line)` for each line that is not blank, less its end and any byte

@@ -28,7 +28,8 @@ absl::StatusOr<std::unique_ptr<PieceReader>> PieceReader::Open(InputFile& file, 
   if (format.syntax == Syntax::kText && keys.size() > 1) {
     return InvalidArgument("a text file has one column, and %d were asked for", keys.size());
   }
-  // Even a later piece looks at the start, or its lines would be refused one by one.
+  // Every piece checks the start of the file. Otherwise a later piece of, say, a UTF-16 file would
+  // report each line as a bad record, rather than fail once.
   auto content = std::make_unique<Content>(file, format.compression,
                                            range.start > 0 ? ByteRange{0, 0} : range);
   TF_ASSIGN_OR_RETURN(const std::string_view opening, content->Peek());

@@ -20,7 +20,7 @@ namespace tokenfeed {
 // of its bytes. Pieces are cut without opening the file, so one may hold no record.
 struct ByteRange {
   uint64_t start = 0;
-  uint64_t end = UINT64_MAX;  // It stays so for a file's last piece.
+  uint64_t end = UINT64_MAX;  // UINT64_MAX for a file's last piece.
 };
 
 // How many pieces of about `piece_bytes` a file has. Only plain lines and Parquet have several.
@@ -32,7 +32,7 @@ inline ByteRange RangeOfPiece(uint64_t index, uint64_t count, uint64_t piece_byt
 
 // Some consecutive records. Lines are left for ParseChunk, which may then run on another thread.
 struct Chunk {
-  // Digests are made of blocks, so this must never change.
+  // Fingerprints are built from a digest of each block, so this size must never change.
   static constexpr size_t kBlockBytes = size_t{256} << 10;
 
   // These are set only for a file of lines.
@@ -59,8 +59,8 @@ class PieceReader {
 
   virtual ~PieceReader() = default;
 
-  // Replaces `chunk` with the next, and reuses its buffers. A fault of one record is no error.
-  // Errors do not name the file.
+  // Replaces `chunk` with the next one, and reuses its buffers. A bad record does not fail the
+  // call; it gets a Records::fault. Errors do not name the file.
   absl::Status Read(Chunk& chunk);
 
  private:

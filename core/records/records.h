@@ -18,7 +18,8 @@ namespace tokenfeed {
 // The most that one record may have in a file of text.
 inline constexpr size_t kMaxRecordBytes = size_t{64} << 20;
 
-// A member or a column to read. "a.b" is the one of that name, or else b within a.
+// A JSON member or a table's column to read. The name "a.b" means the one with exactly that name
+// or, if there is none, the member b within a.
 struct Key {
   std::string name;
   bool required = true;
@@ -26,8 +27,10 @@ struct Key {
 
 // Where a record lies in its file.
 struct RecordPlace {
-  uint64_t position = 0;  // In a file of lines, its first byte once unpacked. Else its number.
-  uint32_t line = 0;      // In a file of lines, counted from 1 in what was read. Else 0.
+  // In a file of lines, the offset of its first byte after unpacking. In any other file, its
+  // number, counted from 0.
+  uint64_t position = 0;
+  uint32_t line = 0;  // In a file of lines, counted from 1 in what was read. Else 0.
 };
 
 // "a.jsonl:7", "a.jsonl, byte 4096" if `lines_before` is negative, or "a.parquet, record 6".
@@ -90,7 +93,7 @@ class Records {
   bool used_nesting_ = false;
 };
 
-// `"a", "b"` for a message, cut short if there are very many.
+// Builds a list of names, such as `"a", "b"`, for an error message. A long list is cut short.
 class NameList {
  public:
   void Add(std::string_view name);

@@ -39,8 +39,9 @@ struct ChunkWorkspace {
   ChunkWorker worker;
 };
 
-// A piece is read by one thread at a time, which passes it on before it works on its chunk. A
-// thread that finds every open piece taken opens the next, so archives are unpacked side by side.
+// One thread at a time reads from a piece. Having read a chunk, it releases the piece to other
+// threads before it processes that chunk. A thread that finds every open piece taken opens the
+// next, so several compressed files are unpacked in parallel.
 class Scanner {
  public:
   explicit Scanner(const ScanJob& job) : job_(job), end_piece_(job.pieces.size()) {}
@@ -108,7 +109,8 @@ class Scanner {
     Note(source->piece, std::move(finished));
   }
 
-  // Null if no piece can be had soon: the thread may have other calls to serve.
+  // Takes a piece to read from. Returns null if none comes free within 2 ms, rather than keep a
+  // thread that may have other calls to serve.
   std::shared_ptr<Source> Claim(std::unique_ptr<ChunkWorkspace>& workspace) {
     const BlockingLock lock(mutex_);
     if (!NeedNotWait()) {
@@ -138,7 +140,7 @@ class Scanner {
       if (reader.ok()) source.reader = *std::move(reader);
     }
     if (status.ok()) status = source.reader->Read(chunk);
-    // A file that is still being written explains any error in it.
+    // If the file has changed, report that instead, as it is the likely cause of any other error.
     if (!status.ok() || chunk.is_last) TF_RETURN_IF_ERROR(source.file->CheckUnchanged());
     return WithContext(piece.file->path, status);
   }

@@ -24,11 +24,12 @@ struct FilePiece {
   uint64_t stored_bytes() const { return std::min(range.end, file->stamp.size) - range.start; }
 };
 
-// What is left to do for a chunk once those before it in its piece are done. No two run at once:
-// it runs under a lock, and so must pass no checkpoint.
+// The part of a chunk's processing that must follow that of the earlier chunks of its piece. These
+// callbacks run one at a time, under a lock, and so must pass no checkpoint.
 using InOrder = absl::AnyInvocable<absl::Status()>;
 
-// Works on parsed chunks in any order, one at a time. It is told the index of each one's piece.
+// Processes one parsed chunk, given the index of its piece in ScanJob::pieces, and returns the rest
+// of the work as an InOrder. Each ChunkWorker gets one chunk at a time, in any order.
 using ChunkWorker = absl::AnyInvocable<InOrder(size_t, const Chunk&)>;
 
 struct ScanJob {
@@ -40,10 +41,10 @@ struct ScanJob {
   absl::FunctionRef<absl::Status(size_t)> finish;
 };
 
-// There are as many workers and open files as slices in progress. Of several errors that of the
-// earliest piece is returned, whatever the timing, and all the pieces before it are finished. An
-// exception in a slice ends the scan, with CANCELLED unless the executor passes it on or has an
-// error of its own.
+// Reads and processes the job's pieces. It has as many ChunkWorkers and open files as there are
+// slices in progress. If several pieces fail, it returns the earliest piece's error, whatever the
+// timing, and all the pieces before that one are finished. An exception in a slice ends the scan,
+// with CANCELLED unless the executor passes the exception on or has an error of its own.
 absl::Status Scan(const ScanJob& job, Executor& executor);
 
 }  // namespace tokenfeed

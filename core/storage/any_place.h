@@ -6,8 +6,8 @@
 
 namespace tokenfeed {
 
-// All that this process may read: paths as the shell means them, and s3:// URLs in any bucket. An
-// object's path is its whole URL.
+// A storage with no root, which can read whatever this process can: paths as the shell means them,
+// and s3:// URLs in any bucket. An object's path is its whole URL.
 std::shared_ptr<const Storage> OpenAnyPlace();
 
 }  // namespace tokenfeed

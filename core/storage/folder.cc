@@ -206,7 +206,7 @@ absl::StatusOr<Storage::Found> Folder::Find(const std::string& pattern, bool is_
   while (!paths.empty()) {
     const std::string path = std::move(TakeFirst(paths).value());
     const absl::StatusOr<struct stat> facts = FactsOf(Resolve(path, O_PATH));
-    // A link to nothing may stand for data that is missing.
+    // A path that does not exist is skipped. A dangling link is an error, as data may be missing.
     if (absl::IsNotFound(facts.status()) && !Resolve(path, O_PATH | O_NOFOLLOW).ok()) continue;
     TF_RETURN_IF_ERROR(facts.status());
     if (S_ISDIR(facts->st_mode)) {

@@ -16,14 +16,14 @@ namespace tokenfeed {
 // Files of this machine.
 class Folder final : public Storage {
  public:
-  // Every path is resolved by the kernel, which keeps it beneath the root even if links change
-  // meanwhile.
+  // A storage of the files below `root`. The kernel resolves every path, and keeps it beneath the
+  // root even if links change meanwhile.
   static absl::StatusOr<std::shared_ptr<const Storage>> Confined(const std::filesystem::path& root);
 
-  // Paths mean what they do to the shell.
+  // A storage with no root, in which paths mean what they do to the shell.
   static std::shared_ptr<const Storage> Anywhere();
 
-  // Its files must not outlive the folder.
+  // The returned file must not outlive this Folder.
   absl::StatusOr<std::unique_ptr<InputFile>> Open(const DataFile& file) const override;
 
  private:

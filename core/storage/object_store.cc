@@ -62,7 +62,8 @@ auto Ask(const std::string& path, Call call)
   return std::move(result).ValueUnsafe();
 }
 
-// An object's own headers have whole seconds, where a listing may have more.
+// The time is cut to whole seconds. An object's headers give no more, though a listing may, and the
+// stamps from both must compare equal.
 FileStamp StampOf(int64_t size, absl::Time modified) {
   const int64_t nanoseconds = absl::ToUnixSeconds(modified) * 1'000'000'000;
   return {0, static_cast<uint64_t>(size), nanoseconds, nanoseconds};
@@ -222,7 +223,8 @@ class ObjectStore final : public Storage {
 };
 
 arrow::Result<std::shared_ptr<arrow::fs::S3FileSystem>> Connect() {
-  // Arrow's wheel has its own TLS library, which knows of no authorities.
+  // Arrow's wheel bundles its own TLS library, which has no certificate authorities unless given
+  // some.
   ARROW_RETURN_NOT_OK(
       arrow::fs::Initialize({.tls_ca_file_path = Variable({"AWS_CA_BUNDLE", "SSL_CERT_FILE"},
                                                           "/etc/ssl/certs/ca-certificates.crt")}));
@@ -267,7 +269,7 @@ absl::Status Persevere(absl::FunctionRef<absl::Status()> attempt) {
   while (true) {
     const absl::Time start = absl::Now();
     absl::Status status = attempt();
-    // An attempt that lasted was at work for most of that time.
+    // An attempt that ran this long was probably making progress, so the two minutes start again.
     if (absl::Now() - start > kPatience) deadline = absl::InfiniteFuture();
     deadline = std::min(deadline, absl::Now() + kPatience);
     if (!absl::IsUnavailable(status) || absl::Now() > deadline) return status;

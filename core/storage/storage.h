@@ -15,15 +15,15 @@
 
 namespace tokenfeed {
 
-// What tells, without reading a file, that it has not changed.
+// The metadata that shows, without reading a file, whether it has changed.
 struct FileStamp {
   uint64_t inode = 0;
   uint64_t size = 0;
   int64_t modified_ns = 0;
   int64_t changed_ns = 0;
 
-  // Whether the file is known to be another. Inodes and change times do not show that, as FUSE
-  // mounts make up new ones.
+  // Whether the two stamps prove that the file has changed. Inodes and change times are ignored, as
+  // FUSE mounts make up new ones for an unchanged file.
   bool Contradicts(const FileStamp& other) const {
     return size != other.size || modified_ns != other.modified_ns;
   }
@@ -59,8 +59,9 @@ class InputFile {
   virtual absl::Status CheckUnchanged() = 0;
 };
 
-// Errors name paths from the root. A path that leads outside is PERMISSION_DENIED, and a failure
-// that may pass is UNAVAILABLE. Thread-safe.
+// Lists and opens the data files below a root. Errors give paths relative to the root. A path that
+// leads outside it is PERMISSION_DENIED, and a failure that may be temporary is UNAVAILABLE.
+// Thread-safe.
 class Storage {
  public:
   // The most files in a data set, and paths that a glob may match on its way.
@@ -72,8 +73,9 @@ class Storage {
   virtual ~Storage() = default;
 
   // The files that the paths or globs match, each once, in bytewise order. Globs are the shell's,
-  // with ** for any number of folders. A file's own name is no glob, and a folder from Hugging
-  // Face's save_to_disk means its tables. One that matches no file is NOT_FOUND.
+  // with ** for any number of folders. A pattern that is the exact name of a file is not expanded
+  // as a glob. A folder from Hugging Face's save_to_disk stands for its data-*-of-*.arrow files. A
+  // pattern that matches no file is NOT_FOUND.
   absl::StatusOr<std::vector<DataFile>> List(std::span<const std::string> patterns) const;
 
   virtual absl::StatusOr<std::unique_ptr<InputFile>> Open(const DataFile& file) const = 0;
@@ -86,7 +88,7 @@ class Storage {
   virtual absl::StatusOr<Found> Find(const std::string& pattern, bool is_glob,
                                      Stamps& stamps) const = 0;
 
-  // Any better explanation of why a pattern has matched nothing.
+  // Called when a pattern has matched nothing. Returns an error if the root itself is the cause.
   virtual absl::Status CheckRoot() const { return absl::OkStatus(); }
 
   // Where files are looked for, as in "matches no file under --data-root".

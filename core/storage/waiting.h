@@ -1,4 +1,5 @@
-// Waits for a disk or a lock, told to the scheduler.
+// Helpers that mark a wait for a disk or a lock as a BlockingCall, so that the scheduler knows of
+// it.
 
 #pragma once
 
@@ -17,8 +18,9 @@ auto Blocking(Call call) {
   return call();
 }
 
-// A scope that holds a lock which other work needs, and may wait for the disk meanwhile. The work
-// has no context in it, and so is neither paused, stopped nor refused memory.
+// Marks a scope that may wait, and must not be paused, stopped or refused memory: one that holds a
+// lock which other work needs, or calls a library that cannot survive an exception. It is a
+// BlockingCall in which no WorkContext is current.
 class UninterruptedCall {
   BlockingCall waiting_;  // First, so that it sees the context.
   WorkContext::Scope outside_{nullptr};

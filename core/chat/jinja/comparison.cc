@@ -97,7 +97,7 @@ bool Contains(Runtime& runtime, const Value& container, const Value& item) {
   if (container.is(Kind::kText)) {
     return Find(runtime, container.text(), AsText(item)) != std::string_view::npos;
   }
-  if (container.flavor == Flavor::kKeys) Hash(runtime, item);  // For its failure.
+  if (container.flavor == Flavor::kKeys) Hash(runtime, item);  // Throws if unhashable.
   Iterator iterator(container);
   while (const std::optional<Value> candidate = iterator.Next(runtime)) {
     if (Equal(runtime, *candidate, item)) return true;

@@ -20,7 +20,7 @@ bool Contains(Runtime& runtime, const Value& container, const Value& item);
 
 // Whether the value can be a dict's key.
 bool IsHashable(Runtime& runtime, const Value& value);
-// The same for values that are equal.
+// Values that are Equal have the same hash. Throws Failure if the value is not hashable.
 size_t Hash(Runtime& runtime, const Value& value);
 
 }  // namespace tokenfeed::jinja

@@ -42,7 +42,7 @@ uint32_t Dict::Locate(Runtime& runtime, const Value& key, uint32_t*& slot) const
     while (position < size_ && !matches(entries_[position].key)) ++position;
     return position;
   }
-  Hash(runtime, key);  // For its failure.
+  Hash(runtime, key);  // Throws if the key is unhashable.
   while (position < size_ && !Equal(runtime, entries_[position].key, key)) ++position;
   return position;
 }

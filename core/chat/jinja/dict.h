@@ -31,7 +31,8 @@ class Dict {
     return Find(runtime, Value::Text(key));
   }
 
-  // Returns whether the key is new. The runtime is not told of a mutation.
+  // Returns whether the key is new, in which case the dict must have room for it. It does not call
+  // Runtime::NoteMutation; a caller that changes an older dict must.
   bool Set(Runtime& runtime, const Value& key, const Value& value);
 
  private:

@@ -128,8 +128,9 @@ class Interpreter {
   void Print(const Value& value, TextWriter& out, bool marks = false) {
     Ownership& ownership = runtime_.ownership();
     const Value text = ToText(runtime_, value);
-    // One literal belongs where it is printed. The parts of a string that was built of several
-    // belong where they were put together.
+    // The template's own text goes to the message that is current where it is printed. But the
+    // parts of a string that was built from several keep the owners that they got when it was
+    // built.
     const bool is_built = text.characters.buffer != nullptr;
     ForEachRun(text, [&](std::string_view bytes, Origin origin) {
       ownership.NoteWritten(origin);

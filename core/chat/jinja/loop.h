@@ -44,7 +44,7 @@ class Loop : public Object {
   size_t depth_;
   Value items_;            // Those that have passed.
   std::span<Value> room_;  // For more of them. Empty if `items_` is the source itself.
-  size_t reached_ = 0;     // The present item is the last of so many.
+  size_t reached_ = 0;     // How many items Advance has returned, the present one included.
   std::optional<Value> last_changed_;
 };
 

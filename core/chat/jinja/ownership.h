@@ -60,7 +60,8 @@ class Ownership {
     return owner;
   }
 
-  // The message in whose iteration this one's data was written, or 0.
+  // If the data of `message` was written inside another message's iteration, as a tool's result may
+  // be, returns that other message. Otherwise returns 0 or `message` itself.
   uint32_t HostOf(uint32_t message) const { return Resolve(hosts_[message]); }
 
  private:

@@ -43,7 +43,8 @@ class Runtime {
     Runtime& runtime_;
   };
 
-  // A point after which values can be discarded, if no older value has come to refer to them.
+  // A position in the runtime's memory. Discard frees all values made since Save, unless
+  // NoteMutation was called meanwhile, as an older value might then refer to them.
   struct Savepoint {
     Arena::Mark mark;
     uint64_t mutations = 0;
@@ -90,7 +91,8 @@ class Runtime {
   void Discard(Savepoint point) {
     if (point.mutations == mutations_) arena_.Rewind(point.mark);
   }
-  // Discards them in any case, for a caller who knows that the older values are unchanged.
+  // As Discard, but even after a mutation. The caller must know that no older value that is still
+  // used refers to a newer one.
   void Rewind(Savepoint point) { arena_.Rewind(point.mark); }
   // Must be called by whatever makes an existing value refer to another.
   void NoteMutation() { ++mutations_; }

@@ -21,6 +21,7 @@ struct ListBuffer {
   Value* limit = nullptr;
 };
 
+// Builds a list or a tuple in the runtime's memory.
 class ListWriter {
  public:
   explicit ListWriter(Runtime& runtime, size_t expected = 0)
@@ -65,7 +66,7 @@ class Iterator {
 
   std::optional<Value> Next(Runtime& runtime);
 
-  // No fewer than the items that are left.
+  // An upper bound on the number of items left. For a string it counts bytes.
   size_t most_left() const;
 
  private:

@@ -48,7 +48,8 @@ std::optional<Value> CutAtSeparator(Runtime& runtime, Value& rest, std::string_v
   return from == Ends::kStart ? before : after;
 }
 
-// Takes the first or last word off `rest`, which has no white space at that end, nor has it after.
+// Takes the first or last word off `rest`, with the white space next to it. `rest` must have no
+// white space at that end.
 std::optional<Value> CutAtSpace(Runtime& runtime, Value& rest, Ends from) {
   if (rest.size == 0) return std::nullopt;
   const size_t at = from == Ends::kStart ? SkipForward(rest.text(), 0, IsNotSpace)

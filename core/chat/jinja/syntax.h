@@ -60,7 +60,8 @@ struct Expression {
   Builtin builtin = nullptr;  // Null for a filter or test that does not exist.
   BinaryOperator binary = nullptr;
   bool negated = false;
-  // For an attribute: that no method has its name, so that a dict's item is all that it can be.
+  // For a kAttribute: whether no type has a method of this name. If so, on a dict it can only mean
+  // an item.
   bool is_no_method = false;
 
   std::string_view name() const { return value.text(); }

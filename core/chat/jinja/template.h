@@ -22,15 +22,16 @@ struct Program;
 struct Rendering {
   std::string text;
   std::vector<Run> runs;  // None is empty, and neighbours differ.
-  // By owner: the message within whose turn the template wrote it, as some write tools' results
-  // within the turn that called them. Otherwise it is 0, or the owner itself.
+  // For each message, indexed by its owner number: the message within whose turn the template wrote
+  // it, as some templates write a tool's result within the turn that called the tool. If there is
+  // none, the entry is 0 or the message itself.
   std::vector<uint32_t> hosts;
 
   // Keeps the first `size` bytes.
   void Truncate(size_t size);
 };
 
-// Immutable and thread-safe.
+// A compiled Jinja template. Copies share the compiled program. Immutable and thread-safe.
 class Template {
  public:
   static constexpr size_t kMaxSourceBytes = 1 << 20;

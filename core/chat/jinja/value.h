@@ -153,7 +153,7 @@ void RequireDefined(const Value& value);
 
 // These throw Failure for a value of another type.
 std::string_view AsText(const Value& value);
-// One beyond 2^62 either way is cut to that, which is beyond every position and count.
+// The integer, clamped to plus or minus 2^62, which exceeds every real position and count.
 int64_t AsIndex(const Value& value);
 
 }  // namespace tokenfeed::jinja

@@ -20,7 +20,8 @@
 
 namespace tokenfeed {
 
-// It must outlive all that Arrow made with its pool or its file. Not thread-safe.
+// Runs calls into Arrow for one file. It must outlive every Arrow object that uses pool() or a file
+// from Adapt. Not thread-safe.
 class ArrowBridge {
  public:
   // `format` is what errors call the file, such as "Parquet".
@@ -31,11 +32,12 @@ class ArrowBridge {
 
   arrow::MemoryPool* pool();
 
-  // `file` as Arrow reads it.
+  // Wraps `file`, whose size is `bytes`, as an Arrow file.
   std::shared_ptr<arrow::io::RandomAccessFile> Adapt(InputFile& file, uint64_t bytes);
 
-  // Runs `call`, which returns an arrow::Status. An error is the file's own, if reading it failed,
-  // or else INVALID_ARGUMENT. Passes a checkpoint, and throws std::bad_alloc for the pool.
+  // Runs `call`, which returns an arrow::Status, and then passes a checkpoint. If `call` fails,
+  // this throws std::bad_alloc if memory was refused, returns the InputFile's error if a read
+  // failed, and otherwise returns INVALID_ARGUMENT.
   template <typename Call>
   absl::Status Run(Call call) {
     arrow::Status status;

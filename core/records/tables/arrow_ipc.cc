@@ -36,7 +36,8 @@ class ArrowReader final : public BatchReader {
     return arrow::ipc::RecordBatchStreamReader::Open(buffered_, options).Value(&stream_);
   }
 
-  // Arrow takes the end of the file, or any zeros, for the end of the stream.
+  // Arrow takes the end of the file, or a run of zeros, for the end of the stream. These checks
+  // keep a truncated or damaged file from passing for a complete one.
   arrow::Status NextOfStream(std::shared_ptr<arrow::RecordBatch>& batch) {
     ARROW_ASSIGN_OR_RAISE(const int64_t size, file_->GetSize());
     ARROW_ASSIGN_OR_RAISE(const int64_t before, buffered_->Tell());
@@ -55,7 +56,8 @@ class ArrowReader final : public BatchReader {
     }
     ARROW_ASSIGN_OR_RAISE(const int64_t position, file_->Tell());
     stored_bytes = std::max<int64_t>(0, position - std::exchange(position_, position));
-    // The format is Arrow's own memory, whose offsets a damaged file could send anywhere.
+    // Arrow uses the file's buffers as they are, so a damaged offset could point anywhere in
+    // memory.
     return batch ? batch->ValidateFull() : arrow::Status::OK();
   }
 

@@ -17,7 +17,7 @@
 
 namespace tokenfeed {
 
-// What Parquet and Arrow files share: from Arrow's record batches to chunks.
+// The base of the Parquet and Arrow readers, which turns Arrow's record batches into chunks.
 class BatchReader : public PieceReader {
  protected:
   BatchReader(std::string_view format, std::span<const Key> keys)
@@ -41,8 +41,8 @@ class BatchReader : public PieceReader {
     std::string_view member;
   };
 
-  // Sets the next batch, or null at the end, and about how many of the file's bytes it took. It
-  // runs within the bridge.
+  // Sets `batch` to the next batch, or to null at the end, and `stored_bytes` to about how many of
+  // the file's bytes it took. It is called inside ArrowBridge::Run.
   virtual arrow::Status Next(std::shared_ptr<arrow::RecordBatch>& batch,
                              uint64_t& stored_bytes) = 0;
 

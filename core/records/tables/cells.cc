@@ -124,7 +124,7 @@ class JsonSpeller {
     return Put({digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr});
   }
 
-  // A whole one keeps its point, so that it is read back as a float.
+  // A whole number is written as "2.0", so that it is read back as a float.
   absl::Status PutFloat(double number) {
     if (!std::isfinite(number)) return Put("null");
     const size_t start = out_.size();

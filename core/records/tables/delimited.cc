@@ -84,7 +84,8 @@ class DelimitedReader final : public PieceReader {
     TF_ASSIGN_OR_RETURN(const size_t count, content_->Append(wanted, text_));
     chunk.stored_bytes = content_->TakeStoredBytes();
     chunk.is_last = count < wanted;
-    // With this, all that the parser leaves at the end is an open quote, which it would forgive.
+    // With a final line end, the parser leaves text unread only if a quote is still open. That is
+    // reported below; Arrow itself would accept it.
     if (chunk.is_last) text_.push_back('\n');
 
     std::string_view rest(text_.data(), text_.size());
@@ -158,8 +159,9 @@ class DelimitedReader final : public PieceReader {
 
   absl::Status ReadRows(std::string_view& rest, Records& records) {
     std::optional<arrow::csv::BlockParser> parser;
-    std::map<int64_t, int32_t>
-        misfits;  // The cells of each, or 0 if it is blank, by its place among these rows.
+    // The rows with the wrong number of cells: from each one's index among these rows to its number
+    // of cells, or to 0 if it is blank.
+    std::map<int64_t, int32_t> misfits;
     std::vector<Cells> cells(columns_.size());
     std::vector<bool> blank;
     uint32_t used = 0;

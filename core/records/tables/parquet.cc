@@ -14,7 +14,8 @@
 namespace tokenfeed {
 namespace {
 
-// Checkpoints depend on which piece a row group falls in, so this must never change.
+// The offset that decides which piece a row group falls in. Users' saved checkpoints depend on
+// that, so it must never change.
 uint64_t StartOf(const parquet::RowGroupMetaData& group) {
   if (group.num_columns() == 0) return 0;
   return std::max<int64_t>(0, group.ColumnChunk(0)->data_page_offset());
@@ -112,7 +113,8 @@ class ParquetReader final : public BatchReader {
     rows_left_ -= rows;
     stored_bytes =
         static_cast<uint64_t>(groups_[next_group_ - 1].row_bytes * static_cast<double>(rows));
-    // A dictionary hides how long the values are, so a batch's size goes by the last one's.
+    // Dictionary encoding hides how large the decoded values will be, so the rows to read next are
+    // estimated from the size of this batch.
     const int64_t fitting =
         rows * int64_t{Chunk::kBlockBytes} / (arrow::util::TotalBufferSize(*batch) + 1);
     rows_at_once_ = std::clamp<int64_t>(fitting, 1, std::min<int64_t>(8 * rows_at_once_, 1024));

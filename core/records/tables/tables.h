@@ -24,7 +24,7 @@ absl::StatusOr<std::unique_ptr<PieceReader>> OpenArrow(InputFile& file, uint64_t
                                                        std::span<const Key> keys);
 
 // CSV or TSV with a header. A CSV file's delimiter is the comma, semicolon or tab with which the
-// header has the first key.
+// header has the most of `keys`; in a tie, the one that gives the most columns.
 absl::StatusOr<std::unique_ptr<PieceReader>> OpenDelimited(std::unique_ptr<Content> content,
                                                            Syntax syntax,
                                                            std::span<const Key> keys);

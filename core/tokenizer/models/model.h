@@ -22,7 +22,8 @@ struct ModelScratch {
   // For Unigram: at each position in a word, the last token of the best split of the word up to
   // there.
   Buffer<TokenId> last_pieces;
-  // The scores of those splits, in a ring buffer that spans at least the longest token.
+  // The scores of those splits, in a ring buffer that keeps only the positions within one token's
+  // length of the current one.
   Buffer<double> sums;
   std::string text;
 };

@@ -169,7 +169,8 @@ Value StrftimeNow(Runtime& runtime, const Value& /*subject*/, const Arguments& a
     runtime.NoteClock();
   }
   std::array<char, 1024> buffer;
-  // Python's time has microseconds and no zone. The first character tells success from overflow.
+  // Python's strftime knows %f, and writes nothing for a missing time zone. The leading space keeps
+  // the result from being empty, so that a size of 0 can only mean overflow.
   std::string format = " ";
   for (std::string_view rest = AsText(*given); !rest.empty() && format.size() < buffer.size();) {
     const std::string_view item = rest.substr(0, rest.starts_with('%') ? 2 : 1);
