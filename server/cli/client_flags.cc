@@ -8,7 +8,7 @@
 namespace tokenfeed::server {
 namespace {
 
-// `command` with the flags that choose its tokenizer.
+// Adds the subcommand `name`, with the flags that choose its tokenizer and its server.
 CLI::App& AddClient(CLI::App& app, const char* name, const char* help, const char* examples,
                     Target& target) {
   CLI::App& command = *app.add_subcommand(name, help);
@@ -57,7 +57,8 @@ void AddTextFlags(CLI::App& command, commands::InputFlags& input, bool& add_spec
   });
 }
 
-// Returns the option of the arguments.
+// Adds --file and the positional arguments, which exclude each other. Returns the arguments'
+// option.
 CLI::Option* AddInputs(CLI::App& command, commands::InputFlags& input, const char* name,
                        const char* help) {
   CLI::Option* files = command

@@ -29,7 +29,7 @@ void AddServeFlags(CLI::App& serve, ServeFlags& flags);
 void AddClientCommands(CLI::App& app, Target& target, std::vector<Action>& actions);
 void AddCorpusCommands(CLI::App& app, Target& target, std::vector<Action>& actions);
 
-// Returns the option of the template's file.
+// Adds the flags that control how chats are rendered. Returns the --chat-template option.
 CLI::Option* AddChatFlags(CLI::App& command, ChatOptions& options, Target& target);
 
 // Takes one of the choices' names, in either letter case.
@@ -55,8 +55,8 @@ inline CLI::Validator Between(uint64_t least, uint64_t most) {
   return CLI::Range(least, most).description("");
 }
 
-// Takes the other arguments as they are. CLI11 would split "[a,b]" in an option that takes any
-// number, so this one expects more than there can be.
+// Adds an option that takes the positional arguments verbatim. CLI11 would split "[a,b]" in an
+// option that takes any number of values, so this one expects more than there can be.
 inline CLI::Option* AddArguments(CLI::App& command, const char* name,
                                  std::vector<std::string>& values, const char* help) {
   return command.add_option(name, values, help)

@@ -6,8 +6,9 @@
 
 namespace tokenfeed::server {
 
-// `tokenfeed health`: prints SERVING if the server at `address` is. An empty address means where
-// `tokenfeed serve` listens for health checks in this environment.
+// `tokenfeed health`: prints SERVING if the server at `address` is serving, and otherwise returns
+// an error. An empty address means where `tokenfeed serve` would listen for health checks, given
+// this process's environment variables.
 absl::Status Health(const std::string& address);
 
 }  // namespace tokenfeed::server

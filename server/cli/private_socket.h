@@ -12,11 +12,12 @@
 
 namespace tokenfeed::server {
 
-// Where a server listens that belongs to its parent process. The socket lies in a new folder that
-// only this user can enter, and which goes with this object.
+// The address of a server that serves only its parent process (--private-to). The socket is in a
+// new folder that only this user can enter, and that the destructor removes.
 class PrivateSocket {
  public:
-  // Once `parent` has ended, however it did, a thread removes the folder and ends this process.
+  // Fails unless `parent` is this process's parent. Starts a thread that, once the parent has ended
+  // for any reason, removes the folder and ends this process.
   static absl::StatusOr<std::unique_ptr<PrivateSocket>> Create(pid_t parent);
   ~PrivateSocket();
 

@@ -26,7 +26,7 @@ constexpr absl::Duration kRestWhenEmpty = absl::Seconds(5);
 constexpr absl::Duration kRetryPeriod = absl::Seconds(30);
 
 absl::StatusOr<std::string> ReadListing(const std::filesystem::path& file) {
-  constexpr size_t kMostBytes = 1 << 20;  // As a ConfigMap.
+  constexpr size_t kMostBytes = 1 << 20;  // The limit of a Kubernetes ConfigMap.
   absl::StatusOr<std::string> content = ReadFile(file, kMostBytes);
   TF_RETURN_IF_ERROR(WithContext("--tokenizers-file", content.status()));
   if (content->find('\0') != std::string::npos) {
@@ -76,7 +76,7 @@ void Roster::Follow(Catalog& catalog, bool afresh) {
 
 absl::Status Roster::Apply(Catalog& catalog, const std::string& content, bool afresh) {
   std::vector<TokenizerSource> sources = options_.fixed;
-  std::map<std::string, size_t> lines;  // By name. A fixed source's is 0.
+  std::map<std::string, size_t> lines;  // Each name's line in the file, or 0 for a fixed source.
   std::vector<std::string> faults;
   const auto blame = [&](size_t line, const absl::Status& status) {
     faults.push_back(absl::StrFormat("%s:%d: %s", options_.file.string(), line, status.message()));

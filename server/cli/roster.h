@@ -19,8 +19,9 @@ namespace tokenfeed::server {
 class Roster {
  public:
   struct Options {
-    std::vector<TokenizerSource> fixed;  // They come first, and are loaded only once.
-    std::filesystem::path file;          // May be empty.
+    // The sources from --tokenizer. They come before the file's, and are loaded only once.
+    std::vector<TokenizerSource> fixed;
+    std::filesystem::path file;  // May be empty.
     std::vector<std::string> chat_templates;
     size_t threads = 1;
     uint64_t max_memory = 0;
@@ -28,12 +29,13 @@ class Roster {
 
   explicit Roster(Options options) : options_(std::move(options)), loader_(options_.max_memory) {}
 
-  // Fails if a fixed source does, or if the file cannot be read. A bad line is logged and counted.
+  // Fills the catalog at start-up. Fails if a fixed source does not load, or if the file cannot be
+  // read. A bad line in the file is only logged and counted.
   absl::Status Load(Catalog& catalog);
 
-  // For about twice a second. It takes the file once that has changed and come to rest, and tries
-  // its bad lines again now and then. With `afresh`, it takes the file at once, and reads the files
-  // of all its tokenizers again.
+  // Call this about twice a second. It applies the file once that has changed and then stayed the
+  // same for a moment, and retries bad lines every 30 seconds. With `afresh`, it applies the file
+  // at once, and reads the files of all the tokenizers listed there again.
   void Follow(Catalog& catalog, bool afresh);
 
  private:
@@ -46,7 +48,7 @@ class Roster {
   bool is_serving_ = false;
   std::map<std::string, TokenizerSource> loaded_;  // By name.
   absl::StatusOr<std::string> last_read_;
-  absl::Time changed_;  // When `last_read_` did.
+  absl::Time changed_;  // When `last_read_` last changed.
   absl::StatusOr<std::string> applied_;
   std::vector<std::string> faults_;
   absl::Time next_try_ = absl::InfiniteFuture();

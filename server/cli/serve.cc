@@ -34,14 +34,15 @@ namespace {
 
 constexpr int kListenerLost = SIGUSR2;
 
-// Until the server starts there is nothing to wind down. As process 1 of a container, the program
-// would otherwise not even see the signal.
+// Until the server starts there is nothing to wind down, so a stop signal exits at once. That takes
+// a handler, since process 1 of a container ignores signals that have none.
 void ExitOnStopSignals() {
   for (const int number : {SIGTERM, SIGINT}) std::signal(number, [](int) { std::_Exit(0); });
   std::signal(SIGPIPE, SIG_IGN);
 }
 
-// For this thread and those that it will start, so that only sigwait sees those that are blocked.
+// Blocks or unblocks the signals for this thread and the threads that it starts later, and returns
+// their set. A signal that all threads block is seen only by sigwait.
 sigset_t MaskSignals(int how, std::initializer_list<int> numbers) {
   sigset_t signals;
   sigemptyset(&signals);
@@ -50,8 +51,8 @@ sigset_t MaskSignals(int how, std::initializer_list<int> numbers) {
   return signals;
 }
 
-// The connections close with the process. Stopping the server would wait for work that is stuck on
-// a disk.
+// Leaks the server instead of stopping it, which would wait for any work that is stuck on a disk.
+// Its connections close when the process ends.
 void Abandon(std::unique_ptr<Server> server) {
   absl::SleepFor(absl::Milliseconds(250));  // The last replies may still be on their way.
   std::ignore = server.release();
@@ -112,8 +113,8 @@ absl::StatusOr<std::unique_ptr<Roster>> ReadRoster(const ServeFlags& flags,
                       .max_memory = options.limits.max_memory});
 }
 
-// Has the server follow --tokenizers-file for as long as the process lasts. Setting the result has
-// it read all again.
+// Starts a thread that follows --tokenizers-file for as long as the process lasts. Setting the
+// returned flag makes it read the file and its tokenizers again.
 std::shared_ptr<std::atomic<bool>> StartFollowing(std::unique_ptr<Roster> roster, Server& server) {
   auto afresh = std::make_shared<std::atomic<bool>>();
   StartTicker(absl::Milliseconds(500), [roster = std::move(roster), &server, afresh] {
@@ -149,8 +150,8 @@ void LogStart(const Server& server, const ServerOptions& options) {
   }
 }
 
-// The socket is the only way in, and its folder the only guard, whatever the variables say that the
-// parent has for other servers.
+// Makes the socket the only way in, guarded only by its folder's permissions. This overrides any
+// TOKENFEED_* variables that were inherited from the parent and are meant for other servers.
 void MakePrivate(const PrivateSocket& socket, ServerOptions& options) {
   options.addresses = {socket.address()};
   options.http_address.reset();
@@ -167,8 +168,8 @@ void MakePrivate(const PrivateSocket& socket, ServerOptions& options) {
 std::filesystem::path DefaultCacheFolder() { return hub::UserCacheFolder() / "tokenfeed"; }
 
 absl::Status Serve(const ServeFlags& flags) {
-  MaskSignals(SIG_BLOCK,
-              {SIGHUP});  // One that comes during start-up waits until the server is serving.
+  // A SIGHUP that comes during start-up stays pending until the server is serving.
+  MaskSignals(SIG_BLOCK, {SIGHUP});
   ExitOnStopSignals();
   SetLogFormat(flags.log_format);
   CaptureLibraryLogs();

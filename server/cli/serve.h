@@ -28,7 +28,8 @@ struct ServeFlags {
   std::optional<size_t> threads;
   std::optional<uint64_t> word_cache_bytes;
   Limits limits;
-  // These stand in for those of `limits`, as their defaults depend on the machine.
+  // These replace the members of `limits` with the same names. They are optional because their
+  // defaults depend on the machine.
   std::optional<uint64_t> max_memory;
   std::optional<uint64_t> max_inflight_bytes;
   std::optional<uint64_t> max_streams;

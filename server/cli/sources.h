@@ -23,17 +23,20 @@ struct TokenizerSource {
   friend bool operator==(const TokenizerSource&, const TokenizerSource&) = default;
 };
 
-// Each flag is NAME=SOURCE, or a SOURCE that is its own name, as is any path that exists. Names
-// must differ.
+// Each flag is NAME=SOURCE, or just a SOURCE, which is then also the name. A flag that is an
+// existing path is never split, even if it contains "=". Names must differ.
 absl::StatusOr<std::vector<TokenizerSource>> ParseSources(std::span<const std::string> flags);
 
-// Each flag is FILE or NAME=FILE. A NAME that is a tokenizer's sets its default template. Any other
-// names a further template of every tokenizer, and a bare FILE is the default of every tokenizer
-// that is given none of its own.
+// Adds the files of --chat-template flags to `sources`. Each flag has one of these forms:
+//
+// - TOKENIZER=FILE sets the default template of the tokenizer with that name.
+// - NAME=FILE, with any other name, adds a template of that name to every tokenizer.
+// - FILE sets the default template of every tokenizer that the first form does not name.
 absl::Status AssignChatTemplates(std::span<const std::string> flags,
                                  std::span<TokenizerSource> sources);
 
-// `path` is what ResolveSource made of the source.
+// Loads a tokenizer and its chat templates. `path` is the local file or folder that `source.source`
+// resolves to.
 absl::StatusOr<NamedTokenizer> LoadResolved(const TokenizerSource& source,
                                             const std::filesystem::path& path);
 

@@ -17,7 +17,8 @@ namespace {
 
 using Command = absl::FunctionRef<absl::Status(const commands::Client&)>;
 
-// Less than a server's, as a command is often over before that could be cleared.
+// Smaller than a server's word caches, as a command often takes less time than clearing that much
+// memory would.
 constexpr uint64_t kCacheBytesPerCpu = 8 << 20;
 
 void Warn(std::string_view warning) { commands::Complain("warning", warning); }
@@ -44,7 +45,7 @@ absl::Status RunInProcess(const Target& target, Command command) {
                                      .workers = UsableCpus(),
                                      .word_cache_bytes = UsableCpus() * kCacheBytesPerCpu,
                                      .limits = none}));
-  // Stopping it would take longer than most commands.
+  // The server is leaked, since stopping it would take longer than most commands.
   return command(commands::Client(server.release()->InProcessChannel(), ""));
 }
 
@@ -60,7 +61,8 @@ absl::StatusOr<NamedTokenizer> LoadHere(const Target& target) {
 }
 
 absl::Status RunAgainst(const Target& target, Command command) {
-  std::signal(SIGPIPE, SIG_IGN);  // A broken socket is an error. Output sees to a closed pipe.
+  // A broken socket must be an error, not a signal. Output::Write handles a closed standard output.
+  std::signal(SIGPIPE, SIG_IGN);
   KeepFreedMemory();
   const std::string& address = target.endpoint.address;
   if (address.empty()) return RunInProcess(target, command);

@@ -16,11 +16,13 @@ namespace tokenfeed::server {
 struct Target {
   std::string chat_template;  // A file, for a tokenizer in this process.
   Endpoint endpoint;
-  // With an address, the name of one of that server's tokenizers, or empty. Without, a source.
+  // With an address, the name of one of that server's tokenizers, or empty for its default. Without
+  // an address, the folder, file or Hub name to load.
   std::string tokenizer;
 };
 
-// For a target without an address. It shows any download, and the tokenizer's warnings.
+// Loads the tokenizer of a target that has no address. Any download's progress and the tokenizer's
+// warnings go to standard error.
 absl::StatusOr<NamedTokenizer> LoadHere(const Target& target);
 
 // Runs `command` with a client of the target.

@@ -22,7 +22,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// While it loads, a tokenizer takes up to about this many times its main file.
+// While it loads, a tokenizer takes up to about this many times the size of its main file.
 constexpr uint64_t kLoadBytesPerFileByte = 12;
 
 hub::Options HubOptions() {
@@ -41,7 +41,8 @@ hub::Options HubOptions() {
   return options;
 }
 
-// The same for files of the same names and bytes. Nothing if one cannot be read twice, as a pipe.
+// Returns a key that is equal for files with the same names and bytes. Returns nothing if a file
+// cannot be read, or cannot be read twice, like a pipe.
 std::optional<std::string> ContentOf(const std::vector<fs::path>& files) {
   std::string content;
   for (const fs::path& file : files) {
@@ -85,7 +86,7 @@ absl::StatusOr<NamedTokenizer> TokenizerLoader::Load(const TokenizerSource& sour
   if (known.tokenizer && known.chat_format) return known;
   TF_ASSIGN_OR_RETURN(NamedTokenizer named, LoadAnew(source, main, must_fit));
   if (ContentBehind(main) != content || TemplatesOf(source) != templates)
-    return named;  // They changed meanwhile.
+    return named;  // The files changed during the load, so the result is not shared.
   if (known.tokenizer) named.tokenizer = known.tokenizer;
   shared->tokenizer = named.tokenizer;
   shared->formats[*templates] = named.chat_format;

@@ -14,8 +14,8 @@
 
 namespace tokenfeed::server {
 
-// Loads a server's tokenizers. Sources whose files are alike share one, for as long as it is in
-// use. Thread-safe.
+// Loads a server's tokenizers. Sources whose files have the same names and content share one
+// Tokenizer, for as long as it is in use. Thread-safe.
 class TokenizerLoader {
  public:
   explicit TokenizerLoader(uint64_t max_memory) : max_memory_(max_memory) {}
@@ -30,7 +30,7 @@ class TokenizerLoader {
     std::mutex loading;
     std::weak_ptr<const Tokenizer> tokenizer;
     std::map<std::string, std::weak_ptr<const ChatFormat>>
-        formats;  // By the templates that were given.
+        formats;  // Keyed by the names and content of the source's --chat-template files.
   };
 
   std::shared_ptr<Shared> SharedBy(const std::string& content);

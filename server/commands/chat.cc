@@ -33,7 +33,8 @@ std::string Draw(const Output& output, std::string_view place, const ChatView& v
   const std::string_view text = view.text;
   uint32_t done = 0;
   for (const Span span : view.trained) {
-    // The tokens of one character's bytes all have its offsets.
+    // Spans can overlap: if a character is split over tokens, each has the whole character's
+    // offsets.
     const uint32_t start = std::max(span.start, done);
     if (start >= span.end) continue;
     out += WithoutControls(text.substr(done, start - done));

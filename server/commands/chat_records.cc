@@ -16,14 +16,15 @@ namespace {
 
 namespace dom = simdjson::dom;
 
-// The JSON that a member is, or holds.
+// Returns a member's value as JSON. A string is taken to contain the JSON, and null gives "".
 std::string JsonOf(dom::element value) {
   if (value.is_null()) return {};
   return value.is_string() ? std::string(value.get_string().value_unsafe())
                            : simdjson::minify(value);
 }
 
-// Requests take no ShareGPT, so its messages are given the roles that a data set would give them.
+// Rewrites ShareGPT's messages ("from" and "value") with "role" and "content", as reading a data
+// set does, since requests do not accept ShareGPT. Other JSON is returned unchanged.
 absl::StatusOr<std::string> WithRoles(std::string_view json, std::string_view system) {
   dom::parser parser;
   dom::array messages;
@@ -93,7 +94,7 @@ class ChatFile {
   ChatFile(const std::string& key, TakeChatRecord take) : key_(key), take_(take) {}
 
   absl::Status Add(const std::string& place, std::string_view line) {
-    // If the first line only opens a value, the lines may be one together.
+    // If the first line is an unfinished JSON value, collect the whole file and parse it in Finish.
     if (!whole_place_) {
       dom::element json;
       const bool parsed = parser_.parse(line.data(), line.size()).get(json) == simdjson::SUCCESS;

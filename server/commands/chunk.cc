@@ -17,7 +17,7 @@
 namespace tokenfeed::commands {
 namespace {
 
-// The passages are all those of one text.
+// Appends a line of JSON for each of `passages`, which must be all the chunks of one text.
 void AppendPassages(const Texts& records, std::span<const Passage> passages, std::string& out) {
   const size_t index = passages[0].input_index;
   const std::string_view text = records.texts[index];

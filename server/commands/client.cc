@@ -25,7 +25,7 @@ bool IsWorthRetrying(grpc::StatusCode code) {
 
 constexpr const char* kInputPayload = "tokenfeed/input";
 
-// The first input that was skipped is an error.
+// Turns a response's first skipped input into an error, from which InputAtFault can read its index.
 template <typename Response>
 absl::StatusOr<Response> WithNoneSkipped(Response response) {
   if constexpr (requires { response.skipped(0); }) {
@@ -75,7 +75,7 @@ std::span<const uint32_t> SpanOf(const google::protobuf::RepeatedField<uint32_t>
 
 void Describe(const ChatOptions& options, v1::ChatOptions& message) {
   if (options.template_name) message.set_template_name(*options.template_name);
-  // The core's enums are in the order of the API's, but for the unspecified loss.
+  // The core's enums have the API's values, except that ChatLoss lacks the API's unspecified 0.
   message.set_ending(static_cast<v1::ChatEnding>(options.ending));
   message.set_loss(static_cast<v1::ChatLoss>(static_cast<int>(options.loss) + 1));
   message.set_dialect(static_cast<v1::ChatDialect>(options.dialect));
@@ -212,7 +212,8 @@ absl::StatusOr<std::vector<std::string>> Client::Decode(
 }
 
 absl::StatusOr<uint32_t> Client::EndOfSequenceId() const {
-  TF_RETURN_IF_ERROR(Count({}, false).status());  // The server's own error for an unknown name.
+  // An empty call gets the server's own error if the tokenizer's name is unknown.
+  TF_RETURN_IF_ERROR(Count({}, false).status());
   TF_ASSIGN_OR_RETURN(const auto response,
                       Call(channel_, &Stub::ListTokenizers, v1::ListTokenizersRequest()));
   for (const v1::TokenizerInfo& info : response.tokenizers()) {

@@ -24,15 +24,16 @@ class Channel;
 
 namespace tokenfeed::commands {
 
-// The tokens of one text. Each list has an entry for each.
+// The tokens of one text. Each list has one entry for each token.
 struct Tokens {
   std::span<const uint32_t> ids;
   std::span<const std::string_view> spellings;
   std::span<const uint32_t> starts;  // In code points, as are the ends.
   std::span<const uint32_t> ends;
-  std::span<const uint32_t> from_template;  // 1 or 0.
+  std::span<const uint32_t> from_template;  // 1 for a token that the template added, else 0.
 };
 
+// A rendered chat, as `tokenfeed chat` shows it.
 struct ChatView {
   std::string text;
   std::vector<Span> trained;  // The bytes of the tokens that have labels.
@@ -42,17 +43,19 @@ struct ChatView {
   std::vector<std::string> warnings;
 };
 
+// One chunk of a text, as the Chunk RPC cuts it.
 struct Passage {
   size_t input_index = 0;
   Span span;  // In bytes.
   uint32_t tokens = 0;
 };
 
-// The position of the input that an error of the client is about, if it is about one.
+// If `status` is a Client's error about one input, returns that input's index in the call.
 std::optional<size_t> InputAtFault(const absl::Status& status);
 
-// The calls that the commands make to one tokenizer, without gRPC's slow headers. A call that finds
-// the server unavailable or stopping is repeated for a moment.
+// The RPCs that the commands make to one tokenizer, behind a header that needs none of gRPC's,
+// which are slow to compile. A call that finds the server unavailable or stopping is retried for up
+// to 1.5 seconds.
 class Client {
  public:
   // An empty name is the server's first tokenizer.
@@ -65,7 +68,8 @@ class Client {
 
   absl::StatusOr<std::vector<uint32_t>> Count(const StringList& texts,
                                               bool add_special_tokens) const;
-  // The same, with `last` appended to each text that has tokens and ends in another.
+  // As Count, but as if `last` were appended to each text that has tokens and does not already end
+  // in it.
   absl::StatusOr<std::vector<uint32_t>> CountEndingIn(uint32_t last, const StringList& texts,
                                                       bool add_special_tokens) const;
 

@@ -21,7 +21,8 @@ namespace {
 
 using Ids = std::vector<uint32_t>;
 
-// Leaves out what the record says that the template added, which was no part of the text.
+// Reads the ids of a line that `tokenfeed encode` wrote. Those marked in `special_tokens_mask` are
+// left out, since the template added them and they were no part of the text.
 absl::StatusOr<Ids> ParseObject(std::string line) {
   Ids ids;
   TF_RETURN_IF_ERROR(ParseJson(std::move(line), [&](const JsonObject& record) {

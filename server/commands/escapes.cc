@@ -14,7 +14,8 @@ namespace {
 
 bool IsControl(char32_t code) { return code < 0x20 || (code >= 0x7F && code < 0xA0); }
 
-// Negative if it is unknown. The output is UTF-8 whatever the user's locale is.
+// A character's width in columns, or a negative number if that is unknown. It uses a UTF-8 locale,
+// since the output is UTF-8 whatever the user's locale is.
 int CharWidth(char32_t code) {
   static auto* const kUtf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   auto* const before = uselocale(kUtf8);
@@ -31,7 +32,8 @@ bool IsVisible(char32_t code) {
                          !selects && CharWidth(code) >= 0);
 }
 
-// As in JSON, but for characters above U+FFFF, which JSON need not escape.
+// Uses JSON's escapes, and \UXXXXXXXX above U+FFFF. That is not JSON, but AppendJsonString never
+// escapes such a character.
 void AppendEscape(char32_t code, std::string& out) {
   constexpr std::u32string_view kShort = U"\n\r\t\\\"";
   if (const size_t index = kShort.find(code); index != std::u32string_view::npos) {

@@ -1,4 +1,4 @@
-// Writing anyone's text so that it stays text.
+// Escaping untrusted text, so that it cannot control a terminal or break a table or a line of JSON.
 
 #pragma once
 
@@ -8,17 +8,19 @@
 
 namespace tokenfeed::commands {
 
-// For a terminal, from any bytes: control characters but line feeds and tabs become escapes.
+// Makes any bytes safe for a terminal. Control characters other than line feed and tab become
+// escapes such as \u001b, and invalid UTF-8 becomes U+FFFD.
 std::string WithoutControls(std::string_view bytes);
 
-// For a table, from any bytes: so do those two, backslashes, and all that is invisible or has no
-// known width, but the space.
+// Makes any bytes safe for a table's cell. As WithoutControls, but it also escapes line feeds,
+// tabs, backslashes, and every character but the space that is invisible or has no known width.
 std::string Visible(std::string_view bytes);
 
-// The columns that visible text takes in a terminal.
+// The columns that `text`, a result of Visible, takes in a terminal.
 size_t WidthOf(std::string_view text);
 
-// Visible text, cut with an ellipsis to at most `width` columns, which is positive.
+// Cuts `text`, a result of Visible, to at most `width` columns, ending it with an ellipsis if it
+// was cut. `width` must be positive.
 std::string CutTo(size_t width, std::string_view text);
 
 // Appends valid UTF-8 as a JSON string that has no control character or line separator in it.

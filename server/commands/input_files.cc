@@ -21,7 +21,8 @@ namespace {
 struct InputSource {
   DataFile file;
   FileFormat format;
-  std::shared_ptr<const Storage> storage;  // Null for what is opened as it is, which may be a pipe.
+  // Null for a path that is opened directly, such as a pipe.
+  std::shared_ptr<const Storage> storage;
   bool has_size = true;
 
   bool is_standard_input() const { return file.path == "-"; }
@@ -47,7 +48,8 @@ absl::StatusOr<FileFormat> FormatOf(const std::string& path, const InputFlags& f
       return InvalidArgument("%s; for any other name, give --input-format",
                              format.status().message());
   }
-  // The flags give the syntax, so only the last ending matters.
+  // The flags give the syntax, so the name matters only for its last extension, which gives the
+  // compression.
   const std::string ending = path.substr(std::min(path.rfind('.'), path.size()));
   FileFormat format = FileFormat::Of(".txt" + ending).value_or(FileFormat());
   format.syntax = flags.syntax.value_or(flags.key ? Syntax::kJsonLines : Syntax::kText);
@@ -121,7 +123,7 @@ absl::StatusOr<std::shared_ptr<const Storage>> StorageOf(std::span<const std::st
 
 absl::Status ReadChunks(std::span<const std::string> paths, const InputFlags& flags,
                         std::span<const Key> keys, TakeChunk take) {
-  // A wrong name should not come to light only after the files before it.
+  // Check all the names first, so that a wrong one fails before any file is read.
   std::vector<InputSource> sources;
   for (const std::string& path : paths) TF_RETURN_IF_ERROR(Examine(path, sources));
   ChunkPlace place;

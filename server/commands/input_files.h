@@ -23,10 +23,12 @@ namespace tokenfeed::commands {
 struct InputFlags {
   std::vector<std::string> arguments;  // Each is a record.
   std::vector<std::string> files;      // Paths, globs or URLs. "-" is standard input.
-  // Default: as a file's name says. Standard input is text, and with a key any text is JSON Lines.
+  // If unset, each file's name decides, and standard input is text. With a `key`, what would be
+  // text is read as JSON Lines.
   std::optional<Syntax> syntax;
   std::optional<std::string> key;
-  // A text file is one record rather than one a line, and so is a file whose name tells nothing.
+  // If set, a text file is one record rather than one for each line, and a file whose name gives no
+  // format is read as such a text file.
   bool whole_texts = false;
 };
 
@@ -37,12 +39,14 @@ struct ChunkPlace {
   std::string_view file;
   int64_t lines_before = 0;
 
-  // Of all the files, as they are on disk. The total is 0 if one is a pipe.
+  // Progress over all the files, in bytes as stored, before any decompression. The total is 0 if
+  // one of them is a pipe.
   uint64_t bytes_read = 0;
   uint64_t bytes_total = 0;
 };
 
-// What holds the files that a command names: this machine, or one bucket of an object store.
+// Returns the storage that holds `paths`: this machine, or the bucket of the first URL.
+// INVALID_ARGUMENT if they mix local paths and URLs.
 absl::StatusOr<std::shared_ptr<const Storage>> StorageOf(std::span<const std::string> paths);
 
 using TakeChunk = absl::FunctionRef<absl::Status(const ChunkPlace&, const Records&)>;

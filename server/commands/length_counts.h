@@ -16,12 +16,13 @@ class LengthCounts {
   uint64_t inputs() const { return inputs_; }
   uint64_t tokens() const { return tokens_; }
 
-  // The length at this index, which is below inputs(), if all were sorted.
+  // The length that would be at `index` if all were sorted. `index` must be less than inputs().
   uint32_t At(uint64_t index) const;
   // How many have from `least` to `most` tokens.
   uint64_t Between(uint64_t least, uint64_t most) const;
 
-  // There must be an input. Bins above `max_length` have another colour.
+  // Returns a bar chart of the lengths, in which bins above `max_length` have another colour. At
+  // least one length must have been added.
   Table Histogram(uint32_t max_length) const;
 
  private:

@@ -45,7 +45,8 @@ struct Layout {
 
 struct Comparison {
   std::vector<Layout> layouts;  // The first pads every row to the full length.
-  PackingStats uncut;           // Of the strategies that do not concatenate.
+  // The default strategy's statistics, which stand for all that do not concatenate.
+  PackingStats uncut;
 };
 
 absl::StatusOr<Lengths> Measure(const PackFlags& flags, const Client& client) {

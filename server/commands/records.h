@@ -17,14 +17,14 @@ namespace tokenfeed::commands {
 // Consecutive records of one file, or the arguments, which have no file.
 struct Texts : ChunkPlace {
   StringList texts;                 // Valid UTF-8.
-  std::vector<RecordPlace> places;  // An argument's number is its line.
+  std::vector<RecordPlace> places;  // For an argument, `line` is its number, from 1.
 
   // "data.jsonl:7", "data.parquet, record 6" or "argument 2".
   std::string PlaceOf(size_t index) const;
 };
 
-// Calls `take` with one batch after another, and stops at the first error. A client's error about
-// one input is given that record's place.
+// Calls `take` with one batch after another, and stops at the first error. If that is a Client's
+// error about one input, the record's place is added to its message.
 absl::Status ReadRecords(const InputFlags& flags,
                          absl::FunctionRef<absl::Status(const Texts&)> take);
 

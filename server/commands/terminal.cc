@@ -87,7 +87,7 @@ absl::Status Output::Write(std::string_view bytes) const {
     } else if (errno == EPIPE) {
       std::signal(SIGPIPE, SIG_DFL);
       std::raise(SIGPIPE);
-      std::_Exit(128 + SIGPIPE);  // Process 1 of a container outlives its own signals.
+      std::_Exit(128 + SIGPIPE);  // Process 1 of a container ignores that signal.
     } else if (errno != EINTR) {
       return absl::ErrnoToStatus(errno, "writing the output");
     }

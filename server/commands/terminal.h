@@ -14,11 +14,11 @@
 
 namespace tokenfeed::commands {
 
-// ANSI's numbers.
+// The values are the codes of ANSI escape sequences.
 enum class Style { kPlain = 0, kBold = 1, kDim = 2, kGreen = 32, kYellow = 33, kCyan = 36 };
 
 struct Cell {
-  std::string text;  // Visible; see escapes.h.
+  std::string text;  // It must be safe to print; see Visible in escapes.h.
   Style style = Style::kPlain;
 };
 
@@ -29,6 +29,7 @@ struct Table {
   std::vector<std::vector<Cell>> rows;
 };
 
+// Writes to a file descriptor, with colours and widths to suit it if it is a terminal.
 class Output {
  public:
   explicit Output(int descriptor);
@@ -36,10 +37,10 @@ class Output {
   bool is_terminal() const { return is_terminal_; }
   // A terminal that takes escape sequences.
   bool is_capable() const { return is_capable_; }
-  // Unset unless this is a terminal that knows it.
+  // The width in columns. Unset unless this is a terminal that reports it.
   std::optional<size_t> width() const { return width_; }
 
-  // In style only for a capable terminal, and without NO_COLOR.
+  // Returns the cell's text, in its style if this is a capable terminal and NO_COLOR is not set.
   std::string Paint(const Cell& cell) const;
   // Where the terminal is too narrow, the widest of the left-aligned columns are cut.
   std::string Draw(const Table& table) const;
@@ -58,17 +59,19 @@ class Output {
 // Writes "tokenfeed: `kind`: `message`" to standard error. The message may be any bytes.
 void Complain(std::string_view kind, std::string_view message);
 
-// 1,234,567
+// Formats a number with commas, as in "1,234,567".
 std::string Grouped(uint64_t number);
 
 inline double Ratio(uint64_t part, uint64_t whole) {
   return static_cast<double>(part) / static_cast<double>(whole);
 }
 
-// Blocks that fill `share`, from 0 to 1, of `width` columns. Any share above 0 shows.
+// Returns a bar of block characters that fills `share`, from 0 to 1, of `width` columns. Any share
+// above 0 is visible.
 std::string Bar(double share, size_t width);
 
-// A line on standard error, if that is a terminal, which is redrawn and at last erased.
+// A progress line on standard error, which Show redraws and the destructor erases. It draws nothing
+// unless standard error is a capable terminal.
 class ProgressLine {
  public:
   ProgressLine();

@@ -1,4 +1,4 @@
-// `tokenfeed check`. It keeps no tokens, so it needs no room for a data set of any size.
+// `tokenfeed check`. It stores no tokens, so it can check a data set of any size.
 
 #include <unistd.h>
 
@@ -96,7 +96,7 @@ class Report {
     for (const uint32_t length : chunk.lengths) lengths_.Add(length);
     for (const Finding& finding : chunk.findings) {
       ++counts_[finding.topic];
-      // The earliest stay, in whatever order the files are read.
+      // Keep the examples that come first in the data set, in whatever order the files are read.
       auto& examples = examples_[finding.topic];
       const std::string place =
           DescribePlace(listing_.files()[file].path, finding.place, lines_[file]);
@@ -147,7 +147,7 @@ class Report {
 
   const CheckFlags& flags_;
   const Listing& listing_;
-  std::vector<int64_t> lines_;  // So far, for each file.
+  std::vector<int64_t> lines_;  // How many lines of each file have been read.
   uint64_t records_ = 0;
   uint64_t labels_ = 0;
   uint64_t kept_tokens_ = 0;

@@ -27,7 +27,7 @@ struct DataFlags {
 struct CheckFlags {
   DataFlags data;
   uint32_t max_length = 0;  // 0: nothing is cut.
-  size_t examples = 5;      // Of each finding.
+  size_t examples = 5;      // How many records to name for each kind of problem.
 };
 
 enum class ExportFormat { kMegatron, kParquet };
@@ -52,7 +52,7 @@ struct InspectFlags {
   bool as_json = false;
 };
 
-// It fails after the report if there is a bad record.
+// Prints a report, and then fails if any record is bad.
 absl::Status Check(const CheckFlags& flags, const server::NamedTokenizer& tokenizer);
 absl::Status Export(const ExportFlags& flags, const server::NamedTokenizer& tokenizer);
 absl::Status Inspect(const InspectFlags& flags, const server::NamedTokenizer& tokenizer);

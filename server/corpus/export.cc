@@ -136,8 +136,8 @@ absl::Status Export(const ExportFlags& flags, const server::NamedTokenizer& toke
     if (std::error_code error; fs::exists(output, error))
       return Error(absl::StatusCode::kAlreadyExists, "%s exists already", output);
   }
-  // The outputs get their names only once they are whole. A folder that a killed run left is used
-  // again.
+  // The outputs are written in this folder, and renamed only once they are complete. If a killed
+  // run left the folder, it is reused.
   const fs::path work = flags.output + ".tokenfeed-partial";
   std::error_code error;
   fs::create_directory(work, error);

@@ -11,6 +11,7 @@
 
 namespace tokenfeed::corpus {
 
+// Writes batches to files in one format. The files are complete only after Finish.
 class Exporter {
  public:
   virtual ~Exporter() = default;

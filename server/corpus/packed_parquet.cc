@@ -85,7 +85,8 @@ class ParquetExporter final : public Exporter {
     AddList(column, lengths);
   }
 
-  // Each value is defined, and each but the first repeats the list.
+  // Writes one row's list. In Parquet's terms, every value has definition level 1, and repetition
+  // level 0 marks the first.
   void AddList(int column, std::span<const int32_t> values) {
     const std::vector<int16_t> defined(values.size(), 1);
     std::vector<int16_t> repeated = defined;

@@ -21,13 +21,13 @@ class Workshop final : public Supervisor {
   const server::ServedTokenizer& served() const { return served_; }
   const Encoders& encoders() const { return encoders_; }
 
-  // It is valid as long as the workshop.
+  // The recipe points into the workshop's tokenizer, and must not outlive the workshop.
   absl::StatusOr<Recipe> RecipeFor(const DataFlags& flags) const;
 
   absl::Status ForEach(size_t count, absl::FunctionRef<void(size_t)> slice) override;
   void Report(Progress progress) override;
 
-  // Erases the line, before anything else is written.
+  // Erases the progress line. Call it before writing anything else.
   void EndProgress() { line_.reset(); }
 
  private:
@@ -39,7 +39,7 @@ class Workshop final : public Supervisor {
   std::optional<commands::ProgressLine> line_;
 };
 
-// For a CacheFolder.
+// Writes a warning to standard error. It is the commands' callback for a CacheFolder.
 void Warn(std::string_view warning);
 
 }  // namespace tokenfeed::corpus

@@ -33,7 +33,8 @@ JsonBody::~JsonBody() = default;
 template <typename Read>
 absl::Status JsonBody::With(const Member& member, const char* kind, Read read) {
   Checkpoint();
-  // The parser cannot be paused, so it works on a long text without a worker.
+  // The parser has no checkpoints, so for a long text let the scheduler give this worker to other
+  // work.
   std::optional<BlockingCall> long_call;
   if (member.json.size() > JsonParser::kLongTextBytes) long_call.emplace();
   ondemand::document document;

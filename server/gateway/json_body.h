@@ -30,15 +30,17 @@ class JsonBody {
   JsonBody(JsonBody&&) noexcept;
   ~JsonBody();
 
-  // The last member of that name. Its JSON is empty if there is none, or if it is null.
+  // Returns the last member with that name. Its `json` is empty if there is none, or if it is null.
   Member operator[](std::string_view name) const;
 
-  // These take a member of the body, at any depth, and give nothing for one without JSON.
+  // Each of these reads a member of this body, at any depth. If its `json` is empty, Flag, Integer
+  // and Text return nullopt, and Members returns an empty list.
   static absl::StatusOr<std::optional<bool>> Flag(const Member& member);
   absl::StatusOr<std::optional<int64_t>> Integer(const Member& member);
   absl::StatusOr<std::optional<std::string>> Text(const Member& member);
   absl::StatusOr<std::vector<Member>> Members(const Member& member);
-  // Each item has the list's name. It stops once it has more than `most`.
+  // Returns a list's items, each under the list's name for use in errors. It stops after `most + 1`
+  // items, so that the caller can tell that there are too many.
   absl::StatusOr<std::vector<Member>> Items(const Member& member, uint64_t most);
   absl::StatusOr<std::vector<TokenId>> Ids(const Member& member);
 
@@ -53,8 +55,8 @@ class JsonBody {
   std::vector<Member> members_;
 };
 
-// Whether the JSON is a list, whose first item starts with one of `openings`. That of an empty list
-// is ']'.
+// Whether `json` is a list whose first item starts with one of the characters in `openings`. For
+// example, "[" matches a list of lists, and "]" matches an empty list.
 bool ListOpensWith(std::string_view json, std::string_view openings);
 
 }  // namespace tokenfeed::server

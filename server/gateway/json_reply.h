@@ -15,13 +15,13 @@ namespace tokenfeed::server {
 class JsonReply {
  public:
   JsonReply& Raw(std::string_view json);
-  // From any bytes.
+  // Appends `text` as a JSON string. Invalid UTF-8 becomes U+FFFD.
   JsonReply& Text(std::string_view text);
   JsonReply& Integer(int64_t value);
   JsonReply& Ids(std::span<const TokenId> ids);
 
   uint64_t size() const { return json_.size(); }
-  // Either of these ends the writing.
+  // Each of these moves the JSON out, after which nothing more may be written.
   Payload TakePayload();
   Reply Take();
 

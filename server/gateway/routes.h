@@ -11,7 +11,7 @@
 
 namespace tokenfeed::server {
 
-// Its method is unary, and both takes and gives JSON.
+// One HTTP endpoint. `method` must be unary, and its handler takes and returns JSON.
 struct HttpRoute {
   std::string verb;
   std::string path;
@@ -22,8 +22,8 @@ struct HttpRoute {
 std::vector<HttpRoute> VllmRoutes();
 HttpRoute HealthRoute(std::function<bool()> is_serving);
 
-// The unary ones among the service's methods, at their gRPC paths, in the JSON form of their
-// messages.
+// Returns a route for each unary method in `methods`, at its gRPC path. The routes take and return
+// the JSON form of the methods' messages.
 std::vector<HttpRoute> RpcRoutes(std::span<const Method> methods);
 
 }  // namespace tokenfeed::server

@@ -20,11 +20,13 @@ namespace {
 namespace util = google::protobuf::util;
 using google::protobuf::DescriptorPool;
 
-// The library can be neither paused nor stopped, and takes up to a second for this much.
+// Protobuf's JSON converter can be neither paused nor stopped, and takes up to a second for this
+// much.
 constexpr uint64_t kMostConvertedBytes = 8 << 20;
 constexpr uint64_t kMemoryPerConvertedByte = 32;
 
-// The library would flatten a list within a list, at quadratic cost, and drop a null from a list.
+// Rejects what Protobuf's converter would mishandle: it flattens a list within a list, at quadratic
+// cost, and drops a null from a list.
 absl::Status CheckLists(const simdjson::dom::element& value) {
   if (value.is_object()) {
     for (const auto member : simdjson::dom::object(value))
@@ -56,7 +58,7 @@ absl::Status FromLibrary(const auto& status) {
                                        std::string(status.message()));
 }
 
-// Changes one type of message between its two forms.
+// Converts one type of message between JSON and the wire format.
 class Converter {
  public:
   explicit Converter(const google::protobuf::Descriptor& type)

@@ -40,7 +40,8 @@ absl::StatusOr<PromptCut> ReadCut(JsonBody& body) {
   return cut;
 }
 
-// Only the text is cut, unless the special tokens alone are too many.
+// Returns the input's ids, truncated as `cut` asks. The special tokens around the text are kept,
+// unless they alone exceed the limit.
 std::vector<TokenId> IdsOf(EncodedInput input, const PromptCut& cut) {
   const uint32_t kept = std::min<uint64_t>(input.length(), cut.most);
   if (const uint32_t excess = input.length() - kept; excess <= input.first.size()) {

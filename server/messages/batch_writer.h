@@ -1,5 +1,5 @@
-// The core's batches as the API's messages. Each function writes one message as `field`, and gives
-// the tensors' data away.
+// Writes the core's batches as the API's messages. Each function writes one message as the field
+// numbered `field`. The tensors' data is moved into the payload, and so is gone from the batch.
 
 #pragma once
 
@@ -11,12 +11,12 @@
 
 namespace tokenfeed::server {
 
-// An EncodedBatch.
+// A CollatedBatch is written as the API's EncodedBatch.
 void Write(int field, CollatedBatch& batch, MessageWriter& out);
 void Write(int field, PackedBatch& batch, MessageWriter& out);
 void Write(int field, const PackingStats& stats, MessageWriter& out);
 void Write(int field, const SkippedInput& skipped, MessageWriter& out);
-// One for each.
+// Writes a repeated field, with one SkippedInput for each element.
 void Write(int field, const std::vector<SkippedInput>& skipped, MessageWriter& out);
 
 }  // namespace tokenfeed::server

@@ -8,7 +8,8 @@
 
 namespace tokenfeed::server {
 
-// A bad option is INVALID_ARGUMENT, and a template's source PERMISSION_DENIED unless it is allowed.
+// INVALID_ARGUMENT for a bad option. PERMISSION_DENIED if `template_source` is set and `limits` do
+// not allow requests to bring templates.
 absl::StatusOr<ChatOptions> ReadChatOptions(const v1::ChatOptions& options, const Limits& limits);
 
 }  // namespace tokenfeed::server

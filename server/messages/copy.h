@@ -7,7 +7,8 @@
 
 namespace tokenfeed::server {
 
-// Copies bytes of any number, with a checkpoint about every half millisecond.
+// Copies `bytes` to `out`, with a checkpoint about every half millisecond, so that a long copy can
+// be paused.
 inline void CopyInSteps(std::string_view bytes, char* out) {
   constexpr size_t kStepBytes = 1 << 20;
   for (size_t done = 0; done < bytes.size(); done += kStepBytes) {

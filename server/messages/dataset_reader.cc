@@ -61,7 +61,8 @@ absl::StatusOr<Columns> ReadColumns(const v1::Dataset& dataset) {
   return columns;
 }
 
-// Reads the recipes of any data sets that have one plan.
+// Reads the recipes of data sets that share one BatchPlan, such as a mixture's sources. Those with
+// chats share one ChatRenderer.
 class RecipeReader {
  public:
   RecipeReader(const v1::BatchPlan& plan, const ServedTokenizer& served, const Limits& limits)

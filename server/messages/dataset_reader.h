@@ -1,5 +1,5 @@
-// From the requests for data sets and mixtures to the core's terms. A bad option is
-// INVALID_ARGUMENT, by name.
+// Converts the requests for data sets and mixtures to the core's types. A bad option is
+// INVALID_ARGUMENT, and the error names it.
 
 #pragma once
 
@@ -16,7 +16,7 @@ namespace tokenfeed::server {
 
 absl::StatusOr<EpochSpec> ReadEpochSpec(const v1::ReadDatasetRequest& request,
                                         const ServedTokenizer& served, const Limits& limits);
-// It is still to be checked.
+// The caller must still call MixtureSpec::Check on the result.
 absl::StatusOr<MixtureSpec> ReadMixtureSpec(const v1::ReadMixtureRequest& request,
                                             const ServedTokenizer& served, const Limits& limits);
 

@@ -150,7 +150,8 @@ absl::StatusOr<Payload> WriteEncodeResponse(const Encodings& encodings, const Li
     extent.longest = plan.extent.longest;
     return collator.Positions(extent);
   });
-  // Skipped inputs come after this many of the others, each with an empty encoding.
+  // A skipped input gets an empty encoding in its place. This returns how many good inputs precede
+  // that place.
   const auto others_before = [&](const SkippedInput& each) {
     return each.index - (&each - skipped.data());
   };

@@ -10,11 +10,12 @@
 
 namespace tokenfeed::server {
 
-// The least size of an EncodeResponse with windows of this extent. It is known at once, whereas the
-// exact size takes a pass over the tokens.
+// A lower bound on the size of an EncodeResponse with windows of this extent. It follows from
+// lengths alone, whereas the exact size takes a pass over the tokens.
 uint64_t LeastEncodeResponseBytes(const Collator& collator, const Extent& extent);
 
-// An EncodeResponse, whose least size is within the limits.
+// Serializes an EncodeResponse. The caller must already have checked LeastEncodeResponseBytes
+// against the limits; this checks the exact size.
 absl::StatusOr<Payload> WriteEncodeResponse(const Encodings& encodings, const Limits& limits,
                                             Executor& executor);
 

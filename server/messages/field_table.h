@@ -9,7 +9,8 @@
 
 namespace tokenfeed::server {
 
-// The numbers are those of the messages' fields, and 0 where a message lacks it.
+// One per-token field, with its field number in each message that can carry it. The number is 0
+// where a message lacks the field.
 struct FieldRow {
   Field field;
   v1::Field name;

@@ -24,7 +24,8 @@ constexpr size_t kSlack = sizeof(uint64_t);
 
 uint32_t VarintSize(uint64_t value) { return (std::bit_width(value | 1) * 9 + 64) / 64; }
 
-// Without a branch, as the sizes of token ids follow no pattern.
+// Writes a varint of up to 32 bits. It has no branch, since the sizes of token ids are
+// unpredictable.
 char* PutVarint(uint64_t value32, char* out) {
   const uint32_t size = VarintSize(value32);
   uint64_t bytes = value32;
@@ -49,7 +50,8 @@ absl::StatusOr<Payload> MessageWriter::Serialize(const Limits& limits, Executor&
                                                  size_t parts, DescribePart describe) {
   std::vector<MessageWriter> writers(parts);
   const auto pass = [&](size_t part) {
-    // A local, since neighbours in the vector share cache lines.
+    // Work on a local, since neighbours in the vector share cache lines and are written by other
+    // threads.
     MessageWriter writer = std::move(writers[part]);
     writer.OpenPiece();
     describe(part, writer);
@@ -127,7 +129,7 @@ void MessageWriter::Nested(int field, absl::FunctionRef<void()> body) {
   body();
   // A size past 32 bits is never used, as the whole is then over any limit.
   sizes_[slot] = size_ - start;
-  // The length comes first, and so in the piece where the body began.
+  // The length precedes the body, so its bytes belong to the buffer in which the body began.
   const uint32_t length_bytes = VarintSize(size_ - start);
   sizes_[piece_slot] += length_bytes;
   piece_start_ += length_bytes;

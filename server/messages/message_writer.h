@@ -21,15 +21,24 @@ namespace tokenfeed::server {
 // A serialized message, in pieces.
 using Payload = std::vector<Buffer<char>>;
 
-// Is told a message's fields twice, alike: once to measure them, and once to write them.
+// Writes a Protocol Buffers message in two passes. Serialize calls `describe` twice, first to
+// measure the message and then to write it, so `describe` must make exactly the same calls both
+// times:
+//
+//   MessageWriter::Serialize(limits, [&](MessageWriter& out) {
+//     out.Integer(1, count);
+//     out.Nested(2, [&] { out.String(1, name); });
+//   });
 class MessageWriter {
  public:
   using Describe = absl::FunctionRef<void(MessageWriter&)>;
   using DescribePart = absl::FunctionRef<void(size_t, MessageWriter&)>;
 
-  // The message, if its size is within the limits. Nothing is allocated for it until then.
+  // Returns the serialized message, or RESOURCE_EXHAUSTED if it would exceed --max-reply-bytes. The
+  // payload is allocated only after that check.
   static absl::StatusOr<Payload> Serialize(const Limits& limits, Describe describe);
-  // The same for a message whose fields come in `parts`, which may be worked on at once.
+  // The same for a message that is described in `parts` consecutive parts, which `executor` may run
+  // in parallel.
   static absl::StatusOr<Payload> Serialize(const Limits& limits, Executor& executor, size_t parts,
                                            DescribePart describe);
 
@@ -38,7 +47,7 @@ class MessageWriter {
   void Float(int field, float value);
   void Double(int field, double value);
   void Packed(int field, std::span<const uint32_t> values);
-  // Moves `bytes` into the payload, uncopied.
+  // Writes a bytes field by moving `bytes` into the payload, without a copy, in the second pass.
   void Donate(int field, Buffer<char>& bytes);
 
   // These always write their field.

@@ -14,7 +14,8 @@ namespace {
 // A kind of result, and the fields that it has by default.
 struct ResultFields {
   const char* name;
-  int FieldRow::* number;  // Null if it has none.
+  // The column of kFieldTable with this result's field numbers, or null if it has no fields.
+  int FieldRow::* number;
   FieldSet defaults;
 };
 
@@ -166,7 +167,7 @@ absl::StatusOr<Collator> ReadEncodeCollator(const v1::EncodeRequest& request,
   TF_ASSIGN_OR_RETURN(const FieldSet fields, ReadFields(request.options(), kEncoding));
   TF_ASSIGN_OR_RETURN(const CollationOptions collation,
                       ReadCollation(request.collation(), Padding::kNone, info));
-  // An Encoding's lists take any id.
+  // An Encoding has lists rather than tensors, so use the type that no id is too large for.
   return Collator::Create(collation, {.fields = fields, .id_type = DataType::kInt64});
 }
 

@@ -1,5 +1,5 @@
-// From the API's options to the core's, with their defaults. A bad one is INVALID_ARGUMENT, by
-// name.
+// Converts the API's options to the core's, and fills in their defaults. A bad option is
+// INVALID_ARGUMENT, and the error names it.
 
 #pragma once
 
@@ -17,20 +17,23 @@
 
 namespace tokenfeed::server {
 
-// What `value` of an enum means, when `meanings` lists them from 0 on.
+// Returns `meanings[value]`, the core's equivalent of a value of an API enum. The first entry is
+// thus the default, for the value 0.
 template <typename T>
 absl::StatusOr<T> ReadEnum(const char* option, int value, std::initializer_list<T> meanings) {
   if (value >= 0 && std::cmp_less(value, meanings.size())) return meanings.begin()[value];
   return InvalidArgument("%s has the unknown value %d", option, value);
 }
 
-// For a result with `fields`, which one of the functions below has read from the same options.
+// Returns the options with which to tokenize so that the reply can have `fields`. Those come from
+// one of the functions below, given the same `options`.
 absl::StatusOr<EncodeOptions> ReadEncodeOptions(const v1::EncodeOptions& options, FieldSet fields);
 
-// For CountTokens, whose result has no fields.
+// For calls that return no per-token fields, such as CountTokens. Returns the empty set, or an
+// error if `options` ask for a field.
 absl::StatusOr<FieldSet> ReadCountFields(const v1::EncodeOptions& options);
 
-// For Encode, whose defaults are its own.
+// As ReadCollator, but with Encode's defaults: no padding, and only the ids.
 absl::StatusOr<Collator> ReadEncodeCollator(const v1::EncodeRequest& request,
                                             const TokenizerInfo& info);
 

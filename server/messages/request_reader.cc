@@ -17,8 +17,8 @@
 namespace tokenfeed::server {
 namespace {
 
-// The functions that return a bool return false at damage. As in a generated parser, they pass over
-// unknown fields and merge a message that comes twice.
+// The functions that return a bool return false if the bytes are malformed. Like a generated
+// parser, they skip unknown fields and merge a message that comes twice.
 
 template <typename Visitor>
 bool ForEachField(std::string_view message, Visitor visit) {
@@ -164,8 +164,9 @@ absl::Status Damaged(const google::protobuf::MessageLite& request) {
                          request.GetTypeName());
 }
 
-// Feeds the generated parser a block at a time. No exception may pass through that, so a checkpoint
-// or a refusal ends the input instead, and is thrown once the parser has returned.
+// Feeds the generated parser a block at a time, with a checkpoint and a check of memory between
+// blocks. No exception may pass through the parser, so one from those ends the input instead, and
+// is rethrown once the parser has returned.
 class GuardedInput final : public google::protobuf::io::ZeroCopyInputStream {
  public:
   explicit GuardedInput(std::string_view bytes)
@@ -182,7 +183,8 @@ class GuardedInput final : public google::protobuf::io::ZeroCopyInputStream {
     try {
       const Account::Overdraft none(false);
       Checkpoint();
-      // This is refused if the blocks so far have overdrawn the account.
+      // The parser's own allocations are never refused. This trial charge throws if they have taken
+      // more memory than the call may have.
       if (ByteCount() >= kBlockBytes) Reservation().Resize(kBlockBytes);
     } catch (...) {
       stop_ = std::current_exception();

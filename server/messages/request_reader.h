@@ -15,13 +15,15 @@
 
 namespace tokenfeed::server {
 
-// Each of these fails with INVALID_ARGUMENT if `bytes` are no such message.
+// Each of these fails with INVALID_ARGUMENT if `bytes` are not a valid message of the request's
+// type. Those that read inputs or sequences fail with RESOURCE_EXHAUSTED beyond --max-inputs.
 
 absl::Status Parse(std::string_view bytes, const Limits& limits,
                    google::protobuf::MessageLite& request);
 absl::Status Parse(std::string_view bytes, const Limits& limits, WithSequences& request);
 
-// Returns the repeated Input that is `field`, as views of `bytes`, and puts the rest in `request`.
+// Returns the repeated Input with the field number `field`, and parses the other fields into
+// `request`. The inputs' texts are views of `bytes`, which must outlive them.
 absl::StatusOr<InputList> ReadInputs(std::string_view bytes, int field, const Limits& limits,
                                      google::protobuf::MessageLite& request);
 

@@ -11,6 +11,7 @@
 
 namespace tokenfeed::server {
 
+// A chat, and its position among the request's inputs.
 struct PlacedChat {
   size_t position = 0;
   Chat chat;
@@ -18,20 +19,21 @@ struct PlacedChat {
 
 struct InputList {
   std::vector<Input> inputs;
-  // Chats, and the positions of inputs that have no kind set. Both stand in `inputs` as empty lists
-  // of ids.
+  // The chats, and the positions of inputs that have no kind set. Each of these has an empty
+  // TokenIds as a placeholder in `inputs`, so that positions there match the request's.
   std::vector<PlacedChat> chats;
   std::vector<size_t> unset;
 };
 
-// A message whose `inputs` are kept beside it, as views of the bytes that it was read from.
+// A request whose `inputs` field is in `list` instead of `message`. The texts are views of the
+// bytes that the request was parsed from.
 template <typename Message>
 struct WithInputs {
   Message message;
   InputList list;
 };
 
-// A DecodeRequest, whose `sequences` are kept beside it.
+// A DecodeRequest whose `sequences` field is kept here instead of in `message`.
 struct WithSequences {
   v1::DecodeRequest message;
   std::vector<TokenIds> sequences;

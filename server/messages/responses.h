@@ -89,7 +89,8 @@ struct PackedInputs {
 // One of a stream's batches.
 struct NumberedBatch {
   uint64_t index = 0;
-  std::vector<Layout::Tensors> parts;  // One, unless they are a group.
+  // One part for each column of a group, and otherwise just one.
+  std::vector<Layout::Tensors> parts;
   bool is_group = false;
   bool filler = false;
   std::vector<std::string> extras;
