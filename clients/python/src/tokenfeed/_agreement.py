@@ -32,7 +32,12 @@ class Job(NamedTuple):
         return cls(distributed.get_rank(), distributed.get_world_size(), os.getpid(), address)
 
     def check_agrees(self, reading: bytes, share: int, found: bytes, in_worker: bool) -> None:
-        """Raises `Error` unless this rank has `found` what the others did at the start of the same `reading`."""
+        """Raises `Error` if another rank found other files than this one for the same request.
+
+        `reading` identifies the request, and is equal on all ranks. `found` identifies the files that this rank found.
+        `share` tells a rank's loader workers apart. If a request is read several times, each rank's nth reading is
+        compared with the other ranks' nth.
+        """
         if self.store_address is None:
             return
         name = f"tokenfeed/{os.environ.get('TORCHELASTIC_RESTART_COUNT', 0)}/{hashlib.sha256(reading).hexdigest()}"

@@ -13,14 +13,18 @@ _WORKERS = 256
 
 
 class Board:
-    """The owner posts where the next pass starts. Workers answer with what they have read."""
+    """Lets a data set tell its copies in a loader's workers where to start, and lets those check on each other.
+
+    The owner is the process that made the board. A pass is one iteration over the loader. The owner posts the position
+    at which the next pass starts, and each worker records the pass that it reads.
+    """
 
     def __init__(self) -> None:
         self.owner = os.getpid()
         self._start = torch.zeros(512, dtype=torch.uint8)
         self._posts = torch.zeros(1, dtype=torch.int64)
         self._handover = torch.full([2], -1, dtype=torch.int64)
-        """The post that a worker has read, and the epoch that is due after its pass."""
+        """Set by `hand_over`: the number of the post that a worker started from, and the epoch to read next."""
         self._passes = torch.zeros(_WORKERS, 3, dtype=torch.int64)
         """For each worker, checksums of its last pass's fingerprint, start and identity."""
         self.uncounted = torch.zeros(1, dtype=torch.bool)
@@ -29,7 +33,7 @@ class Board:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        # Only multiprocessing's own pickler keeps memory shared.
+        # Any pickler but multiprocessing's gives private copies of the tensors, so share them again.
         for tensor in (self._start, self._posts, self._handover, self._passes, self.uncounted):
             tensor.share_memory_()
 
@@ -39,7 +43,7 @@ class Board:
         self._posts += 1
 
     def read(self) -> tuple[Position, int]:
-        """Where a pass starts, and the number of the post that says so."""
+        """Returns where the next pass starts, and the number of the owner's latest post, for `hand_over`."""
         post, (handed_post, handed_epoch) = int(self._posts), self._handover.tolist()
         if handed_post == post:
             return Position(handed_epoch), post
@@ -51,13 +55,17 @@ class Board:
         self._handover[0] = post
 
     def repeats(self, worker: int, start: Position) -> bool:
-        """Whether a worker's last pass started there too."""
+        """Whether the last pass that `agrees` recorded for this worker also began at `start`."""
         return int(self._passes[worker % _WORKERS, 1]) == _checksum(start)
 
     def agrees(self, worker: int, loader_pass: object, start: Position, fingerprint: str) -> bool:
-        """Enters a worker's pass. Returns whether all workers that have entered the same one read the same epoch."""
+        """Records a worker's pass, and returns whether all workers recorded in that pass have the same `fingerprint`.
+
+        `loader_pass` must be equal for the workers of one pass, and differ between passes.
+        """
         entry = [_checksum(fingerprint), _checksum(start), _checksum([loader_pass, start])]
-        for at, value in enumerate(entry):  # The identity comes last, so that no half of an entry is compared.
+        # The pass's identity is written last, so that no other worker compares a half-written entry.
+        for at, value in enumerate(entry):
             self._passes[worker % _WORKERS, at] = value
         return all(other[0] == entry[0] for other in self._passes.tolist() if other[2] == entry[2])
 

@@ -11,9 +11,10 @@ from tokenfeed.v1 import chat_pb2, service_pb2
 
 @dataclasses.dataclass(frozen=True)
 class Chat:
-    """Messages with their tools and variables, each also as a string of JSON. As `columns`, the names of the three.
+    """A conversation's messages, with its tools and template variables. Each may also be a string of JSON.
 
-    The messages may also be a `PromptCompletion` of two lists.
+    The messages may also be a `PromptCompletion` of two lists. When a `Chat` is given as `columns`, its fields are
+    instead the keys under which each record has those values.
     """
 
     messages: Any
@@ -54,7 +55,7 @@ class RenderedChat:
 
 
 def _plain(value: Any) -> Any:
-    """What transformers shows a template of a value that JSON lacks."""
+    """Converts a value that JSON cannot hold to what a template would see of it in transformers."""
     if isinstance(value, Mapping):
         return dict(value)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):

@@ -57,7 +57,7 @@ def cut(
 
 
 def _runs(documents: Sequence[str]) -> Iterator[tuple[int, int]]:
-    """Ranges of documents that each make a request of moderate size. There is at least one."""
+    """Yields at least one range of documents, as (first, end). Each makes a request of moderate size."""
     first = size = 0
     for index, document in enumerate(documents):
         size += len(document) + 8

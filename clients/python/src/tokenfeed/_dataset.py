@@ -20,9 +20,10 @@ from tokenfeed._unlabelled import report_unlabelled
 from tokenfeed.v1 import service_pb2
 
 _STATE_VERSION = 1
-# A server ignores fields that it does not know, such as a holdout. So this is sent before a request that has any which
-# release 0.1 lacks. A server that knows `column` and `group` lets them replace this key, as the last member of a oneof
-# wins. An older one finds the key in no record, and says so.
+# Makes a server of release 0.1 fail, rather than silently ignore fields that it does not know, such as a holdout. These
+# bytes are put before a request that needs a later release, and Protobuf merges the two. A newer server replaces this
+# `text_key` with the request's `column` or `group`, as the last member of a oneof wins. An older one keeps it, finds
+# that key in no record, and quotes it in its error.
 _FAIL_IF_OLDER = service_pb2.ReadDatasetRequest(
     dataset={"text_key": "(this data set needs a later release of the server)"}
 ).SerializeToString()
@@ -108,7 +109,7 @@ class Dataset(Reader[B]):
             self._seek(Position(epoch))
 
     def state_dict(self) -> dict[str, Any]:
-        """The position after the batches taken so far, as JSON can hold it. Ranks at the same step have the same."""
+        """The position after the batches taken so far, fit for JSON. It is equal on all ranks at the same step."""
         self._check_position_is_known()
         return {"version": _STATE_VERSION, **self._position._asdict()}
 
@@ -128,7 +129,7 @@ class Dataset(Reader[B]):
 
     def _describe(self, position: Position) -> Epoch:
         operation, progress = Operation(self._connection), ProgressLine(self._progress and self._rank()[0] == 0)
-        # Past the end there are no batches, and only rank 0 is told of skipped records.
+        # Ask for the summary alone: start past the last batch, and as rank 1, since only rank 0 gets skipped records.
         request = self._read_request(position._replace(next_batch=2**62), rank=1, world_size=2)
         for reply in operation.retry(lambda channel: operation.stream(channel, "ReadDataset", request)):
             response = service_pb2.ReadDatasetResponse.FromString(reply)
@@ -178,9 +179,13 @@ class Dataset(Reader[B]):
             self._seek(Position(epoch + 1))
 
     def _read(self, start: Position, worker: int = 0, workers: int = 1) -> Generator[B, None, None]:
-        """This rank's batches at steps `worker`, `worker + workers` and so on. Each has its `_step`, for `_count`."""
+        """Yields this rank's batches at steps `worker`, `worker + workers` and so on.
+
+        Each has the attribute `_step`, the positions before and after its step, which `_count` takes off again.
+        """
         rank, world_size = self._rank()
-        # To the server, each worker is a rank of a larger world. What a last step holds is therefore decided here.
+        # The server sees each loader worker as a rank of a larger world, and so cannot apply `remainder` to the real
+        # ranks. It is always asked to pad, and the batches that are not wanted are dropped here.
         share, shares = rank + worker * world_size, world_size * workers
         operation, progress = Operation(self._connection), ProgressLine(self._progress and share == 0)
         position = start
@@ -188,7 +193,7 @@ class Dataset(Reader[B]):
 
         def attempt(channel: grpc.Channel) -> Iterator[B | service_pb2.SkippedInput | service_pb2.EpochInfo]:
             nonlocal position, reported
-            skipped = 0  # Each call reports them all again, in one order.
+            skipped = 0  # A retried call reports all skipped records again, in the same order.
             for reply in operation.stream(channel, "ReadDataset", self._read_request(position, share, shares)):
                 response = service_pb2.ReadDatasetResponse.FromString(reply)
                 progress.update(response)
@@ -213,7 +218,7 @@ class Dataset(Reader[B]):
                         vars(batch)["_step"] = [position._replace(next_batch=at) for at in (first, first + world_size)]
                         yield batch
 
-        # A position within an epoch has its fingerprint, which the server holds each rank to.
+        # A position within an epoch has a fingerprint, which the server checks, so the ranks need not compare theirs.
         is_agreed = start.next_batch > 0
         with read_ahead(operation, attempt) as events:
             for event in events:
@@ -251,7 +256,7 @@ class Dataset(Reader[B]):
 
 
 def _suit_older_servers(request: service_pb2.ReadDatasetRequest) -> None:
-    """Spells the columns as release 0.1 does, if it understands all else that the request asks for."""
+    """Rewrites the columns in the form of release 0.1, unless the request needs a later release anyway."""
     dataset, plan = request.dataset, request.plan
     if dataset.extra_keys or dataset.HasField("holdout") or plan.skip_unlabelled:
         return

@@ -54,12 +54,14 @@ class DecodeStream:
 
 
 class _Exchange:
+    """The call behind a `DecodeStream`. It sends a request for each piece, and retries if the server goes away."""
+
     def __init__(self, operation: Operation, opening: service_pb2.DecodeStreamRequest) -> None:
         self._operation = operation
         self._opening = opening
-        """With the ids that have been answered, which a new attempt must send again."""
+        """The first request. It gathers the ids that have been answered, so that a retry sends them again."""
         self.due: list[int] | None = None
-        """What the next piece answers. None is the end."""
+        """The ids to send for the next piece, or None to end the stream."""
         self.stop: str | int | None = None
 
     def pieces(self) -> Generator[str, None, None]:

@@ -1,7 +1,8 @@
-"""A plan's default values, which can be told from equal values that a user gave.
+"""Marks a plan's default values, so that they can be told from equal values that a user gave.
 
-Only a default gives way to a setting of the tokenizer or the trainer. `dataclasses.asdict` gives plain values, which
-YAML can write: it copies numbers and strings deeply, and rebuilds tuples from generators.
+Only a default gives way to a setting of the tokenizer or the trainer. `dataclasses.asdict` must still give plain
+values, which YAML can write. It deep-copies numbers and strings, and rebuilds tuples from generators, so these classes
+return the plain type in just those cases.
 """
 
 from collections.abc import Iterable, Iterator

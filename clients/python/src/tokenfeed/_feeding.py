@@ -25,13 +25,13 @@ class Inputs(dict[str, Any]):
 
     filler = False
     terms = 0
-    """How many terms the batch's loss is the mean of."""
+    """How many values the batch's loss is the mean of: its trained labels, or else its rows. 0 for a filler."""
     weight = 0.0
-    """The factor that makes the sum of a step's losses, averaged over the ranks, the mean over all the step's terms."""
+    """What to multiply the batch's mean loss by, so that all terms of a step count equally over batches and ranks."""
 
 
 class Feeder:
-    """Feeds one model, on one of accelerate's processes."""
+    """Turns batches into one model's inputs, in one of accelerate's processes."""
 
     def __init__(self, accelerator: Any, make_inputs: MakeInputs | None) -> None:
         self._accelerator = accelerator
@@ -47,7 +47,7 @@ class Feeder:
         self._give_rank(data)
         plan = data._plan
         if isinstance(plan, Collation) and self._make_inputs is None and self._shifts_labels(model):
-            # Padding on the left is for generation. In training it would have a row's first token predicted from it.
+            # Padding on the left is for generation. In training, a row's first token would be predicted from padding.
             data._plan = dataclasses.replace(
                 plan,
                 fields=[*plan.fields, "labels"] if isinstance(plan.fields, Default) else plan.fields,
@@ -55,7 +55,7 @@ class Feeder:
             )
 
     def adopt_copy(self, data: Data, model: Any) -> Data:
-        """An adopted copy of what the user made, at its start. Nothing that is done to it shows in the original."""
+        """Returns a copy of the user's data, adopted and at its start. Reading the copy does not move the original."""
         _check_type(data)
         original: Data = data._original or data
         fresh = copy.copy(original)
@@ -69,7 +69,7 @@ class Feeder:
         return fresh
 
     def for_evaluation(self, data: Data, model: Any) -> Data:
-        """Every evaluation has the same batches."""
+        """Returns a fresh copy of the data, so that every evaluation has the same batches."""
         if isinstance(data, Mixture) and any(each.weight and not each.passes for each in data._request.sources):
             raise ValueError("a mixture for evaluation must end: give each of its sources passes=1")
         return self.adopt_copy(data, model)
@@ -78,7 +78,8 @@ class Feeder:
         """The batches up to the epoch's end. None is read ahead, so the data's state is always exact."""
         extras, rows = None, _embedding_rows(model)
         for batch in data:
-            if hasattr(batch, "extras"):  # A filler borrows values, so that make_inputs need not know of fillers.
+            # A filler reuses an earlier batch's extras, so that make_inputs need not handle fillers.
+            if hasattr(batch, "extras"):
                 extras = batch.extras = extras[:1] if batch.filler and extras else batch.extras
             if rows and "input_ids" in batch and (batch["input_ids"] >= rows).any():
                 raise ValueError(
@@ -88,7 +89,10 @@ class Feeder:
             yield self._inputs_of(batch.to(self._accelerator.device, non_blocking=True), model)
 
     def weigh(self, step: Sequence[Inputs]) -> int:
-        """Sets the weights of this rank's batches for one step, and gives its terms. Every rank must call it."""
+        """Sets `weight` on this rank's batches of one step, and returns the step's terms over all ranks.
+
+        Every rank must call it.
+        """
         (terms,) = self.total(sum(inputs.terms for inputs in step))
         for inputs in step:
             inputs.weight = inputs.terms * self._accelerator.num_processes / max(terms, 1)
@@ -113,7 +117,7 @@ class Feeder:
             )
 
     def _inputs_of(self, batch: Batch, model: Any) -> Inputs:
-        # A packed batch proves separation even if the user makes its inputs.
+        # Called even with make_inputs, since model_inputs raises if the model lets packed sequences see each other.
         usual = batch.model_inputs(model) if isinstance(batch, PackedBatch) else None
         if self._make_inputs is not None:
             inputs = Inputs(self._make_inputs(batch))
@@ -139,7 +143,11 @@ class Feeder:
 def weighted_loss(
     compute: Callable[[Mapping[str, Any]], torch.Tensor], inputs: Mapping[str, Any], weight: float
 ) -> Any:
-    """A batch without labels must still take part in the ranks' backward pass, where 0/0 would spoil the weights."""
+    """Returns `compute(inputs)` times `weight`.
+
+    A weight of 0 is for a batch with nothing to learn from, which must still take part in the ranks' backward pass. It
+    is given one dummy label, since a mean over no labels is 0/0, and the NaN would reach the model's weights.
+    """
     if weight:
         return compute(inputs) * weight
     if (labels := inputs.get("labels")) is not None and not labels.is_floating_point():

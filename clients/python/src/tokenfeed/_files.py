@@ -87,7 +87,8 @@ def _column_message(columns: Columns) -> service_pb2.Column:
 
 def _chat_keys(columns: Chat) -> service_pb2.ChatKeys:
     prompt, messages = columns.messages if isinstance(columns.messages, PromptCompletion) else ("", columns.messages)
-    # The records are not seen here, so tools under a customary key are read, or they would be lost unnoticed.
+    # The client never sees the records, so it always asks for the customary keys. Otherwise a record's tools or
+    # variables would be dropped unnoticed.
     tools = CUSTOMARY_KEYS["tools"] if columns.tools is None else columns.tools
     variables = CUSTOMARY_KEYS["variables"] if columns.variables is None else columns.variables
     if not (isinstance(messages, str) and isinstance(tools, str) and isinstance(variables, str)):

@@ -7,7 +7,7 @@ import torch
 
 
 class Traits(NamedTuple):
-    """What a way needs to know of a model."""
+    """What a `Way` needs to know about a model."""
 
     config: Any
     is_causal: bool
@@ -21,11 +21,11 @@ Way = Callable[[dict[str, Any], Sequence[int], Traits], dict[str, Any]]
 def by_positions(tensors: dict[str, Any], starts: Sequence[int], traits: Traits) -> dict[str, Any]:
     if traits.is_causal:
         return {**tensors, "use_cache": False}  # With a cache, transformers does not look for sequences.
-    return {key: value for key, value in tensors.items() if key != "labels"}  # They are a causal model's.
+    return {key: value for key, value in tensors.items() if key != "labels"}  # The labels are for causal models.
 
 
 def by_boundaries(tensors: dict[str, Any], starts: Sequence[int], traits: Traits) -> dict[str, Any]:
-    """For kernels of variable lengths: those of attention take `cu_seq_lens`, and convolutions and scans `seq_idx`."""
+    """Passes the boundaries themselves: attention kernels take `cu_seq_lens`, convolutions and scans `seq_idx`."""
     edges = torch.tensor(starts, dtype=torch.int32)
     longest, on_device = int(edges.diff().max()), edges.to(tensors["input_ids"].device)
     return by_positions(tensors, starts, traits) | {
@@ -63,7 +63,7 @@ def by_mask(tensors: dict[str, Any], starts: Sequence[int], traits: Traits) -> d
 
 
 def ways_for(config: Any) -> dict[str, Way]:
-    """Those that are worth trying, the cheapest first, by what a message calls them."""
+    """The ways worth trying on a model, the cheapest first, keyed by their names in error messages."""
     flat: dict[str, Way] = {"seq_idx and cu_seq_lens in one row": in_one_row}
     if "flash" in (getattr(config, "_attn_implementation", None) or ""):
         return flat

@@ -15,13 +15,16 @@ class Accelerate(NamedTuple):
 
 
 def worker_info() -> Any:
-    """That of PyTorch, which is None outside a loader's worker."""
+    """PyTorch's `get_worker_info()`, without importing PyTorch. It is None outside a loader's worker."""
     data = sys.modules.get("torch.utils.data")
     return None if data is None else data.get_worker_info()
 
 
 def calling_accelerate() -> Accelerate | None:
-    """Set if a loader that accelerate has prepared is being iterated further up the stack, or was before a fork."""
+    """Returns None unless the call stack shows that a loader prepared by accelerate is being iterated.
+
+    A forked worker inherits its parent's stack, so it finds that loader too.
+    """
     if "accelerate.data_loader" not in sys.modules:
         return None
     found = None

@@ -40,9 +40,9 @@ class Source:
     files: Files
     _: dataclasses.KW_ONLY
     weight: float = 1
-    """Its share of the rows, among the sources that have passes left. With 0, it rests."""
+    """Its share of the rows, among the sources that have passes left. With 0, no rows are taken from it."""
     passes: int | None = None
-    """How often it is read. Default: without end."""
+    """How many times its files are read through. Default: without end."""
     columns: FileColumns = "text"
     extra_keys: Sequence[str] = ()
     holdout: Holdout | None = None
@@ -134,7 +134,7 @@ class Mixture(Reader[B]):
         return self._position.step
 
     def state_dict(self) -> dict[str, Any]:
-        """The position after the batches taken so far, as JSON can hold it. Ranks at the same step have the same."""
+        """The position after the batches taken so far, fit for JSON. It is equal on all ranks at the same step."""
         self._check_position_is_known()
         checkpoint = base64.b64encode(self._position.checkpoint).decode()
         return {"version": _STATE_VERSION, "step": self.step, "checkpoint": checkpoint}
@@ -147,7 +147,7 @@ class Mixture(Reader[B]):
         """
         try:
             position = Position(int(state["step"]), base64.b64decode(state["checkpoint"], validate=True))
-            # Without its checkpoint, a run would start again.
+            # A later step without its checkpoint would silently restart the run.
             is_valid = state["version"] == _STATE_VERSION and bool(position.step) == bool(position.checkpoint)
         except (KeyError, TypeError, ValueError):
             is_valid = False

@@ -14,7 +14,10 @@ _DEPTH = 4
 
 
 def prefetched(items: Iterable[T], cancel: Callable[[], None]) -> Generator[T, None, None]:
-    """Yields the items, and raises what they raise. If it is closed early, `cancel` must end any wait for the next."""
+    """Yields `items`, which another thread reads ahead, and raises any exception that reading them raises.
+
+    `cancel` is called when the generator ends or is closed, and must unblock that thread if it waits for an item.
+    """
     ready: queue.SimpleQueue[tuple[T] | BaseException | None] = queue.SimpleQueue()
     room = threading.Semaphore(_DEPTH)
     closed, process = threading.Event(), os.getpid()

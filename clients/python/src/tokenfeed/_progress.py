@@ -7,7 +7,7 @@ from tokenfeed.v1 import service_pb2
 
 
 class ProgressLine:
-    """Redraws one line in a terminal. In a log, it writes a line for each tenth."""
+    """Shows progress by redrawing one line in a terminal, or else by writing a line for every 10%."""
 
     def __init__(self, shown: bool, quiet_seconds: float = 0) -> None:
         """A wait is not shown until it has lasted `quiet_seconds`."""

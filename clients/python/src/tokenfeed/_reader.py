@@ -30,15 +30,15 @@ class Reader(Generic[B]):
 
     _return_tensors: TensorType = "np"
     _conversion: Conversion
-    # What a spawned worker cannot find out for itself.
+    # Recorded when the reader is pickled, since a spawned worker cannot find these out for itself.
     _inherited_job: Job | None = None
     _inherited_accelerate: _loaders.Accelerate | None = None
     _is_read_ahead = False
-    """Whether a loader has taken a batch that it has not given on."""
+    """Whether accelerate's loader is iterating. It reads a batch ahead, so the position is past what was trained."""
     _loaded_state: dict[str, Any] | None = None
     """What `load_state_dict` was last given."""
     _original: Any = None
-    """If this is a trainer's copy, what the user made."""
+    """In a trainer's copy, the user's object that it was copied from."""
 
     def __init__(
         self,
@@ -79,7 +79,7 @@ class Reader(Generic[B]):
         return dataset
 
     def _check_start(self, datasets: Iterable[service_pb2.Dataset]) -> _loaders.Accelerate | None:
-        """Before each iteration. Returns what is known of accelerate, if that is reading."""
+        """Checks that an iteration may start. Returns the details of accelerate's loader, if one is iterating."""
         if any(map(reads_pairs, datasets)):
             self._tokenizer._check_plan_suits_pairs(self._plan)
         accelerate = _loaders.calling_accelerate() or self._inherited_accelerate
@@ -94,7 +94,7 @@ class Reader(Generic[B]):
         return accelerate
 
     def _check_position_is_known(self) -> None:
-        # Where accelerate itself asks, it knows which batch the answer belongs to.
+        # accelerate itself may ask, since it knows which batch the state belongs to.
         if self._is_read_ahead and _loaders.calling_accelerate() is None:
             raise _loaders.refusal("accelerate reads ahead, so this state would lose a batch")
 
@@ -123,7 +123,7 @@ class Reader(Generic[B]):
 def read_ahead(
     operation: Operation, attempt: Callable[[grpc.Channel], Iterable[T]]
 ) -> contextlib.closing[Generator[T, None, None]]:
-    """What the attempts yield on another thread. Leaving the context cancels the call."""
+    """Runs and retries `attempt` on another thread, and gives what it yields. Leaving the context cancels the call."""
     return contextlib.closing(prefetched(operation.retry(attempt), operation.cancel))
 
 

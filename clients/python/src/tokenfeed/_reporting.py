@@ -1,4 +1,4 @@
-"""Errors and warnings, in which a user's text must stay text."""
+"""Errors and warnings. Control characters in their messages, which may quote a user's data, are escaped."""
 
 import logging
 import sys
@@ -9,7 +9,7 @@ class Error(Exception):
     """A call failed. `code` is the name of its gRPC status, such as "NOT_FOUND"."""
 
     def __init__(self, message: str, code: str = "UNKNOWN") -> None:
-        # PyTorch rebuilds a worker's error around its traceback, whose lines must stay lines.
+        # Line feeds are kept, since PyTorch re-raises a worker's error with the whole traceback as its message.
         super().__init__("\n".join(map(printable, str(message).split("\n"))))
         self.code = code
 

@@ -1,8 +1,8 @@
-"""Proves on a user's own model that packed sequences do not see each other, and finds what it needs for that.
+"""Tests on a user's own model that packed sequences do not see each other, and finds the inputs that ensure it.
 
-One sequence lies at one place in two batches, in which all other tokens differ. Both go through the same kernels, so
-even in half precision it comes out alike unless something leaks. It must also match the sequence run by itself, which
-shows that positions, causality and any sliding window are right.
+The test puts one sequence at the same place in two batches whose other tokens all differ. Both go through the same
+kernels, so even in half precision its hidden states are alike in both, unless its neighbours leak into it. They must
+also match those of the sequence run by itself, which shows that positions, causality and any sliding window are right.
 """
 
 import contextlib
@@ -32,7 +32,8 @@ def check_separation(model: Any, first_position: int = 0) -> None:
 
 
 def inputs_for(model: Any, tensors: dict[str, Any], starts: Sequence[int]) -> dict[str, Any]:
-    # The parameters of an offloaded model are not where it computes, so a batch that was moved stays.
+    # A batch that is already off the CPU stays where it is: an offloaded model does not compute where its parameters
+    # are.
     device = tensors["input_ids"].device
     device = next(model.parameters()).device if device.type == "cpu" else device
     way, traits = _find_way(model, int(tensors["position_ids"][0, 0]), device)
@@ -88,7 +89,7 @@ class _Probe:
         row = torch.cat([torch.arange(length) for length in (edge, width - 2 * edge, edge)]) + first_position
         self._batches = [{"input_ids": each.to(device), "position_ids": row.repeat(2, 1).to(device)} for each in ids]
 
-        # accelerate hides its autocast in the model's forward.
+        # accelerate applies autocast by wrapping the model's forward, which leaves `_original_forward` behind.
         is_mixed = torch.is_autocast_enabled(device.type) or hasattr(model, "_original_forward")
         is_coarse = is_mixed or torch.finfo(dtype).bits < 32
         self._most_drift = 0.2 if is_coarse else 0.02
@@ -96,7 +97,7 @@ class _Probe:
         alone = ids[:, 1, self._middle].clone()
         self._alone, twin = self._states({"input_ids": alone.to(device)}, alone.shape)
         self._spread = float((self._alone - self._alone.mean(0)).norm(dim=-1).mean())
-        # Most kernels round equal rows alike, but not all do.
+        # Two equal rows give the noise level, since a few kernels round them differently.
         self._most_leak = max(1e-4, 4 * float(self._distances(self._alone, twin).max()))
         half = alone.shape[1] // 2
         alone[1, half:] = low
@@ -128,7 +129,7 @@ class _Probe:
         # Written so that NaN fails.
         if not (leak := self._distances(first, second).max()) <= self._most_leak:
             return f"a sequence's states move by {leak:.2%} when its neighbours change"
-        # The median, as rounding may send a token to another expert.
+        # Use the median, since in a mixture of experts rounding may send a few tokens to another expert.
         if not (drift := self._distances(first, self._alone).median()) <= self._most_drift:
             return f"a sequence's states are {drift:.0%} off those that it has alone"
         return None
@@ -140,6 +141,6 @@ class _Probe:
         return states.float().reshape(*shape, states.shape[-1])
 
     def _distances(self, first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:
-        """For each token, in units of how much the states of tokens differ."""
+        """The distance between each token's two states, relative to how far states usually lie from their mean."""
         distances: torch.Tensor = (first - second).norm(dim=-1) / self._spread
         return distances

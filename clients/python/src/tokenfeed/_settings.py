@@ -21,7 +21,11 @@ _FIXED = {
 
 
 class Settings(Vocabulary):
-    """A tokenizer with its own server has transformers' defaults. One at an address keeps its own, and warns."""
+    """The part of `Tokenizer` that holds its assignable settings.
+
+    With a private server, the sides and `token_type_ids` default to what transformers would use. With a server at an
+    address, both sides default to "right" and plans leave out `token_type_ids`, with a warning where that differs.
+    """
 
     _padding_side: Side | None = None
     _truncation_side: Side | None = None
@@ -72,7 +76,7 @@ class Settings(Vocabulary):
                 warn(f"a tokenizer has no setting {name!r}, so assigning it changes no result")
         super().__setattr__(name, value)
 
-    if not TYPE_CHECKING:  # Or any name would pass for an attribute.
+    if not TYPE_CHECKING:  # Otherwise type checkers would accept any attribute name.
 
         def __getattr__(self, name: str) -> Any:
             if name in ("add_special_tokens", "add_tokens", "chat_template", "pad", "save_pretrained"):
@@ -99,7 +103,10 @@ class Settings(Vocabulary):
         return self._token_types
 
     def _closes_pair_in_second_type(self) -> bool:
-        """transformers knows of token types from a tokenizer's class. This stands in for that."""
+        """Guesses whether the model takes `token_type_ids`: a pair must end in a special token whose type is not 0.
+
+        transformers knows this from the tokenizer's class.
+        """
         fields = ["FIELD_TYPE_IDS", "FIELD_SPECIAL_TOKENS_MASK"]
         request = service_pb2.EncodeRequest(
             tokenizer=self._name, inputs=[{"pair": {"first": "a", "second": "b"}}], options={"fields": fields}

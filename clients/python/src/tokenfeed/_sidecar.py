@@ -23,7 +23,10 @@ _by_address: "weakref.WeakValueDictionary[str, Sidecar]" = weakref.WeakValueDict
 
 
 class Sidecar:
-    """The server ends when its process drops this object, or ends. Forks and pickled copies only share it."""
+    """A handle to a private server, which ends when the process that started it drops this object, or ends.
+
+    Forks and pickled copies can use the server, but do not keep it alive.
+    """
 
     def __init__(self, address: str, owner: int) -> None:
         self.address = address
@@ -76,7 +79,7 @@ class Sidecar:
 
 
 def locate(pattern: str) -> str:
-    """A path, glob or URL as a private server must be given it, as that does not follow this process's folder."""
+    """Makes a local path or glob absolute, since a private server does not follow this process's working directory."""
     if pattern.startswith("file://"):
         return urllib.request.url2pathname(urllib.parse.urlsplit(pattern).path)
     if "://" in pattern or not pattern:
@@ -116,7 +119,7 @@ class _LogRelay(threading.Thread):
         self._process = process
         self.has_started = False
         self.faults: list[str] = []
-        """The errors until it has started."""
+        """The errors that the server logged before it started serving."""
         self.start()
 
     def run(self) -> None:
@@ -129,7 +132,7 @@ class _LogRelay(threading.Thread):
             log(f"the private server has ended with status {status}", logging.ERROR)
 
     def _relay(self, line: str) -> None:
-        # A bad flag or a missing library is reported before there is a log.
+        # A bad flag or a missing library is reported as plain text, before the server's JSON log is set up.
         entry = json.loads(line) if line.startswith('{"time"') else {"level": "error", "message": line}
         if entry["level"] == "error" and not self.has_started:
             self.faults.append(entry["message"])

@@ -24,7 +24,10 @@ def write_folder(live: Any, folder: Path) -> None:
 
 
 def _config(live: Any, spec: dict[str, Any]) -> dict[str, Any]:
-    """It names no class of tokenizer, as that would be built anew from its vocabulary."""
+    """The content of tokenizer_config.json.
+
+    It names no tokenizer class, since the server would then rebuild that class's pipeline around the vocabulary.
+    """
     added = {token["content"]: token for token in spec["added_tokens"] if token["special"]}
     config: dict[str, Any] = {"extra_special_tokens": {}}
     for key, token in live.special_tokens_map.items():
@@ -33,7 +36,7 @@ def _config(live: Any, spec: dict[str, Any]) -> dict[str, Any]:
                 "__type": "AddedToken",
                 **added[token],
             }
-        elif key in NAMED_TOKENS:  # Named by its spelling, an ordinary token would become a special one.
+        elif key in NAMED_TOKENS:  # Give the id, since naming an ordinary token by its spelling would make it special.
             config[f"{key}_id"] = live.convert_tokens_to_ids(token)
     if isinstance(templates := live.chat_template, dict):
         templates = [{"name": name, "template": source} for name, source in templates.items()]
@@ -47,7 +50,10 @@ def check_agrees(live: Any, served: Any) -> None:
 
 
 def check_is_saved_alike(saved: Any, served: Any) -> None:
-    """A trainer saves one tokenizer with a model that the other's ids have trained."""
+    """Checks that `saved`, which a trainer saves with the model, matches `served`, whose ids train that model.
+
+    Raises ValueError if their vocabularies differ, and warns if they only tokenize sample texts differently.
+    """
     remedy = "make the data with Tokenizer.from_transformers(processing_class), or give the trainer another one"
     ours, theirs = served.get_vocab(), saved.get_vocab()
     # A few tokens may be spelt otherwise, as where a file of ranks has holes.

@@ -1,7 +1,7 @@
-"""StreamBatches over an iterable, which carries on exactly when its replica goes away, or raises.
+"""StreamBatches over an iterable. If its replica goes away, it either carries on exactly or raises.
 
-The server's replies follow from the plan and the inputs alone. So a broken stream is sent again from its start, and the
-replies that were already delivered are checked against their checksum and passed over.
+Without `max_delay`, the server's replies follow from the plan and the inputs alone. So a broken stream is sent again
+from its start, and the replies that were already delivered are checked against their checksum and passed over.
 """
 
 import asyncio
@@ -32,13 +32,16 @@ _KEPT_BYTES = 64 << 20
 
 
 def _can_be_read_again(inputs: object) -> bool:
-    """A length is not enough: a progress bar around a generator has one, and would go on from where it was."""
+    """Whether iterating again starts over. A length is no proof: a progress bar around a generator has one too."""
     indexed = isinstance(inputs, Sized) and hasattr(inputs, "__getitem__")
     return isinstance(inputs, os.PathLike) or (indexed and not isinstance(inputs, Iterator | AsyncIterable))
 
 
 class _Recording:
-    """Lets each attempt read the same requests, though the one before it may still be waiting for the source."""
+    """Keeps the requests made from a source that can be read only once, so that a retry can send them again.
+
+    An earlier attempt's thread may still be waiting on the source, so reading it takes a lock.
+    """
 
     def __init__(self, requests: Iterator[bytes]) -> None:
         self._requests = requests
@@ -115,7 +118,7 @@ class _AsyncSource:
 
 
 class Stream(Generic[B]):
-    """Checks its arguments when it is made. Iterate it once, in either way."""
+    """One stream of batches. Call either `batches` or `async_batches`, once. The constructor checks the arguments."""
 
     def __init__(
         self,
@@ -138,7 +141,7 @@ class Stream(Generic[B]):
         self._conversion = narrow(opening.plan, return_tensors)
         self._on_skip = on_skip
         self._on_first_pair = on_first_pair
-        # An input that waited here for others would not count as waiting at the server.
+        # With max_delay, send each input at once, since the server cannot count the time that it waited here.
         self._request_inputs = 1 if opening.max_delay_ms else _REQUEST_INPUTS
         self._recording = None if _can_be_read_again(inputs) else _Recording(self._requests())
         self._source_error: BaseException | None = None
@@ -192,7 +195,7 @@ class Stream(Generic[B]):
             yield reply
 
     def _send(self) -> Iterator[bytes]:
-        """Runs on a thread of gRPC's, which would swallow an exception."""
+        """Yields the requests. It runs on gRPC's thread, which would swallow an exception, so errors are stored."""
         yield self._opening.SerializeToString()
         try:
             yield from self._recording or self._requests()
@@ -211,7 +214,7 @@ class Stream(Generic[B]):
         except GeneratorExit:
             raise
         except BaseException as error:
-            # It is raised after the batches of the inputs before it.
+            # `batches` raises it, after yielding the batches of the inputs that came before it.
             self._source_error = error
         if request.inputs:
             yield request.SerializeToString()
@@ -224,7 +227,7 @@ class Stream(Generic[B]):
             except (TypeError, ValueError) as error:
                 if not self._opening.plan.skip_bad_inputs:
                     raise ValueError(printable(f"input {index}: {error}")) from None
-                # The server skips an empty input, and later ones keep their numbers.
+                # Send an empty input in its place: the server skips it, and later inputs keep their indices.
                 self._skip_reasons[index], message = str(error), encoding_pb2.Input()
             if not saw_pair and message.HasField("pair"):
                 saw_pair = True

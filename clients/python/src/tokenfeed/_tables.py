@@ -1,4 +1,4 @@
-"""Arrow's tables as records, as they were before they had to share a schema."""
+"""Reads Arrow's tables as records, without the null members that a shared schema adds to their objects."""
 
 import glob
 import itertools
@@ -66,7 +66,10 @@ def _restore_members(members: dict[str, Any], fields: Iterable[Any], parse_json:
 
 
 def _restore(value: Any, kind: Any, parse_json: bool) -> Any:
-    """A struct gives each object the members of all the others, as nulls. Within JSON, a null is the user's own."""
+    """Drops the null members of structs, since Arrow gives each object the keys of all the others, as nulls.
+
+    Nulls in a JSON column are the user's own, and are kept.
+    """
     if getattr(kind, "extension_name", None) == "arrow.json":
         return json.loads(value) if parse_json and value is not None else value
     if isinstance(value, dict) and hasattr(kind, "fields"):

@@ -1,7 +1,7 @@
 """One run of a Trainer over a data set or a mixture: its length, its epochs, and its position in checkpoints.
 
-Trainer takes all epochs to be equally long, and finds its place again by counting steps. Neither holds for packed rows,
-nor at another world size. So it is given a loader without a length, and this keeps the books.
+Trainer takes all epochs to be equally long, and resumes by counting steps. Neither works for packed rows, nor at
+another world size. So it is given a loader without a length, and `Run` tracks the epochs and the position instead.
 """
 
 import itertools
@@ -24,7 +24,7 @@ _NO_STEP = "the data gives no step: it is empty, all its records are skipped, or
 
 
 class Run(transformers.TrainerCallback):  # type: ignore[misc]
-    """Both the loader and a callback."""
+    """The Trainer's loader, and also a callback that keeps the Trainer's state up to date with the data's position."""
 
     def __init__(self, trainer: Any, feeder: Feeder, data: Data) -> None:
         self._trainer = trainer
@@ -49,7 +49,10 @@ class Run(transformers.TrainerCallback):  # type: ignore[misc]
         self._data._loaded_state = None  # A later run does not start here.
 
     def count_steps(self, epochs: float, accumulation: int) -> int:
-        """The step at which that many epochs end. Each is then held to the fingerprint that it has now."""
+        """Returns the global step at which `epochs` epochs end.
+
+        It records each epoch's fingerprint, so that reading the epoch later fails if the files have changed.
+        """
         data = self._data
         if not isinstance(data, Dataset):
             raise ValueError("a mixture has no epochs, and its length is not known: set max_steps")
@@ -93,7 +96,8 @@ class Run(transformers.TrainerCallback):  # type: ignore[misc]
             control.should_save |= args.save_strategy != "no"
 
     def _enter_epoch(self, data: Dataset[Any]) -> None:
-        # Trainer would take an empty pass for the end of the data.
+        # If this rank has no batch left in the epoch, go on to the next. Trainer would take an empty pass for the end
+        # of the data.
         if data._position.next_batch and not self._batches_of_rank(
             self._epoch(data).batches - data._position.next_batch
         ):

@@ -21,7 +21,7 @@ def gather_inputs(text: Any, text_pair: Any, is_split_into_words: bool) -> tuple
         if text_pair is not None or isinstance(text, str):
             raise ValueError("is_split_into_words takes a list of words, or a list of such lists, and no text_pair")
         batched = len(text) > 0 and not isinstance(text[0], str)
-        # No words are an empty text, which gets the special tokens that an empty list of ids would not.
+        # An empty list of words is sent as "", which gets special tokens. `[]` would be read as ids, and get none.
         return [list(words) or "" for words in (text if batched else [text])], batched
     if isinstance(text, Chat) and text_pair is None:
         return [text], False

@@ -10,7 +10,7 @@ def report_unlabelled(
     batch: service_pb2.Batch | collation_pb2.EncodedBatch | packing_pb2.PackedBatch,
     name_of: Callable[[int], str] = "input {}".format,
 ) -> None:
-    """`name_of` takes an input's index."""
+    """Logs each input that truncation left without labels. `name_of` turns its index into its name in the message."""
     if isinstance(batch, service_pb2.Batch):
         indices = [*_packed(batch.packed), *(i for part in (batch.encoded, *batch.group.parts) for i in _cut(part))]
     else:

@@ -37,7 +37,7 @@ class Vocabulary:
     _name: str
     _connection: Connection
     _pad_token_id: int | None = None
-    """If one was assigned."""
+    """The id that the user assigned, which overrides the server's, or None."""
     _knows_stops = False
 
     bos_token, bos_token_id = _token_property("bos_token"), _id_property("bos_token")
@@ -49,7 +49,7 @@ class Vocabulary:
 
     @property
     def pad_token_id(self) -> int | None:
-        """It may be assigned, as may `pad_token`, for later calls and for plans that name none."""
+        """The padding token's id. Assigning it, or `pad_token`, affects later calls, and plans that set none."""
         return self._named_id("pad_token")
 
     @pad_token_id.setter
@@ -79,7 +79,7 @@ class Vocabulary:
 
     @property
     def all_special_ids(self) -> list[int]:
-        """Those that `skip_special_tokens` leaves out, in order."""
+        """The ids that `skip_special_tokens` leaves out, in ascending order."""
         return sorted(self._info.special_tokens.values())
 
     @property
@@ -160,9 +160,10 @@ class Vocabulary:
         stop_strings: str | Iterable[str] = (),
         stop_ids: int | Iterable[int] = (),
     ) -> DecodeStream:
-        """Decodes one sequence as it is generated. The prompt is not returned, but decides such things as a space.
+        """Decodes one sequence as it is generated.
 
-        The text ends before the first of the stops that it meets.
+        The prompt's text is not returned, but it decides such things as whether the first piece starts with a space.
+        The text ends before the first stop string or stop id.
         """
         opening = service_pb2.DecodeStreamRequest(
             tokenizer=self._name,
@@ -176,7 +177,7 @@ class Vocabulary:
         return DecodeStream(self._connection, opening)
 
     def _check_server_knows_stops(self) -> None:
-        """An older server would ignore them. It lacks Chunk too, and says so."""
+        """Raises on a server too old for stops, which would ignore them. Such a server lacks Chunk too, so try that."""
         if not self._knows_stops:
             self._connection.call("Chunk", service_pb2.ChunkRequest(tokenizer=self._name, chunking={"max_tokens": 99}))
             self._knows_stops = True

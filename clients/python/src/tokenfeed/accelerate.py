@@ -28,7 +28,8 @@ class Step:
             accelerator.sync_gradients = inputs is self._batches[-1]
             with contextlib.nullcontext() if accelerator.sync_gradients else accelerator.no_sync(model):
                 loss = weighted_loss(self._feed._loss_of, inputs, inputs.weight)
-                accelerator.backward(loss * accelerator.gradient_accumulation_steps)  # It divides by that.
+                # accelerator.backward divides by the number of accumulation steps, which the weight already allows for.
+                accelerator.backward(loss * accelerator.gradient_accumulation_steps)
             total += loss.detach()
         return self._feed._feeder.total(float(total))[0] / int(accelerator.num_processes)
 

@@ -47,7 +47,7 @@ def pack(
     if taken := {*plan.fields, "sequence_starts", "sequence_lengths"}.intersection(extra_keys):
         raise ValueError(f"extra_keys has {min(taken)!r}, which is already a column of the packed rows")
     present = dataset.columns() or []
-    # Ray reports a name that no column has.
+    # A name that matches no column is kept, so that Ray reports it.
     names = [holder_of(name, present) or name for name in (*column_names(columns), *extra_keys)]
     names = list(dict.fromkeys([*names, *columns_to_read(columns, present)]))
 

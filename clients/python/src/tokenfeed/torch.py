@@ -28,8 +28,9 @@ _UNCOUNTED = (
 class _TorchReader(Reader[B], torch.utils.data.IterableDataset):  # type: ignore[misc, type-arg, unused-ignore]
     """Gives batches of tensors, and takes the rank of torch.distributed once that is initialized.
 
-    torchdata's StatefulDataLoader asks each worker for its state before the first batch. Then the first worker alone
-    reads, as its position is the whole rank's, and so fits any world size. The work is the server's in any case.
+    torchdata's StatefulDataLoader is recognised by its asking each worker for its state before the first batch. Under
+    it only worker 0 reads, so that this worker's position is the whole rank's, and can be resumed at any world size.
+    Little is lost by that, since the server does the work.
     """
 
     _return_tensors = "pt"
@@ -37,7 +38,7 @@ class _TorchReader(Reader[B], torch.utils.data.IterableDataset):  # type: ignore
     # These are set in a worker.
     _is_asked_for_state = False
     _is_moved = False
-    """Whether it was given a position since its last pass began."""
+    """Whether this worker's copy was given a position since its last pass began."""
 
     def _default_rank(self) -> tuple[int, int]:
         job = self._job()
@@ -98,7 +99,7 @@ class Dataset(_dataset.Dataset[B], _TorchReader[B]):
 
     # These are set in a worker.
     _counted = False
-    """Whether the loader counts its batches."""
+    """Whether the loader is tokenfeed's `DataLoader`, which moves the original's position as batches are taken."""
     _passes = 0
     _reads_a_part = False
 
@@ -109,7 +110,8 @@ class Dataset(_dataset.Dataset[B], _TorchReader[B]):
         if not self._is_moved:
             self._position = start
         elif worker.id == 0 and self._is_resumed:
-            # torchdata drops a pass whose state is from an epoch's end, and the next must not start from the first.
+            # If the loaded state is from an epoch's end, torchdata abandons this pass and starts another. That one must
+            # start from the loaded epoch, not from the owner's post.
             self._board.hand_over(post, self.epoch)
         self._is_moved, self._passes = False, self._passes + 1
         self._check_can_start(self._position)
@@ -163,7 +165,8 @@ class Dataset(_dataset.Dataset[B], _TorchReader[B]):
             raise Error(message, "FAILED_PRECONDITION")
 
     def _iterate_workers(self, start_workers: Callable[[], Iterable[B]]) -> Iterator[B]:
-        # The board keeps the start meanwhile, as a worker may first look at it after others have delivered.
+        # The board must show the start for the whole pass, since a slow worker may first read it after others have
+        # delivered batches.
         self._post()
         try:
             yield from self._count(start_workers())

@@ -66,15 +66,15 @@ class Trainer(transformers.Trainer):  # type: ignore[misc]
         self._evaluation: _Evaluation | None = None
         self._weight = 1.0
         self._own_terms: torch.Tensor | None = None
-        """During an evaluation, what a loss with its own scale divides by, so that it is its batch's mean."""
-        # Around a subclass's override too.
+        """During an evaluation, the `num_items_in_batch` that makes a loss which divides by it the batch's mean."""
+        # Wrapping the bound method, rather than overriding it, also weights a subclass's own compute_loss.
         self.compute_loss: Callable[..., Any] = functools.partial(self._weigh_loss, self.compute_loss)
         if train_dataset is not None:
             self._adopt_for_training(train_dataset)
             if isinstance(self.processing_class, transformers.PreTrainedTokenizerBase):
                 check_is_saved_alike(self.processing_class, train_dataset._tokenizer)
         for name in eval_dataset if isinstance(eval_dataset, dict) else [None] * (eval_dataset is not None):
-            self.get_eval_dataloader(name)  # So that a fault shows now.
+            self.get_eval_dataloader(name)  # So that bad evaluation data fails now, not during training.
 
     def train(self, resume_from_checkpoint: Any = None, *others: Any, **options: Any) -> Any:
         if (data := self.train_dataset) is None:
@@ -112,18 +112,18 @@ class Trainer(transformers.Trainer):  # type: ignore[misc]
         if not (step := list(itertools.islice(epoch_iterator, num_batches))):
             return [], None
         terms = torch.tensor(max(self._feeder.weigh(step), 1), device=self.args.device)
-        # Some versions of Trainer would carry an epoch's last, short step over into the next epoch.
+        # Pad a short step with placeholders, or some versions of Trainer would carry it over into the next epoch.
         step = [_Absent(input_ids=torch.zeros(0))] * (num_batches - len(step)) + step
         return step, terms if self._has_own_scale() else None
 
     def training_step(self, model: Any, inputs: Inputs, *others: Any, **options: Any) -> Any:
         if isinstance(inputs, _Absent):
             return torch.zeros((), device=self.args.device)
-        # Trainer divides by the number of batches.
+        # Trainer divides the loss by the number of accumulation steps, which the weight already allows for.
         weight = inputs.weight * self.args.gradient_accumulation_steps
         with _setting(self, _weight=weight), _setting(self.args, average_tokens_across_devices=True):
             loss = super().training_step(model, inputs, *others, **options)
-        return self.accelerator.reduce(loss, "mean")  # A rank's own is only its share.
+        return self.accelerator.reduce(loss, "mean")  # Each rank's loss is only its share of the step's.
 
     def evaluation_loop(self, dataloader: "_Evaluation", *others: Any, **options: Any) -> Any:
         metrics = self.compute_metrics
@@ -131,7 +131,8 @@ class Trainer(transformers.Trainer):  # type: ignore[misc]
             metrics = functools.partial(dataloader.compute_batch_metrics, metrics)
         with _setting(self, gather_function=dataloader.gather, compute_metrics=metrics, _evaluation=dataloader):
             output = super().evaluation_loop(dataloader, *others, **options)
-        # accelerate would not wrap a model that it has prepared for evaluation, and the ranks would then train apart.
+        # After an evaluation outside train(), accelerate takes the model for prepared and would not wrap it for
+        # training. The ranks would then train without sharing gradients.
         is_sharded = self.is_fsdp_enabled or self.is_deepspeed_enabled
         if self._run is None and self.accelerator.num_processes > 1 and not is_sharded:
             self.model._is_accelerate_prepared = False
@@ -161,7 +162,7 @@ class Trainer(transformers.Trainer):  # type: ignore[misc]
             data.load_state_dict(start)
             data._original._loaded_state, data._loaded_state = start, None
         is_sequential = getattr(self.args, "train_sampling_strategy", None) == "sequential"
-        # A position that was read without a seed cannot go on with one.
+        # Data that was already partly read without a seed must go on in the same order.
         is_begun = any(data.state_dict().get(key) for key in ("next_batch", "step"))
         if not (data._request.HasField("shuffle_seed") or is_sequential or is_begun):
             data._request.shuffle_seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
@@ -179,7 +180,11 @@ class Trainer(transformers.Trainer):  # type: ignore[misc]
     def _weigh_loss(
         self, compute: Any, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
-        """Many models ignore `num_items_in_batch`, so each is asked for its batch's mean, and that is weighted."""
+        """Takes the place of `compute_loss`: it gets the batch's mean loss, and multiplies that by the batch's weight.
+
+        Passing `num_items_in_batch` would not do, since many models ignore it. Only a loss that is known to divide by
+        it is given it, and is not weighted.
+        """
         compute = functools.partial(compute, model, return_outputs=return_outputs, num_items_in_batch=None)
         if self._has_own_scale():
             return compute(
@@ -193,7 +198,7 @@ class _Absent(Inputs):
 
 
 class _Evaluation:
-    """The loader of one evaluation, which gathers from the ranks only the rows that are data."""
+    """The loader of one evaluation. When it gathers the ranks' outputs, it leaves out fillers and padding rows."""
 
     def __init__(self, trainer: Trainer, data: Data) -> None:
         self._trainer = trainer

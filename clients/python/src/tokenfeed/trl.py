@@ -82,7 +82,8 @@ class SFTTrainer(Trainer, trl.SFTTrainer):  # type: ignore[misc]
             "padding_free": isinstance(plan, Packing),
         }
         if actual["assistant_only_loss"] and not (actual["completion_only_loss"] or self._asked["assistant_only_loss"]):
-            del actual["completion_only_loss"]  # False would ask for a loss on every token.
+            # So that an explicit False is refused, as it asks for a loss on every token.
+            del actual["completion_only_loss"]
         for name, value in self._asked.items():
             if value not in (_DEFAULTS[name], actual.get(name, _DEFAULTS[name])):
                 raise ValueError(
