@@ -31,8 +31,8 @@ struct Call {
 // which may be freed before `make` is called.
 template <typename Response>
 struct Planned {
-  // The response's size on the wire, as estimated from lengths. It may be 0 where the request's
-  // size already bounds it.
+  // The response's size on the wire, as estimated from lengths, or 0 if there is no estimate.
+  // Serializing checks the exact size in either case.
   uint64_t bytes = 0;
   // Called at most once, and only if `bytes` is within the limits.
   absl::AnyInvocable<absl::StatusOr<Response>(const Call&)> make;
