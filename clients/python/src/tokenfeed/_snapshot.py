@@ -26,7 +26,8 @@ def write_folder(live: Any, folder: Path) -> None:
 def _config(live: Any, spec: dict[str, Any]) -> dict[str, Any]:
     """The content of tokenizer_config.json.
 
-    It names no tokenizer class, since the server would then rebuild that class's pipeline around the vocabulary.
+    It names no tokenizer class, since the server would then apply that class's defaults, such as lower-casing, over the
+    pipeline in tokenizer.json.
     """
     added = {token["content"]: token for token in spec["added_tokens"] if token["special"]}
     config: dict[str, Any] = {"extra_special_tokens": {}}
