@@ -96,8 +96,10 @@ std::vector<std::filesystem::path> FilesBehind(const std::filesystem::path& main
   using namespace file_name;  // NOLINT(google-build-using-namespace)
   const std::filesystem::path folder = main.parent_path();
   std::vector<std::filesystem::path> files = {main, main.string() + ".json"};
-  if (FormatOfFile(main) != Format::kJson) {
-    files.insert(files.end(), {MergesOf(main), folder / kVocabJson, folder / kTargetVocabJson});
+  const std::optional<Format> format = FormatOfFile(main);
+  if (format == Format::kVocabJson) files.emplace_back(MergesOf(main));
+  if (format != Format::kJson) {
+    files.insert(files.end(), {folder / kVocabJson, folder / kTargetVocabJson});
   }
   for (const std::string_view name :
        {kTokenizerConfig, kSpecialTokensMap, kModelConfig, kAddedTokens, kChatTemplate}) {

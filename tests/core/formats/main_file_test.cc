@@ -13,5 +13,10 @@ TEST(MainFile, StandardNamesGoBeforeUsualEndingsAndThoseBeforeRareOnes) {
   EXPECT_THAT(ChooseMainFile({"README.md", "a.GGUF"}), IsInvalid("a.GGUF is in GGUF"));
 }
 
+TEST(MainFile, OnlyAVocabJsonHasMergesBehindIt) {
+  EXPECT_THAT(FilesBehind("a-vocab.json"), testing::Contains("a-merges.txt"));
+  EXPECT_THAT(FilesBehind("a.model"), testing::Not(testing::Contains("merges.txt")));
+}
+
 }  // namespace
 }  // namespace tokenfeed
