@@ -48,7 +48,9 @@ Answer<TokenizerList> ListTokenizers(const v1::ListTokenizersRequest& /*request*
 
 Answer<TokenList> ListTokens(const v1::ListTokensRequest& request, const Call& call) {
   TF_ASSIGN_OR_RETURN(const auto* served, call.catalog.Find(request.tokenizer()));
-  return Planned<TokenList>::Ready({&served->tokenizer()});
+  auto planned = Planned<TokenList>::Ready({&served->tokenizer()});
+  planned.bytes = uint64_t{2} * served->info().id_limit;  // A tag and a length for each.
+  return planned;
 }
 
 Answer<TokenCounts> CountTokens(const WithInputs<v1::CountTokensRequest>& request,
