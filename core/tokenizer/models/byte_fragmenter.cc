@@ -9,8 +9,7 @@ namespace {
 
 constexpr ByteSet kLeads = ByteSet::Range(0xC0, 0xFF);
 
-// Numbers a byte past the last code point, so that one filter can hold both bytes and characters.
-constexpr uint32_t SideOf(uint8_t byte) { return 0x110000 + byte; }
+constexpr uint64_t BitOf(uint8_t byte) { return uint64_t{1} << byte % 64; }
 
 }  // namespace
 
@@ -20,33 +19,40 @@ void ByteFragmenter::JoinInside(std::string_view token) {
     const size_t start = utf8::Floor(token, at - 1);
     const bool has_left = kLeads.Contains(token[start]) && start + utf8::SizeOf(token[start]) == at;
     const bool has_right = at + utf8::SizeOf(token[at]) <= token.size();
-    joined_.Add(has_left ? utf8::CharAt(token, start).code : SideOf(token[at - 1]),
-                has_right ? utf8::CharAt(token, at).code : SideOf(token[at]));
+    if (has_left && has_right) {
+      joined_.Add(utf8::CharAt(token, start).code, utf8::CharAt(token, at).code);
+    } else if (has_left) {
+      edges_[utf8::CharAt(token, start).code % kEdges].after |= BitOf(token[at]);
+    } else if (has_right) {
+      edges_[utf8::CharAt(token, at).code % kEdges].before |= BitOf(token[at - 1]);
+    } else {
+      // A character's last byte has the low six bits of its code.
+      for (size_t code = token[at - 1] & 0x3F; code < kEdges; code += 64) {
+        edges_[code].after |= BitOf(token[at]);
+      }
+    }
   }
 }
 
 void ByteFragmenter::JoinAround(std::string_view word) {
-  const char32_t first = utf8::CharAt(word, 0).code;
-  const char32_t last = utf8::CharBefore(word, word.size()).code;
-  for (uint8_t low_bits = 0; low_bits < 64; ++low_bits) {
-    joined_.Add(SideOf(0x80 | low_bits), first);
-    joined_.Add(last, SideOf(0xC0 | low_bits));
-  }
+  edges_[utf8::CharAt(word, 0).code % kEdges].before = ~uint64_t{0};
+  edges_[utf8::CharBefore(word, word.size()).code % kEdges].after = ~uint64_t{0};
 }
 
 void ByteFragmenter::FindCuts(std::string_view text, Buffer<uint32_t>& cuts) const {
   uint32_t* out = cuts.Room(text.size() / 2);
+  const Edges* edges = edges_.data();
   ByteFinder leads(text, kLeads);
   for (size_t at = leads.Next(0); at < text.size(); at = leads.Next(at)) {
     utf8::Char left = utf8::CharAt(text, at);
     for (at += left.size; at < text.size() && !utf8::IsAscii(text[at]); at += left.size) {
       CheckpointNear(at);
       const utf8::Char right = utf8::CharAt(text, at);
-      const uint32_t last = SideOf(text[at - 1]);
-      const uint32_t first = SideOf(text[at]);
+      const uint64_t joins = edges[left.code % kEdges].after >> (text[at] & 0x3F) |
+                             edges[right.code % kEdges].before >> left.code % 64 |
+                             joined_.Has(left.code, right.code);
       *out = at;
-      out += 1 - (joined_.Has(left.code, right.code) | joined_.Has(left.code, first) |
-                  joined_.Has(last, right.code) | joined_.Has(last, first));
+      out += ~joins & 1;
       left = right;
     }
   }

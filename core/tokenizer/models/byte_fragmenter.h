@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "core/tokenizer/models/fragmenter.h"
 #include "core/tokenizer/models/pair_filter.h"
@@ -21,9 +23,17 @@ class ByteFragmenter final : public Fragmenter {
   void FindCuts(std::string_view text, Buffer<uint32_t>& cuts) const override;
 
  private:
-  // The pairs of neighbours that must not be cut apart. Each side is a code point or, where a token
-  // holds only part of the character, the byte next to the cut.
-  PairFilter joined_;
+  // The bytes that a character must not be cut from, as sets of their low six bits. They are for
+  // tokens that hold only a part of its neighbour.
+  struct Edges {
+    uint64_t before = 0;
+    uint64_t after = 0;
+  };
+  // Characters that share an element only forbid more cuts.
+  static constexpr size_t kEdges = 1 << 14;
+
+  PairFilter joined_;  // The pairs of whole characters that must not be cut apart.
+  std::vector<Edges> edges_ = std::vector<Edges>(kEdges);
 };
 
 }  // namespace tokenfeed
