@@ -110,7 +110,8 @@ absl::StatusOr<std::unique_ptr<const Pipeline>> Pipeline::Compile(const Tokenize
   // With a fragmenter, at most the last respelling is put behind the cache. A prefix that was put
   // there would be added to every fragment, rather than once to the word.
   std::shared_ptr<const Fragmenter> fragmenter = FragmenterFor(**model, *steps);
-  SpelledModel spelled(TakeDeferrable(*steps, fragmenter ? 1 : SIZE_MAX), *std::move(model));
+  std::vector<Respelling> deferred = TakeDeferrable(*steps, fragmenter ? 1 : SIZE_MAX);
+  SpelledModel spelled(std::move(deferred), *std::move(model), steps->empty());
   if (fragmenter == nullptr) fragmenter = spelled.fragmenter();
 
   AtSeam at_seam = WordsAtSeam(*steps);

@@ -7,6 +7,7 @@
 #include "core/base/status.h"
 #include "core/text/utf8.h"
 #include "core/tokenizer/models/fallbacks.h"
+#include "core/tokenizer/models/tie_breaker.h"
 
 namespace tokenfeed {
 namespace {
@@ -29,10 +30,20 @@ void MapBack(std::span<Piece> pieces, SpelledModel::Scratch& scratch) {
 
 }  // namespace
 
-SpelledModel::SpelledModel(std::vector<Respelling> respellings, std::unique_ptr<const Model> model)
+SpelledModel::SpelledModel(std::vector<Respelling> respellings, std::unique_ptr<const Model> model,
+                           bool takes_whole_texts)
     : respellings_(std::move(respellings)),
       model_(std::move(model)),
-      shortcut_(respellings_.size() == 1 ? model_->MakeShortcut(respellings_[0]) : nullptr) {}
+      shortcut_(respellings_.size() == 1 ? model_->MakeShortcut(respellings_[0]) : nullptr) {
+  if (takes_whole_texts && respellings_.size() == 1 &&
+      respellings_[0].kind == Respelling::Kind::kMarkSpaces) {
+    tie_breaker_ = model_->MakeTieBreaker(respellings_[0].marker);
+  }
+}
+
+std::shared_ptr<const Fragmenter> SpelledModel::fragmenter() const {
+  return shortcut_ ? shortcut_->fragmenter() : tie_breaker_;
+}
 
 absl::Status SpelledModel::Split(std::string_view word, const SplitOptions& options,
                                  Scratch& scratch, Buffer<Piece>& pieces) const {
@@ -54,6 +65,9 @@ absl::Status SpelledModel::Start(std::string_view word, Scratch& scratch,
                                  Buffer<Piece>& pieces) const {
   if (shortcut_ != nullptr && word.size() <= kMaxWordBytes && shortcut_->Start(word, pieces)) {
     return absl::OkStatus();
+  }
+  if (tie_breaker_ != nullptr && word.size() <= kMaxWordBytes) {
+    return tie_breaker_->Propose(word, scratch.model, pieces);
   }
   const size_t first = pieces.size();
   TF_RETURN_IF_ERROR(Spell(word, scratch));

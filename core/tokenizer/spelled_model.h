@@ -61,7 +61,9 @@ class SpelledModel {
     uint32_t first_index = 0;
   };
 
-  SpelledModel(std::vector<Respelling> respellings, std::unique_ptr<const Model> model);
+  // `takes_whole_texts` tells that no pre-tokenizer step comes before the respellings.
+  SpelledModel(std::vector<Respelling> respellings, std::unique_ptr<const Model> model,
+               bool takes_whole_texts = false);
 
   // Replaces `pieces` with those of a non-empty word. Their spans cover whole characters of it.
   // INVALID_ARGUMENT for a word that is too long.
@@ -79,9 +81,10 @@ class SpelledModel {
   std::optional<std::string> Unspell(std::string_view token) const;
 
   // A fragmenter that takes words as they are before the respellings. May be null.
-  std::shared_ptr<const Fragmenter> fragmenter() const {
-    return shortcut_ ? shortcut_->fragmenter() : nullptr;
-  }
+  std::shared_ptr<const Fragmenter> fragmenter() const;
+
+  // If this is not null, Start takes its fragments and only proposes their tokens.
+  const TieBreaker* tie_breaker() const { return tie_breaker_.get(); }
 
   const Model& model() const { return *model_; }
 
@@ -93,6 +96,7 @@ class SpelledModel {
   std::vector<Respelling> respellings_;
   std::unique_ptr<const Model> model_;
   std::unique_ptr<const Shortcut> shortcut_;  // May be null.
+  std::shared_ptr<const TieBreaker> tie_breaker_;
 };
 
 }  // namespace tokenfeed

@@ -8,6 +8,7 @@
 #include "core/base/pacing.h"
 #include "core/base/status.h"
 #include "core/text/utf8.h"
+#include "core/tokenizer/models/tie_breaker.h"
 
 namespace tokenfeed {
 namespace {
@@ -46,8 +47,8 @@ size_t TextEncoder::longest_text() const {
 void TextEncoder::WarmUp() {
   const Vocabulary& vocabulary = pipeline_.lexicon.model();
   StringList words;
-  // Low ids tend to be the common ones, and the last to come stays longest.
-  for (TokenId id = vocabulary.id_limit(); id-- > 0;) {
+  // Low ids tend to be the common ones, and the first to come get the best places.
+  for (TokenId id = 0; id < vocabulary.id_limit(); ++id) {
     const std::string word =
         pipeline_.model.Unspell(vocabulary.TextOf(id).value_or("")).value_or("");
     if (!word.empty() && utf8::ValidPrefix(word) == word.size()) words.push_back(word);
@@ -179,24 +180,43 @@ void TextEncoder::Respell(const Respelling& respelling) {
 }
 
 absl::Status TextEncoder::EncodeWords() {
-  if (job_.passage.untrusted.empty() && job_.own_texts == nullptr) {
-    QueueWords();
-    return absl::OkStatus();
-  }
+  if (job_.passage.untrusted.empty() && job_.own_texts == nullptr) return QueueWords();
   TF_RETURN_IF_ERROR(Flush());
   const size_t first = job_.sink.ids->size();
-  QueueWords();
+  TF_RETURN_IF_ERROR(QueueWords());
   TF_RETURN_IF_ERROR(Flush());
   return NeedsUncached(std::span(*job_.sink.ids).subspan(first)) ? RedoUncached(first)
                                                                  : absl::OkStatus();
 }
 
-void TextEncoder::QueueWords() {
+absl::Status TextEncoder::QueueWords() {
   scratch_.cuts.clear();
   if (pipeline_.fragmenter != nullptr)
     pipeline_.fragmenter->FindCuts(scratch_.respelled.text(), scratch_.cuts);
+  if (const TieBreaker* tie_breaker = pipeline_.model.tie_breaker()) {
+    return EncodeWithTies(*tie_breaker);
+  }
   scratch_.queue.AddWords(scratch_.words, scratch_.cuts, job_.shift,
                           job_.sink.detailed() ? std::optional(job_.word_count) : std::nullopt);
+  return absl::OkStatus();
+}
+
+// There is one word, whose fragments must be settled together.
+absl::Status TextEncoder::EncodeWithTies(const TieBreaker& tie_breaker) {
+  TF_RETURN_IF_ERROR(Flush());
+  const std::string_view text = scratch_.respelled.text();
+  const TokenSink proposed{&scratch_.proposed_ids, &scratch_.proposed_spans,
+                           &scratch_.proposed_words};
+  proposed.DropLast(proposed.ids->size());
+  scratch_.queue.AddWords(scratch_.words, scratch_.cuts, 0, 0);
+  const absl::Status status = word_encoder_.Encode(text, scratch_.queue, proposed);
+  scratch_.queue.clear();
+  TF_RETURN_IF_ERROR(status);
+  scratch_.pieces.clear();
+  TF_RETURN_IF_ERROR(tie_breaker.Settle(text, *proposed.ids, *proposed.spans, scratch_.model.model,
+                                        scratch_.pieces));
+  job_.sink.Append(scratch_.pieces, job_.shift, job_.word_count);
+  return absl::OkStatus();
 }
 
 absl::Status TextEncoder::Flush() {

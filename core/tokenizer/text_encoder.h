@@ -64,6 +64,10 @@ class TextEncoder {
     WordQueue queue;
     SpelledModel::Scratch model;
     Buffer<Piece> pieces;
+    // What a TieBreaker has proposed.
+    Buffer<TokenId> proposed_ids;
+    Buffer<Span> proposed_spans;
+    Buffer<int32_t> proposed_words;
   };
 
   // What one call to Encode works on.
@@ -89,7 +93,8 @@ class TextEncoder {
   absl::Status Split(const Splitter& splitter);
   void Respell(const Respelling& respelling);
   absl::Status EncodeWords();
-  void QueueWords();
+  absl::Status QueueWords();
+  absl::Status EncodeWithTies(const TieBreaker& tie_breaker);
   absl::Status Flush();
   absl::Status RedoUncached(size_t first_token);
   bool NeedsUncached(std::span<const TokenId> ids) const;

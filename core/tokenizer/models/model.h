@@ -17,6 +17,8 @@
 
 namespace tokenfeed {
 
+class TieBreaker;
+
 // One thread's working memory for models.
 struct ModelScratch {
   // For Unigram: at each position in a word, the last token of the best split of the word up to
@@ -64,6 +66,12 @@ class Model {
   // A fragmenter for words that are whole phrases, or null if the model has none. Its text has
   // plain spaces where the model's will have `space`, such as "▁".
   virtual std::unique_ptr<const Fragmenter> MakeFragmenter(std::string_view /*space*/) const {
+    return nullptr;
+  }
+
+  // For a model that takes a whole text as one word, with `space` for each of its spaces, and that
+  // needs a TieBreaker in the place of a plain fragmenter. Otherwise null.
+  virtual std::shared_ptr<const TieBreaker> MakeTieBreaker(std::string_view /*space*/) const {
     return nullptr;
   }
 

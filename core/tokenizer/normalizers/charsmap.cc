@@ -83,6 +83,11 @@ std::optional<Charsmap::Match> Charsmap::LongestPrefix(std::string_view text) co
   return Prefix(text, /*longest=*/true);
 }
 
+bool Charsmap::HasKeyStartingWith(uint8_t first, uint8_t second) const {
+  const std::optional<Node> node = Child(Root(), first);
+  return node && Child(*node, second);
+}
+
 absl::Status Charsmap::ForEachShortestKey(
     size_t max_size, absl::FunctionRef<void(std::string_view, std::string_view)> visit) const {
   std::vector<std::pair<Node, std::string>> pending = {{Root(), ""}};

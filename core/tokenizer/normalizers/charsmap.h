@@ -28,6 +28,9 @@ class Charsmap {
   std::optional<Match> ShortestPrefix(std::string_view text) const;
   std::optional<Match> LongestPrefix(std::string_view text) const;
 
+  // Whether any key may start with these two bytes.
+  bool HasKeyStartingWith(uint8_t first, uint8_t second) const;
+
   // Reports each match that ShortestPrefix can give for a key of at most `max_size` bytes. A small
   // trie can hold endless keys, so this fails with INVALID_ARGUMENT past a million or so.
   absl::Status ForEachShortestKey(

@@ -1,6 +1,7 @@
 #include "core/tokenizer/normalizers/sentencepiece.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -21,7 +22,18 @@ class Rules final : public Normalizer {
       : charsmap_(std::move(charsmap)),
         kept_(std::move(kept)),
         dummy_space_(spec.dummy_space),
-        squeezes_(spec.remove_extra_whitespaces) {}
+        squeezes_(spec.remove_extra_whitespaces) {
+    for (uint8_t first = 0; first < 0x80; ++first) {
+      if (charsmap_.LongestPrefix(utf8::Encode(first))) continue;
+      for (int second = 0; second < 256; ++second) {
+        stays_[PairOf(first, second)] = !charsmap_.HasKeyStartingWith(first, second);
+      }
+    }
+    for (const std::string& text : spec.kept) {
+      if (text.size() > 1) stays_[PairOf(text[0], text[1])] = false;
+    }
+    if (squeezes_) stays_[PairOf(' ', ' ')] = false;
+  }
 
   absl::Status Apply(Rewriter& text, bool /*continues*/) const override {
     const std::string_view input = text.input();
@@ -36,6 +48,9 @@ class Rules final : public Normalizer {
 
     if (dummy_space_ == DummySpace::kBefore) text.Replace(at, at, " ", at);
     for (bool after_space = true; at < input.size();) {
+      const uint32_t end = after_space && input[at] == ' ' ? at : EndOfPlain(input, at);
+      if (end > at) after_space = input[end - 1] == ' ';
+      at = end;
       auto [size, result] = next();
       if (squeezes_ && after_space) {
         result.remove_prefix(std::min(result.find_first_not_of(' '), result.size()));
@@ -52,6 +67,16 @@ class Rules final : public Normalizer {
   bool KeepsSeams() const override { return false; }
 
  private:
+  static size_t PairOf(uint8_t first, uint8_t second) { return size_t{second} << 8 | first; }
+
+  // Skips ASCII that needs no look at the rules, but never the text's last byte, nor so far that a
+  // checkpoint would be late.
+  uint32_t EndOfPlain(std::string_view text, size_t at) const {
+    const size_t limit = std::min(text.size() - 1, at + kPartSize);
+    while (at < limit && stays_[PairOf(text[at], text[at + 1])]) ++at;
+    return at;
+  }
+
   // Text that stays as it is replaces itself.
   Charsmap::Match RuleAt(std::string_view text) const {
     size_t size = kept_.LongestPrefix(text).size;
@@ -66,6 +91,8 @@ class Rules final : public Normalizer {
   Trie kept_;
   DummySpace dummy_space_;
   bool squeezes_;
+  // For each two bytes, whether the first is a character that stays as it is before the second.
+  std::array<bool, 1 << 16> stays_{};
 };
 
 class Trim final : public Normalizer {
