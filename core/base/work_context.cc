@@ -5,12 +5,10 @@ namespace tokenfeed {
 void WorkContext::AnswerAlert() {
   alerted_.store(false, std::memory_order_relaxed);
   const Scope outside(nullptr);
-  if (loan_ != nullptr) loan_->HandBack();
   if (!Attend()) {
     Alert();  // So that every later checkpoint throws too.
     throw Interrupted();
   }
-  if (loan_ != nullptr) loan_->TakeAgain();
 }
 
 }  // namespace tokenfeed

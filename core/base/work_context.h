@@ -34,18 +34,6 @@ class WorkContext {
     WorkContext* outer_;
   };
 
-  // A scarce resource that work needs only while it runs, such as a word cache. A checkpoint calls
-  // HandBack before any pause, so that other work can use the resource, and TakeAgain after it.
-  class Loan {
-   public:
-    virtual void HandBack() = 0;
-    // Not called if the work is stopped during the pause.
-    virtual void TakeAgain() = 0;
-
-   protected:
-    ~Loan() = default;
-  };
-
   // What the work allocates is charged to `account`, unless that is null.
   explicit WorkContext(MemoryAccount* account) : account_(account) {}
   WorkContext(const WorkContext&) = delete;
@@ -53,9 +41,6 @@ class WorkContext {
 
   static WorkContext* current() { return current_; }
   MemoryAccount* account() const { return account_; }
-
-  // Sets the loan to hand back during pauses, or null for none. The context does not own it.
-  void set_loan(Loan* loan) { loan_ = loan; }
 
   // Makes the work call Attend at its next checkpoint. Any thread may call this, and waits().
   void Alert() { alerted_.store(true, std::memory_order_relaxed); }
@@ -79,7 +64,6 @@ class WorkContext {
   static constinit inline thread_local WorkContext* current_ = nullptr;
 
   MemoryAccount* const account_;
-  Loan* loan_ = nullptr;
   std::atomic<bool> alerted_ = false;
   std::atomic<uint64_t> waits_ = 0;
   int wait_depth_ = 0;

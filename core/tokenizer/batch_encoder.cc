@@ -167,38 +167,31 @@ void Join(Slice& slice) {
   copy(&TokenColumns::word_ids, [by = slice.first_word](int32_t word) { return word + by; });
 }
 
-template <typename T>
-T Pop(std::vector<T>& stack) {
-  T last = std::move(stack.back());
-  stack.pop_back();
-  return last;
-}
-
 }  // namespace
 
-// The use of an encoder and of word caches, for the length of a slice. While the work is paused it
-// keeps the encoder, which holds its place in the text, but not the caches.
-class BatchEncoder::Lease final : WorkContext::Loan {
+// The use of an encoder, and of the current word caches, for the length of a slice.
+class BatchEncoder::Lease {
  public:
   // `of_call` is guarded by the owner's mutex too.
   Lease(BatchEncoder& owner, EncoderCounters& of_call) : owner_(owner), of_call_(of_call) {
     Checkpoint();
     {
       const absl::MutexLock lock(&owner.mutex_);
-      if (!owner.idle_encoders_.empty()) encoder_ = Pop(owner.idle_encoders_);
+      caches_ = owner.caches_;
+      if (!owner.idle_encoders_.empty()) {
+        encoder_ = std::move(owner.idle_encoders_.back());
+        owner.idle_encoders_.pop_back();
+      }
     }
     if (!encoder_) encoder_ = std::make_unique<Encoder>(*owner.tokenizer_);
+    encoder_->UseCaches(*caches_);
     before_ = counters();
-    // Nothing may throw from here on, as only the destructor gives the caches back.
-    TakeAgain();
-    if (context_ != nullptr) context_->set_loan(this);
   }
 
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;
 
   ~Lease() {
-    if (context_ != nullptr) context_->set_loan(nullptr);
     const bool reusable = finished_ && encoder_->text_encoder().longest_text() <= kMaxKeptTextBytes;
     {
       const absl::MutexLock lock(&owner_.mutex_);
@@ -207,7 +200,6 @@ class BatchEncoder::Lease final : WorkContext::Loan {
         total->cache_misses += counters().cache_misses - before_.cache_misses;
         total->unknown_tokens += unknown_tokens_;
       }
-      ReturnCaches();
       if (reusable && owner_.idle_encoders_.size() < owner_.threads_) {
         owner_.idle_encoders_.push_back(std::move(encoder_));
         return;
@@ -231,38 +223,6 @@ class BatchEncoder::Lease final : WorkContext::Loan {
   }
 
  private:
-  using IdleCaches = std::vector<std::unique_ptr<WordCaches>>;
-
-  void HandBack() override {
-    {
-      const absl::MutexLock lock(&owner_.mutex_);
-      ReturnCaches();
-    }
-    caches_.reset();
-  }
-
-  // Unless they have been replaced meanwhile.
-  void ReturnCaches() ABSL_EXCLUSIVE_LOCKS_REQUIRED(owner_.mutex_) {
-    if (caches_ && resizings_ == owner_.resizings_)
-      owner_.idle_caches_.push_back(std::move(caches_));
-  }
-
-  void TakeAgain() override {
-    {
-      const absl::MutexLock lock(&owner_.mutex_);
-      if (owner_.idle_caches_.empty()) {
-        // No context is current at the end of a pause, and the wait must be reported to ours.
-        const WorkContext::Scope scope(context_);
-        const BlockingCall waiting;
-        owner_.mutex_.Await(absl::Condition(
-            +[](IdleCaches* idle) { return !idle->empty(); }, &owner_.idle_caches_));
-      }
-      caches_ = Pop(owner_.idle_caches_);
-      resizings_ = owner_.resizings_;
-    }
-    encoder_->UseCaches(*caches_);
-  }
-
   EncoderCounters counters() const {
     const WordEncoder& words = encoder_->text_encoder().word_encoder();
     return {words.lookups(), words.misses()};
@@ -270,10 +230,8 @@ class BatchEncoder::Lease final : WorkContext::Loan {
 
   BatchEncoder& owner_;
   EncoderCounters& of_call_;
-  WorkContext* const context_ = WorkContext::current();
   std::unique_ptr<Encoder> encoder_;
-  std::unique_ptr<WordCaches> caches_;  // Null while the work is paused.
-  uint64_t resizings_ = 0;              // When they were taken.
+  std::shared_ptr<WordCaches> caches_;
   bool finished_ = false;
   EncoderCounters before_;
   uint64_t unknown_tokens_ = 0;
@@ -289,21 +247,14 @@ BatchEncoder::BatchEncoder(std::shared_ptr<const Tokenizer> tokenizer, size_t th
 BatchEncoder::~BatchEncoder() = default;
 
 void BatchEncoder::ResizeCaches(size_t cache_bytes) {
-  std::vector<std::unique_ptr<WordCaches>> all;
-  all.reserve(threads_);
-  for (size_t i = 0; i < threads_; ++i) {
-    WordCaches& caches = *all.emplace_back(std::make_unique<WordCaches>(cache_bytes / threads_));
-    if (i > 0) {
-      caches.short_words.CopyFrom(all.front()->short_words);
-    } else if (cache_bytes / threads_ >= kLeastWarmedBytes) {
-      Encoder encoder(*tokenizer_);
-      encoder.UseCaches(caches);
-      encoder.text_encoder().WarmUp();
-    }
+  auto caches = std::make_shared<WordCaches>(cache_bytes);
+  if (cache_bytes >= kLeastWarmedBytes) {
+    Encoder encoder(*tokenizer_);
+    encoder.UseCaches(*caches);
+    encoder.text_encoder().WarmUp();
   }
   const absl::MutexLock lock(&mutex_);
-  idle_caches_.swap(all);
-  ++resizings_;
+  caches_.swap(caches);
 }
 
 void BatchEncoder::Lend(absl::FunctionRef<void(Encoder&)> work) {

@@ -32,9 +32,8 @@ struct EncoderCounters {
 // into slices too, at seams where that provably changes nothing. Thread-safe.
 class BatchEncoder {
  public:
-  // Up to `threads` slices run at once, over all calls; more wait their turn. Each has a word
-  // cache, and together those take at most `cache_bytes`. A slice that is paused at a checkpoint
-  // gives up its turn and its cache meanwhile, so any number may be paused.
+  // All slices share word caches that take at most `cache_bytes`. Any number of slices may run at
+  // once, and the working memory of `threads` of them is kept for the next.
   BatchEncoder(std::shared_ptr<const Tokenizer> tokenizer, size_t threads, size_t cache_bytes);
   ~BatchEncoder();
 
@@ -55,7 +54,7 @@ class BatchEncoder {
   // Runs `work` as one slice, for texts that depend on the tokens of those before them.
   void Lend(absl::FunctionRef<void(Encoder&)> work);
 
-  // Starts again with caches of another size. Slices that are running finish with the old ones.
+  // Starts again with caches of another size. Slices that have begun finish with the old ones.
   void ResizeCaches(size_t cache_bytes);
 
   EncoderCounters counters() const;
@@ -66,10 +65,9 @@ class BatchEncoder {
   std::shared_ptr<const Tokenizer> tokenizer_;
   size_t threads_;
   mutable absl::Mutex mutex_;
-  // Both have the capacity for `threads` elements, so that giving one back never allocates.
-  std::vector<std::unique_ptr<WordCaches>> idle_caches_ ABSL_GUARDED_BY(mutex_);
+  std::shared_ptr<WordCaches> caches_ ABSL_GUARDED_BY(mutex_);
+  // It has the capacity for `threads` elements, so that giving one back never allocates.
   std::vector<std::unique_ptr<Encoder>> idle_encoders_ ABSL_GUARDED_BY(mutex_);
-  uint64_t resizings_ ABSL_GUARDED_BY(mutex_) = 0;
   EncoderCounters counters_ ABSL_GUARDED_BY(mutex_);
 };
 

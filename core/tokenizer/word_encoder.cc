@@ -1,8 +1,8 @@
 #include "core/tokenizer/word_encoder.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
-#include <utility>
 
 #include "core/base/pacing.h"
 #include "core/base/status.h"
@@ -15,15 +15,13 @@ using Lanes = ShortWordCache::Lanes;
 
 void Store(Lanes lanes, void* out) { std::memcpy(out, &lanes, sizeof lanes); }
 
-}  // namespace
-
-void WordEncoder::UseCaches(WordCaches& caches) {
-  if (std::exchange(caches_, &caches) == &caches) return;
-  const ShortWordCache::Index index = caches.short_words.index();
-  for (auto& block : probes_) {
-    for (Probe& probe : block) probe.entries = index.BucketOf(probe.key).data();
-  }
+// A new epoch makes every reader repeat the block that it is in, so however many threads there
+// are, one begins at most each millisecond. The clock decides only which cache a word is in.
+uint64_t CurrentEpoch() {
+  return std::chrono::steady_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
 }
+
+}  // namespace
 
 absl::Status WordEncoder::Encode(std::string_view text, const WordQueue& queue,
                                  const TokenSink& sink) {
@@ -33,7 +31,7 @@ absl::Status WordEncoder::Encode(std::string_view text, const WordQueue& queue,
   const WordQueue::Known* known = queue.known.begin();
   Prepare(text, queue.words, 0);
   for (const Probe& probe : std::span(ProbesAt(0), std::min(kBlock, size))) {
-    __builtin_prefetch(probe.entries);
+    __builtin_prefetch(probe.bucket);
   }
   for (size_t first = 0; first < size; first += kBlock) {
     Checkpoint();
@@ -64,7 +62,7 @@ void WordEncoder::Prepare(std::string_view text, const WordList& words, size_t f
   const ShortWordCache::Index index = caches_->short_words.index();
   const uint32_t* starts = words.starts.data() + first;
   const uint32_t* ends = words.ends.data() + first;
-  const auto prepare = [&](size_t i, Key key) { probes[i] = {key, index.BucketOf(key).data()}; };
+  const auto prepare = [&](size_t i, Key key) { probes[i] = {key, &index.BucketOf(key)}; };
   size_t inner = count;
   while (inner > 0 && starts[inner - 1] + sizeof(Key) > text.size()) --inner;
   for (size_t i = 0; i < inner; ++i) {
@@ -90,29 +88,34 @@ void WordEncoder::CopyHits(const WordQueue& queue, size_t first, size_t count,
   const int32_t* numbers = queue.numbers.data();
   const Probe* probes = ProbesAt(first);
   const Probe* next_probes = ProbesAt(first + kBlock);
+  const ShortWordCache& cache = caches_->short_words;
+  uint64_t epoch = 0;
   size_t tokens = 0;
-  size_t gaps = gap_count_;
-  for (size_t word = first; word < first + count; ++word) {
-    __builtin_prefetch(next_probes[word - first].entries);
-    const Probe& probe = probes[word - first];
-    const ShortWordCache::Entry& entry = probe.entries[probe.entries->Mismatch(probe.key) != 0];
-    const uint32_t missed = entry.Mismatch(probe.key) != 0 ? 1 : 0;
-    const Lanes lanes = entry.lanes;
-    const uint32_t found = entry.count() & (missed - 1);
-    Store(lanes & kIdLimit, ids + tokens);
-    if constexpr (kDetailed) {
-      const Lanes from = (lanes >> ShortWordCache::kStartShift & 15) + starts[word];
-      const Lanes to = (lanes >> ShortWordCache::kEndShift & 15) + starts[word];
-      Store(__builtin_shufflevector(from, to, 0, 4, 1, 5), spans + tokens);
-      Store(__builtin_shufflevector(from, to, 2, 6, 3, 7), spans + tokens + 2);
-      Store(Lanes{} + static_cast<uint32_t>(numbers[word]), words + tokens);
+  Gap* gap = nullptr;
+  do {
+    epoch = cache.epoch();
+    tokens = 0;
+    gap = &gaps_[gap_count_];
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; ++i) {
+      __builtin_prefetch(next_probes[i].bucket);
+      const auto [missed, found, lanes] = ShortWordCache::Find(*probes[i].bucket, probes[i].key);
+      const size_t word = first + i;
+      Store(lanes & kIdLimit, ids + tokens);
+      if constexpr (kDetailed) {
+        const Lanes from = (lanes >> ShortWordCache::kStartShift & 15) + starts[word];
+        const Lanes to = (lanes >> ShortWordCache::kEndShift & 15) + starts[word];
+        Store(__builtin_shufflevector(from, to, 0, 4, 1, 5), spans + tokens);
+        Store(__builtin_shufflevector(from, to, 2, 6, 3, 7), spans + tokens + 2);
+        Store(Lanes{} + static_cast<uint32_t>(numbers[word]), words + tokens);
+      }
+      gap->word = word;
+      gap->position = before + tokens;
+      gap += missed;
+      tokens += found & (missed - 1);
     }
-    gaps_[gaps].word = word;
-    gaps_[gaps].position = before + tokens;
-    gaps += missed;
-    tokens += found;
-  }
-  gap_count_ = gaps;
+  } while (!cache.IsStillIn(epoch));
+  gap_count_ = gap - gaps_.data();
   sink.ids->SetEnd(ids + tokens);
   if constexpr (kDetailed) {
     sink.spans->SetEnd(spans + tokens);
@@ -133,9 +136,7 @@ void WordEncoder::LookUpGaps(std::string_view text, const WordQueue& queue) {
     caches_->long_words.PrefetchSlot(fillings_[i].hash);
   }
   for (size_t i = 0; i < gap_count_; ++i) caches_->long_words.PrefetchRecord(fillings_[i].hash);
-  // Growing `pieces_` must pass no checkpoint while a record of the cache is being read.
-  static_assert(kMaxGaps * LongWordCache::kMaxBytes * sizeof(Piece) <=
-                Buffer<Piece>::kBytesCopiedAtOnce);
+  bool has_promoted = false;
   pieces_.clear();
   for (size_t i = 0; i < gap_count_; ++i) {
     const std::string_view word = word_at(i);
@@ -145,10 +146,16 @@ void WordEncoder::LookUpGaps(std::string_view text, const WordQueue& queue) {
       pieces_.push_back({queue.known[next_known_++].id, {0, static_cast<uint32_t>(word.size())}});
     } else {
       caches_->long_words.Find(word, filling.hash, pieces_);
+      const auto found = std::span(pieces_).subspan(filling.range.start);
+      if (!found.empty() && ShortWordCache::Takes(word, found)) {
+        caches_->short_words.Promote(ShortWordCache::KeyOf(word), found);
+        has_promoted = true;
+      }
     }
     filling.range.end = pieces_.size();
     filling.split = kNotSplit;
   }
+  if (has_promoted) caches_->short_words.AdvanceTo(CurrentEpoch());
 }
 
 // Has the model split each distinct word that still has no filling.
@@ -186,11 +193,11 @@ absl::Status WordEncoder::SplitMisses(std::string_view text, const WordQueue& qu
 }
 
 void WordEncoder::Remember(std::string_view word, uint64_t hash, std::span<const Piece> pieces) {
-  if (word.size() <= ShortWordCache::kMaxBytes && pieces.size() <= ShortWordCache::kMaxTokens) {
-    caches_->short_words.Insert(ShortWordCache::KeyOf(word), pieces);
-  } else {
-    caches_->long_words.Insert(word, hash, pieces);
+  if (ShortWordCache::Takes(word, pieces) &&
+      caches_->short_words.Insert(ShortWordCache::KeyOf(word), pieces)) {
+    return;
   }
+  caches_->long_words.Insert(word, hash, pieces);
 }
 
 // Works from the end, so that each token moves once.

@@ -7,12 +7,22 @@
 
 #include "absl/status/status.h"
 
+#include "core/tokenizer/long_word_cache.h"
+#include "core/tokenizer/short_word_cache.h"
 #include "core/tokenizer/spelled_model.h"
 #include "core/tokenizer/token_sink.h"
-#include "core/tokenizer/word_cache.h"
 #include "core/tokenizer/word_queue.h"
 
 namespace tokenfeed {
+
+// What one model has made of the words that it has seen. All threads share them.
+struct WordCaches {
+  // Together they take at most `bytes`, or a few kilobytes if that is more.
+  explicit WordCaches(size_t bytes) : short_words(bytes / 2), long_words(bytes / 2) {}
+
+  ShortWordCache short_words;
+  LongWordCache long_words;
+};
 
 // Turns words into tokens, through the caches. This is the engine's inner loop, and what it waits
 // for is memory. So it works on many words at a time: it copies out those in the short-word cache
@@ -22,9 +32,8 @@ class WordEncoder {
   // `model` must outlive the encoder. UseCaches must come before Encode.
   explicit WordEncoder(const SpelledModel& model) : model_(model) {}
 
-  // `caches` hold words of this model alone, and are the encoder's until the next call. That may
-  // come while Encode is paused at a checkpoint.
-  void UseCaches(WordCaches& caches);
+  // `caches` hold words of this model alone, and must last as long as Encode is called with them.
+  void UseCaches(WordCaches& caches) { caches_ = &caches; }
 
   // Appends the tokens of the queued words of `text`, with spans of `text`.
   absl::Status Encode(std::string_view text, const WordQueue& queue, const TokenSink& sink);
@@ -41,7 +50,7 @@ class WordEncoder {
 
   struct Probe {
     ShortWordCache::Key key;
-    const ShortWordCache::Entry* entries;
+    const ShortWordCache::Bucket* bucket;
   };
 
   struct Gap {
@@ -68,7 +77,6 @@ class WordEncoder {
   void FillGaps(const WordQueue& queue, const TokenSink& sink);
 
   const SpelledModel& model_;
-  // Any checkpoint may replace these. Nothing but the probes may point into them across one.
   WordCaches* caches_ = nullptr;
 
   std::array<std::array<Probe, kBlock>, 2> probes_{};  // For this block and the next.

@@ -112,8 +112,7 @@ void AddServeFlags(CLI::App& serve, ServeFlags& flags) {
       ->check(Between(1, kMaxThreads));
   AddFlag(serve, "word-cache-bytes", flags.word_cache_bytes, "SIZE",
           "The word caches' budget, which tokenizers share by their use. Default: 32MiB for each "
-          "worker "
-          "and tokenizer, at most 512MiB and an eighth of --max-memory")
+          "tokenizer, at most 512MiB and an eighth of --max-memory")
       ->transform(Size())
       ->check(Between(0, kMaxWordCacheBytes));
   AddLimitFlags(serve, flags);

@@ -19,7 +19,7 @@ using Command = absl::FunctionRef<absl::Status(const commands::Client&)>;
 
 // Smaller than a server's word caches, as a command often takes less time than clearing that much
 // memory would.
-constexpr uint64_t kCacheBytesPerCpu = 8 << 20;
+constexpr uint64_t kCacheBytes = 16 << 20;
 
 void Warn(std::string_view warning) { commands::Complain("warning", warning); }
 
@@ -40,11 +40,10 @@ absl::Status RunInProcess(const Target& target, Command command) {
                     .max_inputs = Limits::kMaxMessageBytes,
                     .max_reply_bytes = Limits::kMaxMessageBytes,
                     .max_inflight_bytes = uint64_t{1} << 50};
-  TF_ASSIGN_OR_RETURN(auto server,
-                      Server::Start({.load = Serving({named}),
-                                     .workers = UsableCpus(),
-                                     .word_cache_bytes = UsableCpus() * kCacheBytesPerCpu,
-                                     .limits = none}));
+  TF_ASSIGN_OR_RETURN(auto server, Server::Start({.load = Serving({named}),
+                                                  .workers = UsableCpus(),
+                                                  .word_cache_bytes = kCacheBytes,
+                                                  .limits = none}));
   // The server is leaked, since stopping it would take longer than most commands.
   return command(commands::Client(server.release()->InProcessChannel(), ""));
 }

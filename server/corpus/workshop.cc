@@ -16,7 +16,7 @@ namespace {
 using server::ServedTokenizer;
 using enum Column::Kind;
 
-constexpr size_t kWordCacheBytesPerThread = 32 << 20;
+constexpr size_t kWordCacheBytes = 32 << 20;
 
 std::vector<std::string> UsualKeys(Column::Kind kind) {
   switch (kind) {
@@ -57,8 +57,7 @@ absl::StatusOr<Column> ColumnOf(const DataFlags& flags) {
 Workshop::Workshop(const server::NamedTokenizer& tokenizer)
     : threads_(server::UsableCpus()),
       served_(tokenizer,
-              std::make_shared<server::Engine>(tokenizer.tokenizer, threads_,
-                                               threads_ * kWordCacheBytesPerThread),
+              std::make_shared<server::Engine>(tokenizer.tokenizer, threads_, kWordCacheBytes),
               metrics_),
       encoders_{std::bind_front(&ServedTokenizer::Encode, &served_),
                 std::bind_front(&ServedTokenizer::Measure, &served_)} {}

@@ -7,10 +7,10 @@
 
 namespace tokenfeed::server {
 
-CacheBudget CacheBudget::For(std::optional<uint64_t> given, size_t threads, uint64_t max_memory) {
+CacheBudget CacheBudget::For(std::optional<uint64_t> given, uint64_t max_memory) {
   const uint64_t total = given.value_or(std::min(uint64_t{512} << 20, max_memory / 8));
-  const uint64_t most = given.value_or(std::min(total, (uint64_t{32} << 20) * threads));
-  return {total, std::min(most, (uint64_t{256} << 10) * threads), most};
+  const uint64_t most = given.value_or(std::min(total, uint64_t{32} << 20));
+  return {total, std::min(most, uint64_t{1} << 20), most};
 }
 
 std::vector<uint64_t> ShareCaches(const CacheBudget& budget, std::span<const CacheUse> uses) {

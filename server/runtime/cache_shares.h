@@ -2,7 +2,6 @@
 
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -11,12 +10,12 @@
 namespace tokenfeed::server {
 
 struct CacheBudget {
-  // With no `given` size: 32 MiB for each thread and tokenizer, up to 512 MiB and an eighth of
-  // `max_memory` in all.
-  static CacheBudget For(std::optional<uint64_t> given, size_t threads, uint64_t max_memory);
+  // With no `given` size: 32 MiB for each tokenizer, up to 512 MiB and an eighth of `max_memory` in
+  // all.
+  static CacheBudget For(std::optional<uint64_t> given, uint64_t max_memory);
 
   uint64_t total = 0;
-  uint64_t least = 0;  // For one tokenizer, over all threads, if the total allows.
+  uint64_t least = 0;  // For one tokenizer, if the total allows.
   uint64_t most = 0;
 };
 

@@ -115,10 +115,8 @@ std::function<absl::Status(Catalog&)> Serving(std::vector<NamedTokenizer> tokeni
 
 Server::Server(ServerOptions options)
     : options_(std::move(options)),
-      catalog_(
-          options_.workers,
-          CacheBudget::For(options_.word_cache_bytes, options_.workers, options_.limits.max_memory),
-          metrics_),
+      catalog_(options_.workers,
+               CacheBudget::For(options_.word_cache_bytes, options_.limits.max_memory), metrics_),
       ledger_(options_.limits, ResidentBytes(),
               [this] { return HeapBytes() + catalog_.cache_bytes(); }),
       scheduler_(options_.workers, CountWaits(metrics_)) {

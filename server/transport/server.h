@@ -53,7 +53,7 @@ struct ServerOptions {
   std::optional<Address> metrics_address;  // Not a Unix socket.
   std::optional<Address> health_address;   // Serves health alone, and never with TLS.
   size_t workers = 1;
-  std::optional<uint64_t> word_cache_bytes;  // Over all tokenizers and workers.
+  std::optional<uint64_t> word_cache_bytes;  // Over all tokenizers.
   Limits limits;
   DatasetOptions datasets;
   TlsFiles tls;

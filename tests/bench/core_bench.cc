@@ -83,16 +83,15 @@ void Churn(BatchEncoder& encoder, Executor& executor) {
 }
 
 void Run(const std::vector<std::string>& arguments) {
-  constexpr size_t kCacheBytesPerThread = size_t{32} << 20;
+  constexpr size_t kCacheBytes = size_t{32} << 20;
   const std::string& mode = arguments[2];
   const int threads = std::stoi(arguments[3]);
   KeepFreedMemory();
 
   Stopwatch loading;
   const auto tokenizer = loading.Time([&] { return LoadTokenizer(arguments[0]).value(); });
-  const auto encoder = loading.Time([&] {
-    return std::make_unique<BatchEncoder>(tokenizer, threads, threads * kCacheBytesPerThread);
-  });
+  const auto encoder =
+      loading.Time([&] { return std::make_unique<BatchEncoder>(tokenizer, threads, kCacheBytes); });
   const BenchCorpus corpus(arguments[1]);
   std::ofstream result(arguments[4], std::ios::binary);
 

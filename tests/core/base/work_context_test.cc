@@ -9,24 +9,13 @@
 namespace tokenfeed {
 namespace {
 
-struct NotedLoan final : WorkContext::Loan {
-  void HandBack() override { events += "back "; }
-  void TakeAgain() override { events += "again "; }
-
-  std::string events;
-};
-
-TEST(WorkContextTest, ALoanIsAwayDuringAPauseAndStaysAwayAfterAStop) {
-  NotedLoan loan;
+TEST(WorkContextTest, NoContextIsCurrentDuringAPauseAndAStopThrows) {
   ScriptedWork work([&](size_t checkpoint) {
     EXPECT_EQ(WorkContext::current(), nullptr);
-    loan.events += "pause ";
     return checkpoint == 0;
   });
-  work.set_loan(&loan);
   Checkpoint();
   EXPECT_THROW(Checkpoint(), Interrupted);
-  EXPECT_EQ(loan.events, "back pause again back pause ");
   EXPECT_EQ(WorkContext::current(), &work);
 }
 

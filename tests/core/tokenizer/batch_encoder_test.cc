@@ -151,7 +151,7 @@ TEST(BatchEncoderTest, AnExceptionAtAnyPointLeavesNoTrace) {
   }
 }
 
-TEST(BatchEncoderTest, PausedSlicesLendOutTheOnlyCache) {
+TEST(BatchEncoderTest, OtherCallsRunWhileASliceIsPaused) {
   BatchEncoder encoder(Compile(ByteLevelStyle()), 1, 0);
   const std::vector<Input> inputs = InputsOfEveryKind();
   const std::vector<Input> other = {"bb aaa b ba"};
@@ -167,8 +167,7 @@ TEST(BatchEncoderTest, PausedSlicesLendOutTheOnlyCache) {
   EXPECT_GT(outer.checkpoints(), 20);
 }
 
-// The thread sanitizer would see any use of a cache that another slice has taken meanwhile.
-TEST(BatchEncoderTest, SlicesOnManyThreadsSwapCachesAtCheckpoints) {
+TEST(BatchEncoderTest, ManyThreadsShareCachesThatAreTooSmallAndAreReplaced) {
   BatchEncoder encoder(Compile(ByteLevelStyle()), 2, 0);
   const std::string text = LongText().substr(0, 2000);
   const std::vector<Input> inputs = {std::string_view(text).substr(0, text.rfind(' '))};
@@ -176,9 +175,12 @@ TEST(BatchEncoderTest, SlicesOnManyThreadsSwapCachesAtCheckpoints) {
   std::vector<std::jthread> threads(4);
   for (std::jthread& thread : threads) {
     thread = std::jthread([&] {
-      const ScriptedWork work(
-          [](size_t /*checkpoint*/) { return std::this_thread::yield(), true; });
-      EXPECT_EQ(Describe(encoder, inputs), wanted);
+      const ScriptedWork work([&](size_t checkpoint) {
+        if (checkpoint % 100 == 99) encoder.ResizeCaches(0);
+        std::this_thread::yield();
+        return true;
+      });
+      for (int round = 0; round < 5; ++round) EXPECT_EQ(Describe(encoder, inputs), wanted);
     });
   }
 }

@@ -54,33 +54,21 @@ TEST(WordEncoderTest, GivesWhatTheModelGivesAtAnyCacheSize) {
   }
 }
 
-TEST(WordEncoderTest, ItsCachesMayBeReplacedAtEveryCheckpoint) {
+TEST(WordEncoderTest, AWordThatOneEncoderHasSplitIsNotSplitByAnother) {
   const auto tokenizer = Compile(BpeSpec({"a", "b"}, {{"a", "b"}}));
-  std::string text;
-  WordQueue words;
-  std::vector<TokenId> wanted;
-  for (uint32_t i = 0; i < 1000; ++i) {
-    text += i % 3 == 0 ? "ab" : "ba";
-    words.words.push_back({2 * i, 2 * i + 2});
-    wanted.push_back(i % 3 == 0 ? 2 : 1);
-    if (i % 3 != 0) wanted.push_back(0);
+  const std::string text = "ba" + std::string(40, 'b');
+  WordQueue queue;
+  queue.words.push_back({0, 2});
+  queue.words.push_back({2, 42});
+  WordCaches caches(1 << 16);
+  for (const uint64_t misses : {2, 0}) {
+    WordEncoder encoder(tokenizer->pipeline().model);
+    encoder.UseCaches(caches);
+    Buffer<TokenId> ids;
+    ASSERT_OK(encoder.Encode(text, queue, {&ids}));
+    EXPECT_EQ(ids.size(), 42);
+    EXPECT_EQ(encoder.misses(), misses);
   }
-  WordEncoder encoder(tokenizer->pipeline().model);
-  std::vector<std::unique_ptr<WordCaches>> all;
-  const auto replace = [&](size_t /*checkpoint*/) {
-    // The next holder of the old ones puts other tokens there.
-    for (const char* word : {"ab", "ba"}) {
-      if (!all.empty())
-        all.back()->short_words.Insert(ShortWordCache::KeyOf(word), {{{9, {0, 2}}}});
-    }
-    encoder.UseCaches(*all.emplace_back(std::make_unique<WordCaches>(0)));
-    return true;
-  };
-  replace(0);
-  Buffer<TokenId> ids;
-  const ScriptedWork work(replace);
-  ASSERT_OK(encoder.Encode(text, words, {&ids}));
-  EXPECT_TRUE(std::ranges::equal(ids, wanted));
 }
 
 }  // namespace
