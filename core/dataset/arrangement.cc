@@ -17,34 +17,36 @@ constexpr uint64_t kMaxCount = INT32_MAX;
 // Decides for a record whose columns are a group. It is left out if any of its inputs is. Otherwise
 // it counts as one excerpt, as long as the longest of its inputs after truncation.
 Layout::KeepDecision WhatToKeepOfGroup(const StoredRecord& record, const TokenStore& tokens,
-                                       const BatchPlan& plan) {
+                                       const BatchOptions& batching) {
   Layout::KeepDecision whole{.excerpts = 1};
   for (size_t part = 0; part < record.inputs.size(); ++part) {
     const Outline outline = tokens.codec().OutlineOf(record.inputs[part], part);
-    Layout::KeepDecision decision = plan.WhatToKeep(outline);
+    Layout::KeepDecision decision = batching.WhatToKeep(outline);
     if (std::string& reason = decision.verdict.reason; !reason.empty()) {
       reason = SafeFormat("column %d: %s", part, reason);
       return decision;
     }
-    whole.kept.first = std::max(whole.kept.first, plan.layout->ExcerptOf(outline, 0, {}).length());
+    whole.kept.first =
+        std::max(whole.kept.first, batching.layout->ExcerptOf(outline, 0, {}).length());
   }
   return whole;
 }
 
 absl::StatusOr<Layout::KeepDecision> WhatToKeep(const StoredRecord& record,
-                                                const TokenStore& tokens, const BatchPlan& plan) {
+                                                const TokenStore& tokens,
+                                                const BatchOptions& batching) {
   if (record.is(StoredInput::kBad)) {
     TF_ASSIGN_OR_RETURN(std::string reason, tokens.NoteOf(record));
     return Layout::KeepDecision{{.rejected = true, .reason = std::move(reason)}};
   }
-  if (plan.parts > 1) return WhatToKeepOfGroup(record, tokens, plan);
-  return plan.WhatToKeep(tokens.codec().OutlineOf(record.inputs[0], 0));
+  if (batching.parts > 1) return WhatToKeepOfGroup(record, tokens, batching);
+  return batching.WhatToKeep(tokens.codec().OutlineOf(record.inputs[0], 0));
 }
 
 class RecordArranger {
  public:
-  RecordArranger(const TokenStore& tokens, const BatchPlan& plan)
-      : tokens_(tokens), plan_(plan), cutter_(plan.layout->NewCutter()) {}
+  RecordArranger(const TokenStore& tokens, const BatchOptions& batching)
+      : tokens_(tokens), batching_(batching), cutter_(batching.layout->NewCutter()) {}
 
   absl::StatusOr<Arrangement> Run(Seeds seeds) && {
     if (tokens_.size() > kMaxCount)
@@ -59,9 +61,10 @@ class RecordArranger {
                              : InputOrder(kept_.size()));
     kept_ = {};
 
-    out_.rows = plan_.layout->Arrange(out_.lengths);
+    out_.rows = batching_.layout->Arrange(out_.lengths);
     const size_t rows = out_.rows.rows();
-    out_.row_order = plan_.layout->packs() ? Mix(out_.rows, rows, seeds.rows) : InputOrder(rows);
+    out_.row_order =
+        batching_.layout->packs() ? Mix(out_.rows, rows, seeds.rows) : InputOrder(rows);
     cutter_->EndRows(rows);
     out_.stats = cutter_->stats().value_or(PackingStats());
     return std::move(out_);
@@ -77,9 +80,10 @@ class RecordArranger {
       ++out_.held_out;
       return absl::OkStatus();
     }
-    TF_ASSIGN_OR_RETURN(const Layout::KeepDecision decision, WhatToKeep(record, tokens_, plan_));
+    TF_ASSIGN_OR_RETURN(const Layout::KeepDecision decision,
+                        WhatToKeep(record, tokens_, batching_));
     const Verdict& verdict = decision.verdict;
-    if (verdict.rejected && !plan_.skip_bad_inputs)
+    if (verdict.rejected && !batching_.skip_bad_inputs)
       return InvalidArgument("%s: %s", tokens_.PlaceOf(record), verdict.reason);
     cutter_->Count(verdict);
     total_tokens_ += verdict.length;
@@ -109,7 +113,7 @@ class RecordArranger {
       Checkpoint();
       const Kept kept = kept_[record];
       if (kept.second == kLeftOut) continue;
-      if (plan_.parts > 1) {
+      if (batching_.parts > 1) {
         Add(record, {0, kept.first});
         continue;
       }
@@ -126,7 +130,7 @@ class RecordArranger {
   }
 
   const TokenStore& tokens_;
-  const BatchPlan& plan_;
+  const BatchOptions& batching_;
   std::unique_ptr<InputCutter> cutter_;
   Arrangement out_;
   Buffer<Kept> kept_;  // For each record.
@@ -144,13 +148,14 @@ Extent Arrangement::ExtentOf(uint32_t row) const {
   return extent;
 }
 
-absl::StatusOr<Arrangement> Arrange(const TokenStore& tokens, const BatchPlan& plan, Seeds seeds) {
-  return RecordArranger(tokens, plan).Run(seeds);
+absl::StatusOr<Arrangement> Arrange(const TokenStore& tokens, const BatchOptions& batching,
+                                    Seeds seeds) {
+  return RecordArranger(tokens, batching).Run(seeds);
 }
 
 absl::StatusOr<std::string> WhySkipped(const StoredRecord& record, const TokenStore& tokens,
-                                       const BatchPlan& plan) {
-  TF_ASSIGN_OR_RETURN(const Layout::KeepDecision decision, WhatToKeep(record, tokens, plan));
+                                       const BatchOptions& batching) {
+  TF_ASSIGN_OR_RETURN(const Layout::KeepDecision decision, WhatToKeep(record, tokens, batching));
   std::string reason;  // A file's name need not be UTF-8.
   utf8::AppendLossy(SafeFormat("%s: %s", tokens.PlaceOf(record), decision.verdict.reason), reason);
   return reason;

@@ -11,7 +11,7 @@
 
 #include "core/base/buffer.h"
 #include "core/dataset/token_store.h"
-#include "core/feed/batch_plan.h"
+#include "core/feed/batch_options.h"
 
 namespace tokenfeed {
 
@@ -35,7 +35,7 @@ struct Arrangement {
 
   Buffer<uint32_t> skipped;  // The records that are left out, in the data set's order.
   uint64_t held_out = 0;     // How many fall on the other side of a holdout.
-  PackingStats stats;        // If the plan packs.
+  PackingStats stats;        // If the layout packs.
 
   StoredExcerpt ExcerptAt(uint32_t i, bool ends_row) const {
     return {records[i], {places[i], lengths[i]}, ends_row ? 1U : 0U};
@@ -49,15 +49,16 @@ struct Seeds {
   std::optional<uint64_t> rows;
 };
 
-// A bad record that the plan does not skip is INVALID_ARGUMENT, with its place. So are options that
-// would cut the records into far more excerpts than any training needs. It also fails as the store
-// does.
-absl::StatusOr<Arrangement> Arrange(const TokenStore& tokens, const BatchPlan& plan, Seeds seeds);
+// A bad record that `batching` does not skip is INVALID_ARGUMENT, with its place. So are options
+// that would cut the records into far more excerpts than any training needs. It also fails as the
+// store does.
+absl::StatusOr<Arrangement> Arrange(const TokenStore& tokens, const BatchOptions& batching,
+                                    Seeds seeds);
 
 // Why a record in Arrangement::skipped was left out. The text is valid UTF-8, and starts with the
 // record's place, such as "a.jsonl:7".
 absl::StatusOr<std::string> WhySkipped(const StoredRecord& record, const TokenStore& tokens,
-                                       const BatchPlan& plan);
+                                       const BatchOptions& batching);
 
 // Orders the first `count` groups (rows of excerpts, or batches of rows) so that they are no longer
 // sorted by length. With a seed it shuffles them; without, it sorts them by their first member's

@@ -6,16 +6,16 @@
 
 namespace tokenfeed {
 
-Epoch::Epoch(std::string fingerprint, BatchPlan plan, std::shared_ptr<const TokenStore> tokens,
-             std::shared_ptr<const CacheFile> plan_file)
+Epoch::Epoch(std::string fingerprint, BatchOptions batching,
+             std::shared_ptr<const TokenStore> tokens, std::shared_ptr<const CacheFile> plan_file)
     : fingerprint_(std::move(fingerprint)),
-      plan_(std::move(plan)),
+      batching_(std::move(batching)),
       tokens_(std::move(tokens)),
       plan_file_(std::move(plan_file)),
       header_(plan_file_->header<PlanHeader>()) {}
 
 std::optional<PackingStats> Epoch::stats() const {
-  return plan_.layout->packs() ? std::optional(header_.stats) : std::nullopt;
+  return batching_.layout->packs() ? std::optional(header_.stats) : std::nullopt;
 }
 
 absl::StatusOr<StoredBatch> Epoch::Find(uint64_t index) const {
@@ -31,7 +31,7 @@ absl::StatusOr<Buffer<StoredExcerpt>> Epoch::ExcerptsOf(const StoredBatch& batch
 
 absl::StatusOr<RecordRows> Epoch::Read(const StoredBatch& batch) const {
   TF_ASSIGN_OR_RETURN(const Buffer<StoredExcerpt> excerpts, ExcerptsOf(batch));
-  RowReader reader(plan_, batch.extent, tokens_->has_extras());
+  RowReader reader(batching_, batch.extent, tokens_->has_extras());
   for (const StoredExcerpt& excerpt : excerpts) reader.Add(*tokens_, excerpt, excerpt.record);
   return std::move(reader).Finish();
 }
@@ -40,7 +40,7 @@ absl::StatusOr<SkippedInput> Epoch::Skipped(uint64_t number) const {
   TF_ASSIGN_OR_RETURN(const uint32_t index, plan_file_->At(header_.skipped, number));
   Buffer<StoredInput> room;
   TF_ASSIGN_OR_RETURN(const StoredRecord record, tokens_->At(index, room));
-  TF_ASSIGN_OR_RETURN(std::string reason, WhySkipped(record, *tokens_, plan_));
+  TF_ASSIGN_OR_RETURN(std::string reason, WhySkipped(record, *tokens_, batching_));
   return SkippedInput{index, std::move(reason)};
 }
 

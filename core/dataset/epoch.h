@@ -16,7 +16,7 @@ namespace tokenfeed {
 // as its tokenizer. Reading fails only with DATA_LOSS, after which the epoch must be loaded again.
 class Epoch {
  public:
-  Epoch(std::string fingerprint, BatchPlan plan, std::shared_ptr<const TokenStore> tokens,
+  Epoch(std::string fingerprint, BatchOptions batching, std::shared_ptr<const TokenStore> tokens,
         std::shared_ptr<const CacheFile> plan_file);
 
   const std::string& fingerprint() const { return fingerprint_; }
@@ -24,7 +24,7 @@ class Epoch {
   uint64_t records() const { return tokens_->size() - header_.held_out; }
   uint64_t batches() const { return header_.batches.size; }
   uint64_t skipped() const { return header_.skipped.size; }
-  // If the plan packs.
+  // If the layout packs.
   std::optional<PackingStats> stats() const;
 
   // Find returns the extent of batch `index` without reading its tokens, so that the caller can
@@ -42,7 +42,7 @@ class Epoch {
 
  private:
   std::string fingerprint_;
-  BatchPlan plan_;  // Its fields and tensor types are not used.
+  BatchOptions batching_;  // Its fields and tensor types are not used.
   std::shared_ptr<const TokenStore> tokens_;
   std::shared_ptr<const CacheFile> plan_file_;
   PlanHeader header_;

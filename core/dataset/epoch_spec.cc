@@ -64,12 +64,12 @@ std::string Fingerprint(const EpochSpec& spec, std::string_view content_digest) 
   Description out;
   out.Add("content", content_digest);
   Describe(spec.recipe, out);
-  Describe(*spec.plan.layout, out);
-  out.Add("batch_size", spec.plan.batch_size);
-  out.Add("max_batch_tokens", spec.plan.max_batch_tokens);
-  out.Add("group_by_length", spec.plan.group_by_length ? 1 : 0);
-  out.Add("skip_bad_inputs", spec.plan.skip_bad_inputs ? 1 : 0);
-  out.AddIfSet("skip_unlabelled", spec.plan.skip_unlabelled ? 1 : 0);
+  Describe(*spec.batching.layout, out);
+  out.Add("batch_size", spec.batching.batch_size);
+  out.Add("max_batch_tokens", spec.batching.max_batch_tokens);
+  out.Add("group_by_length", spec.batching.group_by_length ? 1 : 0);
+  out.Add("skip_bad_inputs", spec.batching.skip_bad_inputs ? 1 : 0);
+  out.AddIfSet("skip_unlabelled", spec.batching.skip_unlabelled ? 1 : 0);
   DescribeShuffle(spec, out);
   return SafeFormat("%s-%s", kPlannerVersion, std::move(out).Finish());
 }

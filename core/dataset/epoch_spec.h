@@ -12,14 +12,14 @@
 
 #include "core/dataset/recipe.h"
 #include "core/dataset/token_store.h"
-#include "core/feed/batch_plan.h"
+#include "core/feed/batch_options.h"
 
 namespace tokenfeed {
 
 struct EpochSpec {
   std::vector<std::string> files;  // Paths or globs.
   Recipe recipe;
-  BatchPlan plan;
+  BatchOptions batching;
   std::optional<uint64_t> shuffle_seed;
   uint32_t epoch = 0;
   std::string expected_fingerprint;  // Empty: any.

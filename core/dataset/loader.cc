@@ -49,7 +49,7 @@ absl::StatusOr<std::shared_ptr<const Epoch>> LoadEpoch(const EpochSpec& spec,
   Buffer<uint64_t> pieces;
   for (uint64_t piece = 0; piece < listing->pieces(); ++piece) pieces.push_back(piece);
   const ShardRequest request{spec.recipe, listing, pieces, /*hash_blocks=*/true,
-                             spec.plan.skip_bad_inputs};
+                             spec.batching.skip_bad_inputs};
 
   std::shared_ptr<const Epoch> epoch;
   TF_RETURN_IF_ERROR(WithShards(
@@ -58,7 +58,7 @@ absl::StatusOr<std::shared_ptr<const Epoch>> LoadEpoch(const EpochSpec& spec,
         std::string fingerprint = Fingerprint(spec, content);
         TF_RETURN_IF_ERROR(CheckFingerprint(spec.expected_fingerprint, fingerprint));
         TF_ASSIGN_OR_RETURN(auto plan_file, LoadPlan(spec, fingerprint, *tokens, context.cache));
-        epoch = std::make_shared<const Epoch>(std::move(fingerprint), spec.plan, tokens,
+        epoch = std::make_shared<const Epoch>(std::move(fingerprint), spec.batching, tokens,
                                               std::move(plan_file));
         return absl::OkStatus();
       }));

@@ -31,9 +31,9 @@ class Planner {
  public:
   Planner(const EpochSpec& spec, Arrangement arranged)
       : spec_(spec), arranged_(std::move(arranged)) {
-    const BatchPlan& plan = spec.plan;
-    FormBatches(plan.group_by_length
-                    ? GroupByLength(arranged_.lengths, kBatchesInGroup * plan.batch_size)
+    const BatchOptions& batching = spec.batching;
+    FormBatches(batching.group_by_length
+                    ? GroupByLength(arranged_.lengths, kBatchesInGroup * batching.batch_size)
                     : std::move(arranged_.row_order));
     OrderBatches();
   }
@@ -77,7 +77,7 @@ class Planner {
     Extent batch;
     for (size_t i = 0; i < batches_.sequences.size(); ++i) {
       const Extent row = arranged_.ExtentOf(batches_.sequences[i]);
-      if (!spec_.plan.HasRoom(batch, row)) {
+      if (!spec_.batching.HasRoom(batch, row)) {
         batches_.row_ends.push_back(i);
         batch = {};
       }
@@ -88,12 +88,12 @@ class Planner {
 
   void OrderBatches() {
     const size_t count = batches_.rows();
-    if (!spec_.plan.group_by_length || count == 0) {
+    if (!spec_.batching.group_by_length || count == 0) {
       batch_order_ = InputOrder(count);
       return;
     }
     // A batch that is short for want of rows stays last.
-    const bool short_last = batches_.Row(count - 1).size() < spec_.plan.batch_size;
+    const bool short_last = batches_.Row(count - 1).size() < spec_.batching.batch_size;
     batch_order_ = Mix(batches_, count - (short_last ? 1 : 0), SeedFor(spec_, "batches"));
     if (short_last) batch_order_.push_back(count - 1);
   }
@@ -110,7 +110,7 @@ absl::StatusOr<PlanHeader> WritePlan(const EpochSpec& spec, const TokenStore& to
                                      CacheDraft& draft) {
   TF_ASSIGN_OR_RETURN(
       Arrangement arranged,
-      Arrange(tokens, spec.plan, {SeedFor(spec, "records"), SeedFor(spec, "rows")}));
+      Arrange(tokens, spec.batching, {SeedFor(spec, "records"), SeedFor(spec, "rows")}));
   const Planner planner(spec, std::move(arranged));
   return planner.Write(draft);
 }

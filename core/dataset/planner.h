@@ -25,7 +25,7 @@ struct PlanHeader {
   Stored<StoredExcerpt> excerpts;
   Stored<uint32_t> skipped;  // Records.
   uint64_t held_out = 0;
-  PackingStats stats;  // If the plan packs.
+  PackingStats stats;  // If the layout packs.
 };
 
 // Plans the epoch and appends the plan's arrays to `draft`. Returns the header to commit the draft

@@ -11,9 +11,9 @@ constexpr const char* kNoExtras = "{}";
 
 }  // namespace
 
-RecordRows RecordRows::Filler(const BatchPlan& plan, bool with_extras) {
+RecordRows RecordRows::Filler(const BatchOptions& batching, bool with_extras) {
   const auto columns = std::make_shared<TokenColumns>();
-  columns->ids.push_back(plan.layout->pad_id());
+  columns->ids.push_back(batching.layout->pad_id());
   columns->offsets.push_back({});
   columns->word_ids.push_back(-1);
   columns->loss_mask.push_back(0);
@@ -22,15 +22,16 @@ RecordRows RecordRows::Filler(const BatchPlan& plan, bool with_extras) {
                            .first_part_excluded = true,
                            .last_part_excluded = true,
                            .any_part_excluded = true};
-  const Rows row{{plan.layout->FillerOf(Outline::Of(input))}, {1}};
-  return {std::vector(plan.parts, row), std::vector<std::string>(with_extras ? 1 : 0, kNoExtras)};
+  const Rows row{{batching.layout->FillerOf(Outline::Of(input))}, {1}};
+  return {std::vector(batching.parts, row),
+          std::vector<std::string>(with_extras ? 1 : 0, kNoExtras)};
 }
 
-RowReader::RowReader(const BatchPlan& plan, const Extent& extent, bool with_extras)
-    : plan_(plan),
+RowReader::RowReader(const BatchOptions& batching, const Extent& extent, bool with_extras)
+    : batching_(batching),
       tokens_(extent.tokens),
       with_extras_(with_extras),
-      rows_{std::vector<Rows>(plan.parts)} {
+      rows_{std::vector<Rows>(batching.parts)} {
   for (Rows& rows : rows_.parts) {
     rows.excerpts.reserve(extent.excerpts);
     rows.ends.reserve(extent.rows);
@@ -62,7 +63,7 @@ absl::Status RowReader::Load(const TokenStore& tokens, const StoredRecord& recor
     Rows& rows = rows_.parts[part];
     const StoredInput& input = record.inputs[part];
     rows.excerpts.push_back(
-        plan_.layout->ExcerptOf(codec.OutlineOf(input, part), input_index, excerpt.cut));
+        batching_.layout->ExcerptOf(codec.OutlineOf(input, part), input_index, excerpt.cut));
     TF_RETURN_IF_ERROR(codec.Load(shard, input, columns, rows.excerpts.back()));
     if (excerpt.ends_row) rows.ends.push_back(rows.excerpts.size());
   }

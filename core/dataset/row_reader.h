@@ -13,11 +13,11 @@
 
 namespace tokenfeed {
 
-// The rows of one batch of records, for the plan's layout to write.
+// The rows of one batch of records, for the layout to write.
 struct RecordRows {
   // The batch for a rank that has no real rows at a step: one row, laid out as for an input of one
   // pad token, with no label.
-  static RecordRows Filler(const BatchPlan& plan, bool with_extras);
+  static RecordRows Filler(const BatchOptions& batching, bool with_extras);
 
   std::vector<Rows> parts;          // One for each column.
   std::vector<std::string> extras;  // For each excerpt of a part, if they were asked for.
@@ -26,8 +26,8 @@ struct RecordRows {
 // Reads the tokens of one batch, from any stores that were made with the same encoding options.
 class RowReader {
  public:
-  // `plan` must outlive the reader. `extent` is that of the batch.
-  RowReader(const BatchPlan& plan, const Extent& extent, bool with_extras);
+  // `batching` must outlive the reader. `extent` is that of the batch.
+  RowReader(const BatchOptions& batching, const Extent& extent, bool with_extras);
 
   // Reads the next excerpt's tokens, and gives it `input_index`. Returns where its record lies in
   // its file. Any error is kept for Finish.
@@ -41,7 +41,7 @@ class RowReader {
   absl::Status Load(const TokenStore& tokens, const StoredRecord& record,
                     const StoredExcerpt& excerpt, uint64_t input_index);
 
-  const BatchPlan& plan_;
+  const BatchOptions& batching_;
   uint64_t tokens_;
   bool with_extras_;
   RecordRows rows_;

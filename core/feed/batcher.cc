@@ -23,13 +23,13 @@ Extent FirstRowOf(const std::deque<HeldExcerpt>& finished) {
 
 }  // namespace
 
-Batcher::Batcher(const BatchPlan& plan, uint32_t lookahead, uint64_t max_batch_bytes,
+Batcher::Batcher(const BatchOptions& batching, uint32_t lookahead, uint64_t max_batch_bytes,
                  uint64_t max_waiting_tokens)
-    : plan_(plan),
+    : batching_(batching),
       lookahead_(lookahead),
       max_batch_bytes_(max_batch_bytes),
-      cutter_(plan.layout->NewCutter()),
-      arranger_(plan.layout->NewArranger(*cutter_, plan.group_by_length)),
+      cutter_(batching.layout->NewCutter()),
+      arranger_(batching.layout->NewArranger(*cutter_, batching.group_by_length)),
       backlog_(max_waiting_tokens) {}
 
 absl::StatusOr<std::optional<SkippedInput>> Batcher::Add(absl::StatusOr<EncodedInput> input,
@@ -48,11 +48,11 @@ absl::StatusOr<std::optional<SkippedInput>> Batcher::Add(absl::StatusOr<EncodedI
       {.rejected = true, .reason = std::string(input.status().message())}};
   if (input.ok()) {
     last_input_ = Outline::Of(*input);
-    decision = plan_.WhatToKeep(last_input_);
+    decision = batching_.WhatToKeep(last_input_);
   }
   Verdict& verdict = decision.verdict;
   cutter_->Count(verdict);
-  if (verdict.rejected && !plan_.skip_bad_inputs) {
+  if (verdict.rejected && !batching_.skip_bad_inputs) {
     return AtInput(index, input.ok() ? absl::InvalidArgumentError(verdict.reason) : input.status());
   }
   if (!verdict.reason.empty()) return SkippedInput{index, std::move(verdict.reason)};
@@ -84,7 +84,7 @@ bool Batcher::FillBatch() {
   std::deque<HeldExcerpt>& finished = backlog_.finished();
   while (!finished.empty()) {
     const Extent row = FirstRowOf(finished);
-    if (!plan_.HasRoom(batch_.extent, row)) return true;
+    if (!batching_.HasRoom(batch_.extent, row)) return true;
     for (uint64_t i = 0; i < row.excerpts; ++i) {
       Checkpoint();
       batch_arrival_ = std::min(batch_arrival_, finished.front().arrival);
@@ -94,7 +94,8 @@ bool Batcher::FillBatch() {
     }
     batch_.rows.ends.push_back(batch_.rows.excerpts.size());
     batch_.extent += row;
-    if (plan_.IsFull(batch_.extent) || plan_.Bytes(batch_.extent) > max_batch_bytes_) return true;
+    if (batching_.IsFull(batch_.extent) || batching_.Bytes(batch_.extent) > max_batch_bytes_)
+      return true;
   }
   return false;
 }
@@ -104,7 +105,7 @@ bool Batcher::FinishRows() {
   if (backlog_.at_limit()) {
     arranger_->Finish(backlog_, /*flush=*/false);
   } else if (const std::optional<Cut> cut = cutter_->Next()) {
-    arranger_->Place({plan_.layout->ExcerptOf(last_input_, inputs_ - 1, *cut), last_arrival_},
+    arranger_->Place({batching_.layout->ExcerptOf(last_input_, inputs_ - 1, *cut), last_arrival_},
                      backlog_);
   } else if (backlog_.waiting_inputs() >= (flushing_ ? 1 : lookahead_)) {
     arranger_->Finish(backlog_, flushing_);

@@ -10,11 +10,11 @@
 
 #include "core/feed/arranger.h"
 #include "core/feed/backlog.h"
-#include "core/feed/batch_plan.h"
+#include "core/feed/batch_options.h"
 
 namespace tokenfeed {
 
-// The rows of one batch, for the plan's layout to write.
+// The rows of one batch, for the layout to write.
 struct PlannedBatch {
   uint64_t index = 0;
   Rows rows;
@@ -35,13 +35,13 @@ class Batcher {
   // The batcher holds back up to `lookahead` inputs (which must be at least 1) and about
   // `max_waiting_tokens` tokens, so that it can choose better rows among them. Next returns a batch
   // as soon as it exceeds `max_batch_bytes`, so that the caller can refuse it.
-  Batcher(const BatchPlan& plan, uint32_t lookahead, uint64_t max_batch_bytes = UINT64_MAX,
+  Batcher(const BatchOptions& batching, uint32_t lookahead, uint64_t max_batch_bytes = UINT64_MAX,
           uint64_t max_waiting_tokens = UINT64_MAX);
 
-  const BatchPlan& plan() const { return plan_; }
+  const BatchOptions& batching() const { return batching_; }
 
   // Takes the next input, or the error from encoding it. Call it only after Next has returned
-  // nothing. Returns a SkippedInput if the input is left out. A bad input that the plan does not
+  // nothing. Returns a SkippedInput if the input is left out. A bad input that the options do not
   // skip is an error that names its position.
   absl::StatusOr<std::optional<SkippedInput>> Add(absl::StatusOr<EncodedInput> input,
                                                   absl::Time arrival = {});
@@ -60,8 +60,8 @@ class Batcher {
   // that Next has returned, for as long as the caller keeps those.
   uint64_t HeldBytes() const;
 
-  // The statistics so far, if the plan packs. The figures that depend on rows are right only after
-  // a flush.
+  // The statistics so far, if the layout packs. The figures that depend on rows are right only
+  // after a flush.
   std::optional<PackingStats> stats() const { return cutter_->stats(); }
 
  private:
@@ -71,7 +71,7 @@ class Batcher {
   void Unpin();
   std::shared_ptr<const TokenColumns> Metered(std::shared_ptr<const TokenColumns> columns) const;
 
-  BatchPlan plan_;
+  BatchOptions batching_;
   uint32_t lookahead_;
   uint64_t max_batch_bytes_;
   std::unique_ptr<InputCutter> cutter_;

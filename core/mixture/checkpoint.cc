@@ -75,8 +75,8 @@ uint64_t DigestOf(Describer describe) {
 MixtureState StartOf(const MixtureSpec& spec) {
   // skip_bad_inputs does not enter: a run that a bad record has stopped can go on with it set.
   const auto layout = [&](Description& out) {
-    Describe(*spec.plan.layout, out);
-    out.AddIfSet("skip_unlabelled", spec.plan.skip_unlabelled ? 1 : 0);
+    Describe(*spec.batching.layout, out);
+    out.AddIfSet("skip_unlabelled", spec.batching.skip_unlabelled ? 1 : 0);
   };
   const auto seed = [&](Description& out) {
     if (spec.shuffle_seed) out.Add("shuffle_seed", *spec.shuffle_seed);

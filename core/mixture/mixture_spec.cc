@@ -41,15 +41,15 @@ absl::Status MixtureSpec::Check(uint32_t world_size) const {
   }
   if (std::ranges::max(sources, {}, &SourceSpec::weight).weight == 0)
     return InvalidArgument("every source has the weight 0");
-  if (plan.max_batch_tokens > 0)
+  if (batching.max_batch_tokens > 0)
     return InvalidArgument(
         "max_batch_tokens is not for a mixture, whose rows must not depend on the batches");
-  if (plan.group_by_length)
+  if (batching.group_by_length)
     return InvalidArgument(
         "group_by_length is not for a mixture, whose rows must not depend on the batches");
-  if (uint64_t{plan.batch_size} * world_size > kMaxStepRows) {
+  if (uint64_t{batching.batch_size} * world_size > kMaxStepRows) {
     return InvalidArgument("batch_size times world_size is %d, and the limit is %d",
-                           uint64_t{plan.batch_size} * world_size, kMaxStepRows);
+                           uint64_t{batching.batch_size} * world_size, kMaxStepRows);
   }
   return absl::OkStatus();
 }

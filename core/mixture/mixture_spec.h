@@ -10,7 +10,7 @@
 #include "absl/status/status.h"
 
 #include "core/dataset/recipe.h"
-#include "core/feed/batch_plan.h"
+#include "core/feed/batch_options.h"
 
 namespace tokenfeed {
 
@@ -32,7 +32,7 @@ struct MixtureSpec {
 
   // Their recipes have one tokenizer, and the same encoding options.
   std::vector<SourceSpec> sources;
-  BatchPlan plan;
+  BatchOptions batching;
   std::optional<uint64_t> shuffle_seed;
 
   // INVALID_ARGUMENT, naming the option, unless a run can be made of it.

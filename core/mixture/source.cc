@@ -38,9 +38,9 @@ void DescribeRows(const SourceSpec& spec, const MixtureSpec& mixture, Descriptio
   out.Add("name", spec.name);
   out.Add("recipe", spec.recipe.Key());
   out.Add("window_bytes", spec.window_bytes);
-  Describe(*mixture.plan.layout, out);
-  out.Add("skip_bad_inputs", mixture.plan.skip_bad_inputs ? 1 : 0);
-  out.Add("skip_unlabelled", mixture.plan.skip_unlabelled ? 1 : 0);
+  Describe(*mixture.batching.layout, out);
+  out.Add("skip_bad_inputs", mixture.batching.skip_bad_inputs ? 1 : 0);
+  out.Add("skip_unlabelled", mixture.batching.skip_unlabelled ? 1 : 0);
   if (mixture.shuffle_seed) out.Add("shuffle_seed", *mixture.shuffle_seed);
 }
 
@@ -58,7 +58,7 @@ Source::Source(const SourceSpec& spec, const MixtureSpec& mixture,
                std::shared_ptr<const Listing> listing)
     : name_(spec.name),
       recipe_(spec.recipe),
-      plan_(mixture.plan),
+      batching_(mixture.batching),
       shuffle_seed_(mixture.shuffle_seed),
       listing_(std::move(listing)),
       windows_(CountWindows(*listing_, spec.window_bytes)),

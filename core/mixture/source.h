@@ -33,7 +33,7 @@ class Source {
 
   const std::string& name() const { return name_; }
   const Recipe& recipe() const { return recipe_; }
-  const BatchPlan& plan() const { return plan_; }
+  const BatchOptions& batching() const { return batching_; }
   const std::shared_ptr<const Listing>& listing() const { return listing_; }
 
   // A digest of the files' sizes and their paths relative to the deepest folder that holds them
@@ -62,7 +62,7 @@ class Source {
 
   std::string name_;
   Recipe recipe_;
-  BatchPlan plan_;  // Its batch size, fields and tensor types are not used.
+  BatchOptions batching_;  // Its batch size, fields and tensor types are not used.
   std::optional<uint64_t> shuffle_seed_;
   std::shared_ptr<const Listing> listing_;
   uint64_t windows_;

@@ -13,7 +13,7 @@ absl::StatusOr<std::shared_ptr<const SourceWindow>> SourceWindow::Load(const Sou
                                                                        const LoadContext& context) {
   const Buffer<uint64_t> pieces = source.PiecesOf(id);
   const ShardRequest request{source.recipe(), source.listing(), pieces, /*hash_blocks=*/false,
-                             source.plan().skip_bad_inputs};
+                             source.batching().skip_bad_inputs};
   std::shared_ptr<const SourceWindow> window;
   TF_RETURN_IF_ERROR(WithShards(
       request, context, [&](const std::shared_ptr<const TokenStore>& tokens) -> absl::Status {
@@ -25,9 +25,9 @@ absl::StatusOr<std::shared_ptr<const SourceWindow>> SourceWindow::Load(const Sou
 
 absl::StatusOr<std::shared_ptr<const SourceWindow>> SourceWindow::Of(
     const Source& source, WindowId id, std::shared_ptr<const TokenStore> tokens) {
-  TF_ASSIGN_OR_RETURN(
-      Arrangement arranged,
-      Arrange(*tokens, source.plan(), {source.SeedFor("records", id), source.SeedFor("rows", id)}));
+  TF_ASSIGN_OR_RETURN(Arrangement arranged,
+                      Arrange(*tokens, source.batching(),
+                              {source.SeedFor("records", id), source.SeedFor("rows", id)}));
   return std::make_shared<const SourceWindow>(std::move(tokens), std::move(arranged));
 }
 

@@ -32,7 +32,7 @@ absl::StatusOr<SkippedRecord> Leg::Skipped(uint32_t number) const {
   Buffer<StoredInput> room;
   TF_ASSIGN_OR_RETURN(const StoredRecord record,
                       tokens.At(window->arranged().skipped[number], room));
-  TF_ASSIGN_OR_RETURN(std::string reason, WhySkipped(record, tokens, source->plan()));
+  TF_ASSIGN_OR_RETURN(std::string reason, WhySkipped(record, tokens, source->batching()));
   return SkippedRecord{OriginOf(*this, tokens.OriginOf(record)), std::move(reason)};
 }
 
@@ -58,10 +58,10 @@ Extent Step::ExtentOf(std::span<const StepRow> hand) const {
   return extent;
 }
 
-absl::StatusOr<MixedRows> Step::Read(std::span<const StepRow> hand, const BatchPlan& plan,
+absl::StatusOr<MixedRows> Step::Read(std::span<const StepRow> hand, const BatchOptions& batching,
                                      bool with_extras) const {
   const Extent extent = ExtentOf(hand);
-  RowReader reader(plan, extent, with_extras);
+  RowReader reader(batching, extent, with_extras);
   MixedRows mixed;
   mixed.origins.reserve(extent.excerpts);
   for (const StepRow at : hand) {

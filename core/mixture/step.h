@@ -62,7 +62,7 @@ struct Step {
 
   Extent ExtentOf(std::span<const StepRow> hand) const;
   // Fails only with DATA_LOSS, after which the damaged windows must be loaded again.
-  absl::StatusOr<MixedRows> Read(std::span<const StepRow> hand, const BatchPlan& plan,
+  absl::StatusOr<MixedRows> Read(std::span<const StepRow> hand, const BatchOptions& batching,
                                  bool with_extras) const;
 };
 

@@ -23,7 +23,7 @@ namespace {
 
 using Lengths = Buffer<uint32_t>;
 
-constexpr size_t kBatchSize = 32;  // BatchPlan's default.
+constexpr size_t kBatchSize = 32;  // The default in BatchOptions.
 constexpr auto kStrategies = std::to_array<std::pair<const char*, PackingStrategy>>(
     {{"sequential", PackingStrategy::kSequential},
      {"similar length", PackingStrategy::kSimilarLength},

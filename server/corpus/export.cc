@@ -31,11 +31,11 @@ DataType MegatronType(const TokenizerInfo& info) {
   return info.id_limit < 65500 ? DataType::kUint16 : DataType::kInt32;
 }
 
-absl::StatusOr<BatchPlan> PlanOf(const ExportFlags& flags, const TokenizerInfo& info) {
+absl::StatusOr<BatchOptions> BatchOptionsOf(const ExportFlags& flags, const TokenizerInfo& info) {
   if (flags.append_eos && !info.eos_id)
     return InvalidArgument("--append-eos needs a tokenizer that has an end token");
   const std::optional<TokenId> eos = flags.append_eos ? info.eos_id : std::nullopt;
-  BatchPlan plan{
+  BatchOptions batching{
       .batch_size = 1024, .max_batch_tokens = 1 << 20, .skip_bad_inputs = flags.skip_bad_inputs};
   if (flags.format == ExportFormat::kMegatron) {
     if (flags.packing.max_length > 0)
@@ -43,8 +43,8 @@ absl::StatusOr<BatchPlan> PlanOf(const ExportFlags& flags, const TokenizerInfo& 
     TF_ASSIGN_OR_RETURN(const Collator collator,
                         Collator::Create({.padding = Padding::kNone, .appended_eos_id = eos},
                                          {.id_type = MegatronType(info)}));
-    plan.layout = Layout::Of(collator);
-    return plan;
+    batching.layout = Layout::Of(collator);
+    return batching;
   }
   if (flags.packing.max_length == 0) return InvalidArgument("packed Parquet needs --max-length");
   PackingOptions packing = flags.packing;
@@ -52,8 +52,8 @@ absl::StatusOr<BatchPlan> PlanOf(const ExportFlags& flags, const TokenizerInfo& 
   TF_ASSIGN_OR_RETURN(
       const Packer packer,
       Packer::Create(packing, {.fields = {Field::kIds, Field::kPositionIds, Field::kLabels}}));
-  plan.layout = Layout::Of(packer);
-  return plan;
+  batching.layout = Layout::Of(packer);
+  return batching;
 }
 
 struct Totals {
@@ -125,7 +125,7 @@ absl::Status Export(const ExportFlags& flags, const server::NamedTokenizer& toke
   const TokenizerInfo& info = workshop.served().info();
   EpochSpec spec{.files = flags.data.files, .shuffle_seed = flags.shuffle_seed};
   TF_ASSIGN_OR_RETURN(spec.recipe, workshop.RecipeFor(flags.data));
-  TF_ASSIGN_OR_RETURN(spec.plan, PlanOf(flags, info));
+  TF_ASSIGN_OR_RETURN(spec.batching, BatchOptionsOf(flags, info));
   TF_ASSIGN_OR_RETURN(const auto storage, commands::StorageOf(spec.files));
 
   const bool is_megatron = flags.format == ExportFormat::kMegatron;
@@ -153,7 +153,7 @@ absl::Status Export(const ExportFlags& flags, const server::NamedTokenizer& toke
   TF_ASSIGN_OR_RETURN(const auto exporter,
                       is_megatron ? NewMegatronExporter(draft(0), draft(1), MegatronType(info))
                                   : NewParquetExporter(draft(0)));
-  TF_ASSIGN_OR_RETURN(const Totals totals, WriteBatches(*epoch, *spec.plan.layout, *exporter));
+  TF_ASSIGN_OR_RETURN(const Totals totals, WriteBatches(*epoch, *spec.batching.layout, *exporter));
   if (totals.tokens == 0) return InvalidArgument("no record leaves a token to write");
   if (totals.labels == 0)
     return InvalidArgument(

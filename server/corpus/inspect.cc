@@ -41,7 +41,7 @@ class Inspector {
     share.rank = 0;
     if (flags_.step >= share.Steps(epoch->batches()))
       return PastTheEnd(flags_.step, share.Steps(epoch->batches()));
-    SequencePrinter printer(*spec.recipe.tokenizer, spec.plan, flags_.as_json);
+    SequencePrinter printer(*spec.recipe.tokenizer, spec.batching, flags_.as_json);
     for (share.rank = ranks.start;
          share.rank < ranks.end && share.IndexAt(flags_.step) < epoch->batches(); ++share.rank) {
       printer.StartBatch(share.rank);
@@ -61,11 +61,11 @@ class Inspector {
     TF_RETURN_IF_ERROR(spec.Check(share.world_size));
     TF_ASSIGN_OR_RETURN(const Step step, FindStep(spec, request.checkpoint(), share.world_size));
     workshop_.EndProgress();
-    SequencePrinter printer(workshop_.served().tokenizer(), spec.plan, flags_.as_json);
+    SequencePrinter printer(workshop_.served().tokenizer(), spec.batching, flags_.as_json);
     absl::Status status;
     for (uint32_t rank = ranks.start; rank < ranks.end; ++rank) {
       printer.StartBatch(rank);
-      for (const StepRow at : step.Deal(rank, spec.plan.batch_size, request.balance())) {
+      for (const StepRow at : step.Deal(rank, spec.batching.batch_size, request.balance())) {
         const Leg& leg = step.legs[at.leg];
         leg.window->ForEachExcerpt(at.row, [&](const StoredExcerpt& excerpt) {
           if (status.ok())
@@ -98,8 +98,8 @@ class Inspector {
         return window;
       };
     };
-    MixtureRun run(spec, *sources, std::move(state), uint64_t{spec.plan.batch_size} * world_size,
-                   load_now);
+    MixtureRun run(spec, *sources, std::move(state),
+                   uint64_t{spec.batching.batch_size} * world_size, load_now);
     while (true) {
       TF_ASSIGN_OR_RETURN(std::optional<Step> step, run.Next());
       if (!step) continue;

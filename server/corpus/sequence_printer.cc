@@ -32,12 +32,13 @@ absl::StatusOr<std::string> TextOf(const Excerpt& excerpt, const Tokenizer& toke
 
 }  // namespace
 
-SequencePrinter::SequencePrinter(const Tokenizer& tokenizer, const BatchPlan& plan, bool as_json)
-    : tokenizer_(tokenizer), plan_(plan), as_json_(as_json), output_(STDOUT_FILENO) {}
+SequencePrinter::SequencePrinter(const Tokenizer& tokenizer, const BatchOptions& batching,
+                                 bool as_json)
+    : tokenizer_(tokenizer), batching_(batching), as_json_(as_json), output_(STDOUT_FILENO) {}
 
 absl::Status SequencePrinter::Print(const TokenStore& tokens, const StoredExcerpt& excerpt,
                                     std::string_view source, uint32_t pass) {
-  RowReader reader(plan_, Extent::OfRow(excerpt.cut.length), /*with_extras=*/false);
+  RowReader reader(batching_, Extent::OfRow(excerpt.cut.length), /*with_extras=*/false);
   const RecordOrigin origin = reader.Add(tokens, excerpt, 0);
   TF_ASSIGN_OR_RETURN(const RecordRows rows, std::move(reader).Finish());
   Buffer<StoredInput> room;
@@ -48,7 +49,7 @@ absl::Status SequencePrinter::Print(const TokenStore& tokens, const StoredExcerp
   for (size_t column = 0; column < rows.parts.size(); ++column) {
     const Excerpt& sequence = rows.parts[column].excerpts[0];
     TF_ASSIGN_OR_RETURN(const std::string text, TextOf(sequence, tokenizer_));
-    const char* const part = plan_.layout->packs() ? "offset" : "window";
+    const char* const part = batching_.layout->packs() ? "offset" : "window";
     if (as_json_) {
       out += absl::StrFormat(
           R"({"rank":%d,"row":%d,"column":%d,"source":%s,"pass":%d,"file":%s,"position":%d,"place":%s,"%s":%d,"tokens":%d,"text":%s})"

@@ -14,7 +14,7 @@ namespace tokenfeed::corpus {
 class SequencePrinter {
  public:
   // The arguments must outlive the printer.
-  SequencePrinter(const Tokenizer& tokenizer, const BatchPlan& plan, bool as_json);
+  SequencePrinter(const Tokenizer& tokenizer, const BatchOptions& batching, bool as_json);
 
   void StartBatch(uint32_t rank) {
     rank_ = rank;
@@ -27,7 +27,7 @@ class SequencePrinter {
 
  private:
   const Tokenizer& tokenizer_;
-  const BatchPlan& plan_;
+  const BatchOptions& batching_;
   bool as_json_;
   commands::Output output_;
   uint32_t rank_ = 0;

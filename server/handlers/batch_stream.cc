@@ -19,14 +19,15 @@ using Reply = Planned<BatchEvent>;
 
 constexpr uint32_t kDefaultLookahead = 1024;
 
-Reply BatchReply(const BatchPlan& plan, PlannedBatch batch, const TokenizerMetrics& metrics) {
-  Reply reply{.bytes = plan.Bytes(batch.extent)};
-  reply.make = [&plan, &metrics,
+Reply BatchReply(const BatchOptions& batching, PlannedBatch batch,
+                 const TokenizerMetrics& metrics) {
+  Reply reply{.bytes = batching.Bytes(batch.extent)};
+  reply.make = [&batching, &metrics,
                 batch = std::move(batch)](const Call& call) mutable -> absl::StatusOr<BatchEvent> {
     RecordRows rows;
     rows.parts.push_back(std::move(batch.rows));
-    TF_ASSIGN_OR_RETURN(NumberedBatch numbered, LayOut(*plan.layout, std::move(rows), {batch.index},
-                                                       metrics, call.executor));
+    TF_ASSIGN_OR_RETURN(NumberedBatch numbered, LayOut(*batching.layout, std::move(rows),
+                                                       {batch.index}, metrics, call.executor));
     return BatchEvent(std::move(numbered));
   };
   return reply;
@@ -65,7 +66,7 @@ class BatchStreamHandler final : public BatchStream {
     while (true) {
       Checkpoint();
       if (auto batch = batcher_->Next()) {
-        return BatchReply(batcher_->plan(), *std::move(batch), served_->metrics());
+        return BatchReply(batcher_->batching(), *std::move(batch), served_->metrics());
       }
       if (next_input_ < inputs_.size()) {
         TF_ASSIGN_OR_RETURN(auto skipped,
@@ -99,13 +100,14 @@ class BatchStreamHandler final : public BatchStream {
 
   absl::Status Start(const Request& request, const Call& call) {
     TF_ASSIGN_OR_RETURN(served_, call.catalog.Find(request.plan().tokenizer()));
-    TF_ASSIGN_OR_RETURN(const BatchPlan plan, ReadBatchPlan(request.plan(), served_->info()));
-    FieldSet fields = plan.layout->fields();
-    if (plan.skip_unlabelled) fields.insert(Field::kLabels);
+    TF_ASSIGN_OR_RETURN(const BatchOptions batching,
+                        ReadBatchOptions(request.plan(), served_->info()));
+    FieldSet fields = batching.layout->fields();
+    if (batching.skip_unlabelled) fields.insert(Field::kLabels);
     TF_ASSIGN_OR_RETURN(options_,
                         ReadInputOptions(request.plan().options(), fields, *served_, call.limits));
     if (request.max_delay_ms() > 0) max_delay_ = absl::Milliseconds(request.max_delay_ms());
-    batcher_.emplace(plan, request.lookahead() > 0 ? request.lookahead() : kDefaultLookahead,
+    batcher_.emplace(batching, request.lookahead() > 0 ? request.lookahead() : kDefaultLookahead,
                      call.limits.max_reply_bytes, call.limits.max_held_tokens);
     return absl::OkStatus();
   }

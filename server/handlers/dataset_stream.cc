@@ -96,13 +96,13 @@ class DatasetStreamHandler final : public EpochStream {
     const uint64_t index = share_.IndexAt(step_);
     if (index >= epoch_->batches()) {
       const bool with_extras = !spec_->recipe.columns.extra_keys.empty();
-      return EpochReply{spec_->plan.Bytes(Extent::OfRow(1)),
-                        [this, index, with_extras](const Call& call) {
-                          return Send(index, RecordRows::Filler(spec_->plan, with_extras), call);
-                        }};
+      return EpochReply{
+          spec_->batching.Bytes(Extent::OfRow(1)), [this, index, with_extras](const Call& call) {
+            return Send(index, RecordRows::Filler(spec_->batching, with_extras), call);
+          }};
     }
     TF_ASSIGN_OR_RETURN(const StoredBatch batch, epoch_->Find(index));
-    return EpochReply{spec_->plan.Bytes(batch.extent),
+    return EpochReply{spec_->batching.Bytes(batch.extent),
                       [this, index, batch](const Call& call) { return Send(index, batch, call); }};
   }
 
@@ -119,8 +119,8 @@ class DatasetStreamHandler final : public EpochStream {
     ++step_;
     repairs_ = 0;
     const BatchLabel label{index, spec_->recipe.columns.is_group, index >= epoch_->batches()};
-    TF_ASSIGN_OR_RETURN(NumberedBatch numbered, LayOut(*spec_->plan.layout, std::move(rows), label,
-                                                       served_->metrics(), call.executor));
+    TF_ASSIGN_OR_RETURN(NumberedBatch numbered, LayOut(*spec_->batching.layout, std::move(rows),
+                                                       label, served_->metrics(), call.executor));
     return DatasetEvent(std::move(numbered));
   }
 

@@ -56,7 +56,7 @@ class MixtureStreamHandler final : public MixtureStream {
   absl::Time due() const override { return watch_.due(); }
 
  private:
-  uint64_t step_rows() const { return uint64_t{spec_->plan.batch_size} * share_.world_size; }
+  uint64_t step_rows() const { return uint64_t{spec_->batching.batch_size} * share_.world_size; }
 
   // Sets `step_` to the next step or, if that needs a load that has not finished, `awaited_` to the
   // load.
@@ -103,13 +103,13 @@ class MixtureStreamHandler final : public MixtureStream {
       TF_ASSIGN_OR_RETURN(std::optional<SkippedRecord> skipped, NextSkipped());
       if (skipped) return MixtureReply::Ready(*std::move(skipped));
     }
-    const BatchPlan& plan = spec_->plan;
+    const BatchOptions& batching = spec_->batching;
     if (step_->rows.empty() ||
         (step_->rows.size() < step_rows() && share_.remainder == Remainder::kDrop))
       return EndStep();
-    Buffer<StepRow> hand = step_->Deal(share_.rank, plan.batch_size, balance_);
+    Buffer<StepRow> hand = step_->Deal(share_.rank, batching.batch_size, balance_);
     if (hand.empty() && share_.remainder == Remainder::kUneven) return EndStep();
-    const uint64_t bytes = plan.Bytes(hand.empty() ? Extent::OfRow(1) : step_->ExtentOf(hand));
+    const uint64_t bytes = batching.Bytes(hand.empty() ? Extent::OfRow(1) : step_->ExtentOf(hand));
     return MixtureReply{
         bytes, [this, hand = std::move(hand)](const Call& call) { return Send(hand, call); }};
   }
@@ -130,10 +130,10 @@ class MixtureStreamHandler final : public MixtureStream {
   }
 
   absl::StatusOr<MixtureEvent> Send(std::span<const StepRow> hand, const Call& call) {
-    const BatchPlan& plan = spec_->plan;
-    absl::StatusOr<MixedRows> mixed = hand.empty()
-                                          ? MixedRows{RecordRows::Filler(plan, spec_->has_extras())}
-                                          : step_->Read(hand, plan, spec_->has_extras());
+    const BatchOptions& batching = spec_->batching;
+    absl::StatusOr<MixedRows> mixed =
+        hand.empty() ? MixedRows{RecordRows::Filler(batching, spec_->has_extras())}
+                     : step_->Read(hand, batching, spec_->has_extras());
     if (!mixed.ok()) {
       // A planned reply must yield a message, so send an empty Progress. The batch is sent once the
       // damaged cache has been rebuilt.
@@ -142,7 +142,7 @@ class MixtureStreamHandler final : public MixtureStream {
     }
     MixedBatch batch{.origins = std::move(mixed->origins), .checkpoint = run_->state().Serialize()};
     const BatchLabel label{step_->index, spec_->is_group(), hand.empty()};
-    TF_ASSIGN_OR_RETURN(batch.batch, LayOut(*plan.layout, std::move(mixed->rows), label,
+    TF_ASSIGN_OR_RETURN(batch.batch, LayOut(*batching.layout, std::move(mixed->rows), label,
                                             served_->metrics(), call.executor));
     for (const auto& [name, source] : run_->state().sources)
       batch.progress.push_back({name, source.rows, source.passes()});

@@ -61,8 +61,8 @@ absl::StatusOr<Columns> ReadColumns(const v1::Dataset& dataset) {
   return columns;
 }
 
-// Reads the recipes of data sets that share one BatchPlan, such as a mixture's sources. Those with
-// chats share one ChatRenderer.
+// Reads the recipes of data sets that share one v1::BatchPlan, such as a mixture's sources. Those
+// with chats share one ChatRenderer.
 class RecipeReader {
  public:
   RecipeReader(const v1::BatchPlan& plan, const ServedTokenizer& served, const Limits& limits)
@@ -115,10 +115,11 @@ absl::StatusOr<EpochSpec> ReadEpochSpec(const v1::ReadDatasetRequest& request,
   EpochSpec spec{.files = {dataset.files().begin(), dataset.files().end()},
                  .epoch = request.epoch(),
                  .expected_fingerprint = request.expected_fingerprint()};
-  TF_ASSIGN_OR_RETURN(spec.plan, ReadBatchPlan(request.plan(), served.info()));
+  TF_ASSIGN_OR_RETURN(spec.batching, ReadBatchOptions(request.plan(), served.info()));
   TF_ASSIGN_OR_RETURN(
-      spec.recipe, RecipeReader(request.plan(), served, limits).Read(dataset, *spec.plan.layout));
-  spec.plan.parts = spec.recipe.columns.parts.size();
+      spec.recipe,
+      RecipeReader(request.plan(), served, limits).Read(dataset, *spec.batching.layout));
+  spec.batching.parts = spec.recipe.columns.parts.size();
   if (request.has_shuffle_seed()) spec.shuffle_seed = request.shuffle_seed();
   return spec;
 }
@@ -126,13 +127,13 @@ absl::StatusOr<EpochSpec> ReadEpochSpec(const v1::ReadDatasetRequest& request,
 absl::StatusOr<MixtureSpec> ReadMixtureSpec(const v1::ReadMixtureRequest& request,
                                             const ServedTokenizer& served, const Limits& limits) {
   MixtureSpec spec;
-  TF_ASSIGN_OR_RETURN(spec.plan, ReadBatchPlan(request.plan(), served.info()));
+  TF_ASSIGN_OR_RETURN(spec.batching, ReadBatchOptions(request.plan(), served.info()));
   RecipeReader recipes(request.plan(), served, limits);
   for (const v1::Source& source : request.sources()) {
     Checkpoint();
-    absl::StatusOr<Recipe> recipe = recipes.Read(source.dataset(), *spec.plan.layout);
+    absl::StatusOr<Recipe> recipe = recipes.Read(source.dataset(), *spec.batching.layout);
     TF_RETURN_IF_ERROR(WithContext("source " + Quoted(source.name()), recipe.status()));
-    spec.plan.parts = recipe->columns.parts.size();
+    spec.batching.parts = recipe->columns.parts.size();
     spec.sources.push_back(
         {.name = source.name(),
          .files = {source.dataset().files().begin(), source.dataset().files().end()},

@@ -187,13 +187,14 @@ absl::StatusOr<Packer> ReadPacker(const v1::PackingOptions& packing,
   return Packer::Create(read, types);
 }
 
-absl::StatusOr<BatchPlan> ReadBatchPlan(const v1::BatchPlan& plan, const TokenizerInfo& info) {
+absl::StatusOr<BatchOptions> ReadBatchOptions(const v1::BatchPlan& plan,
+                                              const TokenizerInfo& info) {
   TF_ASSIGN_OR_RETURN(const auto layout, ReadLayout(plan, info));
-  BatchPlan read{.layout = layout,
-                 .max_batch_tokens = plan.max_batch_tokens(),
-                 .group_by_length = plan.group_by_length(),
-                 .skip_bad_inputs = plan.skip_bad_inputs(),
-                 .skip_unlabelled = plan.skip_unlabelled()};
+  BatchOptions read{.layout = layout,
+                    .max_batch_tokens = plan.max_batch_tokens(),
+                    .group_by_length = plan.group_by_length(),
+                    .skip_bad_inputs = plan.skip_bad_inputs(),
+                    .skip_unlabelled = plan.skip_unlabelled()};
   if (plan.batch_size() > 0) read.batch_size = plan.batch_size();
   return read;
 }

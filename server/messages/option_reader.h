@@ -10,7 +10,7 @@
 
 #include "core/base/status.h"
 #include "core/collation/collator.h"
-#include "core/feed/batch_plan.h"
+#include "core/feed/batch_options.h"
 #include "core/packing/packer.h"
 #include "core/tokenizer/tokenizer.h"
 #include "tokenfeed/v1/service.pb.h"
@@ -45,6 +45,6 @@ absl::StatusOr<Packer> ReadPacker(const v1::PackingOptions& packing,
                                   const v1::EncodeOptions& options,
                                   const v1::TensorOptions& tensors, const TokenizerInfo& info);
 
-absl::StatusOr<BatchPlan> ReadBatchPlan(const v1::BatchPlan& plan, const TokenizerInfo& info);
+absl::StatusOr<BatchOptions> ReadBatchOptions(const v1::BatchPlan& plan, const TokenizerInfo& info);
 
 }  // namespace tokenfeed::server

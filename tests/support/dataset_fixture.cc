@@ -80,17 +80,17 @@ std::string AsJsonLines(const std::vector<std::string>& texts) {
   return lines;
 }
 
-BatchPlan Packed(PackingOptions options, uint32_t batch_size) {
+BatchOptions Packed(PackingOptions options, uint32_t batch_size) {
   return {Layout::Of(Must(Packer::Create(options, {}))), batch_size};
 }
 
-BatchPlan Collated(CollationOptions options, uint32_t batch_size) {
+BatchOptions Collated(CollationOptions options, uint32_t batch_size) {
   return {Layout::Of(Must(Collator::Create(options, {}))), batch_size};
 }
 
 DatasetTest::DatasetTest()
     : spec_{.files = {"*"},
-            .plan = Packed({.max_length = 64, .strategy = PackingStrategy::kBestFit}, 4)} {
+            .batching = Packed({.max_length = 64, .strategy = PackingStrategy::kBestFit}, 4)} {
   static BatchEncoder encoder(Must(LoadTokenizer(Fixture("wordpiece"))), 3, 1 << 20);
   encoders_.encode = std::bind_front(&BatchEncoder::Encode, &encoder);
   spec_.recipe.tokenizer = &encoder.tokenizer();

@@ -34,8 +34,8 @@ std::string Compress(Compression compression, std::string_view content);
 std::vector<std::string> MakeTexts(size_t count, uint32_t max_words);
 std::string AsJsonLines(const std::vector<std::string>& texts);
 
-BatchPlan Packed(PackingOptions options, uint32_t batch_size);
-BatchPlan Collated(CollationOptions options, uint32_t batch_size);
+BatchOptions Packed(PackingOptions options, uint32_t batch_size);
+BatchOptions Collated(CollationOptions options, uint32_t batch_size);
 
 // A data root and a cache, and the WordPiece fixture to read them with.
 class DatasetTest : public testing::Test {

@@ -65,19 +65,19 @@ TEST_F(LoaderTest, NamesTheEarliestBadLineOrSkipsThemAll) {
   EXPECT_THAT(Load(), refusal);
   EXPECT_THAT(Cached(".draft"), IsEmpty());
 
-  spec_.plan.skip_bad_inputs = true;
+  spec_.batching.skip_bad_inputs = true;
   const auto epoch = Must(Load());
   ASSERT_EQ(epoch->skipped(), 3);
   EXPECT_EQ(epoch->stats()->skipped_inputs, 3);
   EXPECT_EQ(Must(epoch->Skipped(2)).index, 1503);
   EXPECT_EQ(Must(epoch->Skipped(2)).reason, "b.txt:2: the text is not valid UTF-8 at byte 0");
 
-  spec_.plan.skip_bad_inputs = false;
+  spec_.batching.skip_bad_inputs = false;
   EXPECT_THAT(Load(), refusal);
 }
 
 TEST_F(LoaderTest, SkipsNoDamagedArchiveAndNoUnknownFile) {
-  spec_.plan.skip_bad_inputs = true;
+  spec_.batching.skip_bad_inputs = true;
   root_.Write("a.txt.xz", Compress(Compression::kXz, "one\ntwo\n").substr(0, 40));
   EXPECT_THAT(Load(), IsInvalid("a.txt.xz: the archive is cut off"));
   spec_.recipe.columns.parts = {{Column::Kind::kPair, "q", "a"}};
@@ -188,7 +188,7 @@ size_t OpenDescriptors() { return std::distance(fs::directory_iterator("/proc/se
 TEST_F(LoaderTest, AnExceptionAtAnyPointLeavesTheCacheSound) {
   root_.Write("a.jsonl.zst", Compress(Compression::kZstd, AsJsonLines(MakeTexts(3, 4)) + "{\n"));
   root_.Write("b.txt", "one\n");
-  spec_.plan.skip_bad_inputs = true;
+  spec_.batching.skip_bad_inputs = true;
   supervisor_.threads = 0;
   const auto wanted = Must(List());
   const size_t descriptors = OpenDescriptors();

@@ -49,7 +49,7 @@ class PlannerTest : public DatasetTest {
 using CheckpointTest = PlannerTest;
 
 TEST_F(CheckpointTest, BestFit) {
-  spec_.plan = Packed({.max_length = 64, .strategy = kBestFit, .appended_eos_id = 4}, 4);
+  spec_.batching = Packed({.max_length = 64, .strategy = kBestFit, .appended_eos_id = 4}, 4);
   EXPECT_THAT(Pin(),
               ElementsAre("v1-f83b083f4d1bae6a89b7dec8e4f2a634ef22ae7385bba753990c22a7ebac1532",
                           "d48af0bce8cc2dcd2382744a696e01aedad09dbfb3221a4744ccebf0c2f6b14e"));
@@ -64,9 +64,9 @@ TEST_F(CheckpointTest, Densest) {
   std::string pins;
   uint64_t rows_saved = 0;
   for (const uint32_t max_length : {48, 80, 100, 128, 512}) {
-    spec_.plan = Packed({.max_length = max_length, .strategy = kBestFit}, 4);
+    spec_.batching = Packed({.max_length = max_length, .strategy = kBestFit}, 4);
     rows_saved += Must(Load())->stats()->rows;
-    spec_.plan = Packed({.max_length = max_length, .strategy = kDensest}, 4);
+    spec_.batching = Packed({.max_length = max_length, .strategy = kDensest}, 4);
     rows_saved -= Must(Load())->stats()->rows;
     pins += absl::StrJoin(Pin(), " ");
   }
@@ -78,20 +78,21 @@ TEST_F(CheckpointTest, OtherStrategies) {
   std::string pins;
   spec_.epoch = 3;
   for (const auto strategy : {kFirstFit, kSimilarLength, kRandom, kSequential, kConcatenate}) {
-    spec_.plan = Packed({.max_length = 64, .strategy = strategy, .separator_id = 4, .seed = 9}, 4);
+    spec_.batching =
+        Packed({.max_length = 64, .strategy = strategy, .separator_id = 4, .seed = 9}, 4);
     pins += absl::StrJoin(Pin(), " ");
   }
   EXPECT_EQ(Sha256Of(pins), "9f9ccc500361819a12637ffca6f99f392048f47b6527f44b8db56bd841573f0d");
 }
 
 TEST_F(CheckpointTest, Collated) {
-  spec_.plan =
+  spec_.batching =
       Collated({.truncation = {.max_length = 48, .return_overflowing = true, .stride = 8}}, 2);
   EXPECT_THAT(Pin(),
               ElementsAre("v1-546700177f90acf9d45111dcb4189a500b7f728ac9f67b8bc759f7b4555dd4d4",
                           "324ec8b6607ba3449fbaafceffb6b73d87e6d63b93c9c7fab9232140944f4111"));
-  spec_.plan.group_by_length = true;
-  spec_.plan.max_batch_tokens = 90;
+  spec_.batching.group_by_length = true;
+  spec_.batching.max_batch_tokens = 90;
   EXPECT_THAT(Pin(),
               ElementsAre("v1-1ef60380c8f4b4dd4fcabe8c97c33bea5330cc8d4de9b7068d5f1db94603ea5b",
                           "43f57ed9be1f474ddd0de1c4b1375e774cc136ae3ddd2d44e405e99a8d85fb83"));
@@ -115,7 +116,7 @@ TEST_F(PlannerTest, PacksEveryTokenOnce) {
   const std::vector<Input> inputs(texts_.begin(), texts_.end());
   const auto encoded = Must(encoders_.encode(inputs, {}, supervisor_));
   for (const auto strategy : {kDensest, kBestFit, kRandom, kSequential, kConcatenate}) {
-    spec_.plan = Packed({.max_length = 32, .strategy = strategy}, 7);
+    spec_.batching = Packed({.max_length = 32, .strategy = strategy}, 7);
     std::map<uint64_t, std::map<uint32_t, std::vector<int32_t>>> pieces;
     for (const Rows& rows : AllBatches(*Must(Load()))) {
       for (const Excerpt& piece : rows.excerpts) {
@@ -135,17 +136,17 @@ TEST_F(PlannerTest, PacksEveryTokenOnce) {
 TEST_F(PlannerTest, DoesNotPutLongSequencesFirst) {
   for (const auto seed : {std::optional<uint64_t>(5), std::optional<uint64_t>()}) {
     spec_.shuffle_seed = seed;
-    spec_.plan = Packed({.max_length = 128}, 2);
+    spec_.batching = Packed({.max_length = 128}, 2);
     EXPECT_NEAR(Drift(), 1, 0.3);
-    spec_.plan = Collated({}, 2);
-    spec_.plan.group_by_length = true;
+    spec_.batching = Collated({}, 2);
+    spec_.batching.group_by_length = true;
     EXPECT_NEAR(Drift(), 1, 0.3);
   }
 }
 
 TEST_F(PlannerTest, GroupsByLengthAndKeepsTheShortBatchLast) {
-  spec_.plan = Collated({}, 7);
-  spec_.plan.group_by_length = true;
+  spec_.batching = Collated({}, 7);
+  spec_.batching.group_by_length = true;
   const auto epoch = Must(Load());
   for (uint64_t i = 0; i < epoch->batches(); ++i) {
     const Extent extent = Must(epoch->Find(i)).extent;
@@ -169,7 +170,7 @@ TEST_F(PlannerTest, EachOptionMovesTheFingerprint) {
                                    {.max_length = 8, .min_sequence_length = 2},
                                    {.max_length = 8, .seed = 1},
                                    {.max_length = 8, .first_position = 2}}) {
-    spec_.plan = Packed(options, 4);
+    spec_.batching = Packed(options, 4);
     EXPECT_TRUE(is_new()) << seen.size();
   }
   for (const CollationOptions& options :
@@ -185,7 +186,7 @@ TEST_F(PlannerTest, EachOptionMovesTheFingerprint) {
                                      {.pad_id = 1},
                                      {.appended_eos_id = 0},
                                      {.first_position = 2}}) {
-    spec_.plan = Collated(options, 4);
+    spec_.batching = Collated(options, 4);
     EXPECT_TRUE(is_new()) << seen.size();
   }
   spec_.recipe.options.add_special_tokens = false;
@@ -196,16 +197,16 @@ TEST_F(PlannerTest, EachOptionMovesTheFingerprint) {
   EXPECT_TRUE(is_new());
   spec_.recipe.columns.holdout.take = true;
   EXPECT_TRUE(is_new());
-  spec_.plan.skip_unlabelled = true;
+  spec_.batching.skip_unlabelled = true;
   EXPECT_TRUE(is_new());
   spec_.recipe.options = WithColumnsFor({Field::kOffsets, Field::kLabels}, spec_.recipe.options);
   EXPECT_FALSE(is_new());
 }
 
-TEST_F(PlannerTest, NamesARecordThatThePlanRejects) {
-  spec_.plan = Packed({.max_length = 3, .overlong = OverlongPolicy::kReject}, 4);
+TEST_F(PlannerTest, NamesARecordThatTheLayoutRejects) {
+  spec_.batching = Packed({.max_length = 3, .overlong = OverlongPolicy::kReject}, 4);
   EXPECT_THAT(Load(), IsInvalid("a.jsonl:1: its"));
-  spec_.plan.skip_bad_inputs = true;
+  spec_.batching.skip_bad_inputs = true;
   EXPECT_THAT(Must(Must(Load())->Skipped(0)).reason, testing::StartsWith("a.jsonl:1: its"));
 }
 
@@ -213,7 +214,7 @@ TEST_F(PlannerTest, RefusesEndlessWindows) {
   const std::string text = absl::StrJoin(texts_, " ");
   root_.Write("a.jsonl", R"({"text": ")" + text + "\"}");
   spec_.recipe.columns.parts = {{Column::Kind::kPair, "text", "text"}};
-  spec_.plan = Collated({.truncation = {.max_length = 9, .return_overflowing = true}}, 2);
+  spec_.batching = Collated({.truncation = {.max_length = 9, .return_overflowing = true}}, 2);
   EXPECT_THAT(Load(), IsInvalid("raise max_length"));
 }
 

@@ -12,11 +12,11 @@ namespace {
 using testing::ElementsAre;
 using Batches = std::vector<PlannedBatch>;
 
-BatchPlan Collating(const CollationOptions& options, uint32_t batch_size) {
+BatchOptions Collating(const CollationOptions& options, uint32_t batch_size) {
   return {Layout::Of(Must(Collator::Create(options, {}))), batch_size};
 }
 
-BatchPlan Packs(const PackingOptions& options, uint32_t batch_size) {
+BatchOptions Packs(const PackingOptions& options, uint32_t batch_size) {
   return {Layout::Of(Must(Packer::Create(options, {}))), batch_size};
 }
 
@@ -77,25 +77,25 @@ TEST(Batcher, KeepsToItsLimitsAndLosesNoToken) {
                                     .strategy = static_cast<PackingStrategy>(below(7)),
                                     .separator_id = below(2) ? std::optional(8U) : std::nullopt,
                                     .max_sequences_per_pack = below(4)};
-    BatchPlan plan =
+    BatchOptions batching =
         below(3) > 0 ? Packs(packing, 1 + below(5))
                      : Collating({{.max_length = width, .return_overflowing = true}}, 1 + below(5));
-    plan.group_by_length = below(2) == 0;
-    plan.max_batch_tokens = below(2) * below(80);
+    batching.group_by_length = below(2) == 0;
+    batching.max_batch_tokens = below(2) * below(80);
     const std::vector<uint32_t> lengths = RandomLengths(below(60), 40, random);
-    Batcher batcher(plan, lookahead);
+    Batcher batcher(batching, lookahead);
     const Batches batches = Feed(batcher, lengths);
 
     Numbers ids;
     for (size_t i = 0; i < batches.size(); ++i) {
       const PlannedBatch& batch = batches[i];
       ASSERT_EQ(batch.index, i);
-      ASSERT_LE(batch.rows.size(), plan.batch_size);
-      if (plan.max_batch_tokens > 0 && batch.rows.size() > 1) {
-        ASSERT_LE(batch.rows.size() * batch.extent.longest, plan.max_batch_tokens);
+      ASSERT_LE(batch.rows.size(), batching.batch_size);
+      if (batching.max_batch_tokens > 0 && batch.rows.size() > 1) {
+        ASSERT_LE(batch.rows.size() * batch.extent.longest, batching.max_batch_tokens);
       }
-      if (plan.max_batch_tokens == 0 && i + 1 < batches.size()) {
-        ASSERT_EQ(batch.rows.size(), plan.batch_size);
+      if (batching.max_batch_tokens == 0 && i + 1 < batches.size()) {
+        ASSERT_EQ(batch.rows.size(), batching.batch_size);
       }
       CollectRows(batch.rows, packing, ids);
     }
@@ -112,16 +112,16 @@ TEST(Batcher, KeepsToItsLimitsAndLosesNoToken) {
 TEST(Batcher, GivesAFullBatchAtOnce) {
   Batcher by_rows(Collating({}, 2), 100);
   EXPECT_THAT(RowCounts(Feed(by_rows, {1, 1, 1, 1, 1}, false)), ElementsAre(2, 2));
-  BatchPlan plan = Packs({.max_length = 4, .strategy = PackingStrategy::kConcatenate}, 100);
-  plan.max_batch_tokens = 11;
-  Batcher by_tokens(plan, 100);
+  BatchOptions batching = Packs({.max_length = 4, .strategy = PackingStrategy::kConcatenate}, 100);
+  batching.max_batch_tokens = 11;
+  Batcher by_tokens(batching, 100);
   EXPECT_THAT(RowCounts(Feed(by_tokens, {3, 5}, false)), ElementsAre(2));
 }
 
 TEST(Batcher, GroupsLikeLengthsAcrossTurns) {
-  BatchPlan plan = Collating({}, 2);
-  plan.group_by_length = true;
-  Batcher batcher(plan, 3);
+  BatchOptions batching = Collating({}, 2);
+  batching.group_by_length = true;
+  Batcher batcher(batching, 3);
   std::vector<uint64_t> tokens;
   for (const PlannedBatch& batch : Feed(batcher, {9, 1, 1, 1, 9, 1})) {
     tokens.push_back(batch.extent.tokens);
@@ -159,7 +159,7 @@ TEST(Batcher, GivesBillionsOfWindowsOneBatchAtATime) {
 
   Batcher unlimited(Collating(options, UINT32_MAX), 100, /*max_batch_bytes=*/1000);
   ASSERT_OK(unlimited.Add(MakeInput(0, 60000, 60000, BertTemplate(true))));
-  EXPECT_GT(unlimited.plan().Bytes(unlimited.Next()->extent), 1000);
+  EXPECT_GT(unlimited.batching().Bytes(unlimited.Next()->extent), 1000);
 }
 
 TEST(Batcher, LetsGoOfWhatWasCutOff) {
@@ -190,13 +190,13 @@ TEST(Batcher, HoldsBackOnlySoManyTokensAndKnowsTheirBytes) {
 }
 
 TEST(Batcher, FailsAtABadInputOrReportsIt) {
-  BatchPlan plan = Packs({.max_length = 4, .overlong = OverlongPolicy::kReject}, 1);
-  Batcher strict(plan, 10);
+  BatchOptions batching = Packs({.max_length = 4, .overlong = OverlongPolicy::kReject}, 1);
+  Batcher strict(batching, 10);
   Feed(strict, {1}, false);
   EXPECT_THAT(strict.Add(InvalidArgument("bad")), IsInvalid("input 1: bad"));
 
-  plan.skip_bad_inputs = true;
-  Batcher lenient(plan, 10);
+  batching.skip_bad_inputs = true;
+  Batcher lenient(batching, 10);
   EXPECT_EQ(Must(lenient.Add(InvalidArgument("bad")))->reason, "bad");
   EXPECT_EQ(Must(lenient.Add(MakeInput(0, 5)))->index, 1);
   EXPECT_EQ(Feed(lenient, {3}).size(), 1);

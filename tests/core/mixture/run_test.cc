@@ -24,7 +24,7 @@ class RunTest : public DatasetTest {
                                           absl::StrJoin(texts.begin() + 350, texts.end(), "\n")));
     mixture_ = {{{"web", {"web*"}, spec_.recipe, 3, 0, 8192},
                  {"code", {"code*"}, spec_.recipe, 1, 0, 1 << 20}},
-                spec_.plan,
+                spec_.batching,
                 7};
   }
 
@@ -48,7 +48,7 @@ class RunTest : public DatasetTest {
         waits_ += !step && done > 4 ? 1 : 0;
         if (!step) continue;
         for (const StepRow& row : step->rows)
-          rows.push_back(Describe(Must(step->Read({&row, 1}, mixture_.plan, false))));
+          rows.push_back(Describe(Must(step->Read({&row, 1}, mixture_.batching, false))));
         ++done;
         TF_RETURN_IF_ERROR(run.LoadAhead());
       }
@@ -91,7 +91,7 @@ TEST_F(StoredCheckpointTest, GoesOnWithTheSameRows) {
 
 TEST_F(StoredCheckpointTest, CollatedAndNotShuffled) {
   mixture_.shuffle_seed.reset();
-  mixture_.plan = Collated({.truncation = {.max_length = 24, .return_overflowing = true}}, 1);
+  mixture_.batching = Collated({.truncation = {.max_length = 24, .return_overflowing = true}}, 1);
   EXPECT_EQ(Sha256Of(absl::StrJoin(Must(Take(100, 10)), "\n")),
             "3e480695f5f2d2b1dbcf20b3739917d4fa049bcbe1a9fe6bcea920a161abb849");
 }
@@ -117,7 +117,7 @@ TEST_F(RunTest, HasTheNextWindowBeforeItIsNeeded) {
 
 TEST_F(RunTest, NoticesOtherRecordsOfTheSameSize) {
   mixture_.sources = {{"a", {"a.txt"}, spec_.recipe}};
-  mixture_.plan = Collated({}, 1);
+  mixture_.batching = Collated({}, 1);
   root_.Write("a.txt", "the\nthe\n");
   EXPECT_OK(Take(1, 1));
   root_.Write("a.txt", "the\nand\n");
@@ -154,7 +154,7 @@ TEST_F(RunTest, SaysWhatElseDiffers) {
   differs("other columns");
   mixture_.sources[0].recipe.options.add_special_tokens = false;
   differs("other encoding options");
-  mixture_.plan = Collated({}, 1);
+  mixture_.batching = Collated({}, 1);
   differs("another layout");
 }
 
@@ -178,12 +178,12 @@ TEST_F(RunTest, GoesOnPastABadRecordOnceItIsToBeSkipped) {
   root_.Write("a-1.jsonl", "\n{\n" + AsJsonLines({"of"}));
   EXPECT_THAT(Must(Take(1, 1)), SizeIs(1));
   EXPECT_THAT(Take(1, 1), IsInvalid("source \"a\": a-1.jsonl:2: "));
-  mixture_.plan.skip_bad_inputs = true;
+  mixture_.batching.skip_bad_inputs = true;
   EXPECT_THAT(Must(Take(1, 9)), ElementsAre(testing::StartsWith("a 0 a-1.jsonl 3:")));
 }
 
 TEST_F(RunTest, RefusesASourceThatGivesNoRows) {
-  mixture_.plan.skip_bad_inputs = true;
+  mixture_.batching.skip_bad_inputs = true;
   mixture_.sources[0].recipe.columns.parts[0].first = "body";
   EXPECT_THAT(Take(1, 1), IsInvalid("gives no rows, as its records are skipped: web.jsonl"));
   root_.Write("web.jsonl", "");

@@ -8,7 +8,7 @@
 namespace tokenfeed {
 
 // How a long run of inputs becomes batches. Where a batch ends follows from lengths alone.
-struct BatchPlan {
+struct BatchOptions {
   std::shared_ptr<const Layout> layout;
   uint32_t batch_size = 32;       // In rows. Positive.
   uint32_t max_batch_tokens = 0;  // Padding included. 0: no limit.
