@@ -206,8 +206,8 @@ absl::StatusOr<Chunker> Chunker::Create(ChunkingOptions options, const Tokenizer
     return InvalidArgument("the prefix has %d bytes, but may have %d", options.prefix.size(),
                            kMaxPrefixBytes);
   }
-  const Template& form = tokenizer.TemplateFor(/*pair=*/false, options.add_special_tokens);
-  Chunker chunker(std::move(options), form.special_count());
+  const TokenFrame& frame = tokenizer.FrameFor(/*pair=*/false, options.add_special_tokens);
+  Chunker chunker(std::move(options), frame.special_count());
   // A space at the prefix's end often joins the next word.
   const std::string& prefix = chunker.options_.prefix;
   TF_RETURN_IF_ERROR(WithContext("the prefix", CheckUtf8(prefix)));
@@ -217,7 +217,7 @@ absl::StatusOr<Chunker> Chunker::Create(ChunkingOptions options, const Tokenizer
   TF_RETURN_IF_ERROR(
       encoder.Encode(bare, {.split_special_tokens = chunker.options_.split_special_tokens}, columns)
           .status());
-  const size_t taken = columns.ids.size() + form.special_count();
+  const size_t taken = columns.ids.size() + frame.special_count();
   if (taken >= chunker.options_.max_tokens) {
     return InvalidArgument("max_tokens is %d, but the prefix and the special tokens alone are %d",
                            chunker.options_.max_tokens, taken);

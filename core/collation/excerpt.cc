@@ -38,7 +38,7 @@ void WriteText(Field field, const EncodedInput& input, const TokenRun& run, Tens
       out.Copy(run.In(columns.word_ids));
       break;
     case Field::kSequenceIds:
-      out.Fill(run.tokens.size(), run.item.kind == TemplateItem::Kind::kSecond ? 1 : 0);
+      out.Fill(run.tokens.size(), run.item.kind == FrameItem::Kind::kSecond ? 1 : 0);
       break;
     case Field::kLabels:
       if (!input.any_part_excluded) {
@@ -106,9 +106,9 @@ void Relocate(Excerpt& excerpt, std::shared_ptr<const TokenColumns> columns,
   source.first = source.second = {};
   ForEachRun(old, excerpt.range, [&](const TokenRun& run) {
     if (run.is_special()) return;
-    (run.item.kind == TemplateItem::Kind::kFirst ? source.first : source.second) = copy(run);
+    (run.item.kind == FrameItem::Kind::kFirst ? source.first : source.second) = copy(run);
   });
-  // Of what came before the range, only the template's tokens remain.
+  // Of what came before the range, only the frame's tokens remain.
   uint32_t start = 0;
   ForEachRun(old, {0, excerpt.range.start},
              [&](const TokenRun& run) { start += run.is_special() ? 1 : 0; });

@@ -21,7 +21,7 @@ namespace tokenfeed {
 // packing.
 struct Excerpt {
   EncodedInput source;
-  // Which tokens of `source` it holds. Positions count the template's special tokens too.
+  // Which tokens of `source` it holds. Positions count the frame's special tokens too.
   Span range;
   // The input's position in its request, stream or data set.
   uint64_t input_index = 0;
@@ -36,14 +36,14 @@ struct Excerpt {
 // An error that names the input at `index`.
 absl::Status AtInput(uint64_t index, const absl::Status& status);
 
-// One special token of a template, or consecutive tokens of one text.
+// One special token of a frame, or consecutive tokens of one text.
 struct TokenRun {
-  const TemplateItem& item;
+  const FrameItem& item;
   Span tokens;       // In the columns. For a special token, only its size means anything.
   bool opens_text;   // Whether it starts with its text's first token.
-  bool before_text;  // Whether no text precedes it in the template.
+  bool before_text;  // Whether no text precedes it in the frame.
 
-  bool is_special() const { return item.kind == TemplateItem::Kind::kSpecial; }
+  bool is_special() const { return item.kind == FrameItem::Kind::kSpecial; }
 
   template <typename T>
   std::span<const T> In(const Buffer<T>& column) const {
@@ -51,7 +51,7 @@ struct TokenRun {
   }
 };
 
-// Whether a special token of the template has a label. One before the text goes by the input's
+// Whether a special token of the frame has a label. One before the text goes by the input's
 // first segment, and any other by its last.
 inline bool HasLabel(const EncodedInput& input, const TokenRun& special) {
   return !(special.before_text ? input.first_part_excluded : input.last_part_excluded);
@@ -62,10 +62,10 @@ template <typename Visitor>
 void ForEachRun(const EncodedInput& input, Span range, Visitor visit) {
   uint32_t position = 0;
   bool before_text = true;
-  for (const TemplateItem& item : input.form->items()) {
+  for (const FrameItem& item : input.form->items()) {
     Span whole = {0, 1};
-    if (item.kind == TemplateItem::Kind::kFirst) whole = input.first;
-    if (item.kind == TemplateItem::Kind::kSecond) whole = input.second;
+    if (item.kind == FrameItem::Kind::kFirst) whole = input.first;
+    if (item.kind == FrameItem::Kind::kSecond) whole = input.second;
     const uint32_t start = std::max(range.start, position);
     const uint32_t end = std::min(range.end, position + whole.size());
     if (start < end) {
@@ -73,11 +73,11 @@ void ForEachRun(const EncodedInput& input, Span range, Visitor visit) {
       visit(TokenRun{item, tokens, start == position, before_text});
     }
     position += whole.size();
-    before_text = before_text && item.kind == TemplateItem::Kind::kSpecial;
+    before_text = before_text && item.kind == FrameItem::Kind::kSpecial;
   }
   if (input.appended_id && range.start <= position && position < range.end) {
-    const TemplateItem item{TemplateItem::Kind::kSpecial, input.form->items().back().type_id,
-                            *input.appended_id};
+    const FrameItem item{FrameItem::Kind::kSpecial, input.form->items().back().type_id,
+                         *input.appended_id};
     visit(TokenRun{item, {0, 1}, false, false});
   }
 }

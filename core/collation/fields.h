@@ -26,10 +26,10 @@ enum class Field {
 // The value in the labels of a token that is excluded from loss.
 inline constexpr int32_t kNoLabel = -100;
 
-// The values of a numeric field at padding and at the template's special tokens.
+// The values of a numeric field at padding and at the frame's special tokens.
 struct FieldTraits {
   int32_t padding = 0;
-  int32_t special = 0;  // For a template's token, unless it depends on the token.
+  int32_t special = 0;  // For a frame's token, unless it depends on the token.
   uint32_t values_per_token = 1;
 };
 

@@ -12,7 +12,7 @@ namespace tokenfeed {
 // only for the rows that it sends.
 struct Outline {
   EncodedInput input;
-  TokenId last_id = 0;  // The id of the input's last token, which may be the template's.
+  TokenId last_id = 0;  // The id of the input's last token, which may be the frame's.
   // The range of the columns from the first text token that has a label to the last. If the input
   // was encoded without its loss mask, it covers all the text tokens.
   Span labelled;

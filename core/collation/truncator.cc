@@ -20,22 +20,22 @@ Shares ShareLongestFirst(uint32_t first, uint32_t second, uint32_t budget) {
   return first > second ? Shares{budget - shorter, shorter} : Shares{shorter, budget - shorter};
 }
 
-absl::StatusOr<Shares> Share(uint32_t first, uint32_t second, const Template& form,
+absl::StatusOr<Shares> Share(uint32_t first, uint32_t second, const TokenFrame& frame,
                              const TruncationOptions& options) {
   const uint32_t max_length = options.max_length;
-  if (max_length == 0 || uint64_t{first} + second + form.special_count() <= max_length) {
+  if (max_length == 0 || uint64_t{first} + second + frame.special_count() <= max_length) {
     return Shares{first, second};
   }
-  if (max_length <= form.special_count()) {
+  if (max_length <= frame.special_count()) {
     return InvalidArgument("a max_length of %d leaves no room beside the %d special tokens",
-                           max_length, form.special_count());
+                           max_length, frame.special_count());
   }
-  const uint32_t budget = max_length - form.special_count();
+  const uint32_t budget = max_length - frame.special_count();
   if (options.strategy == TruncationStrategy::kLongestFirst) {
     return ShareLongestFirst(first, second, budget);
   }
   const bool cut_first = options.strategy == TruncationStrategy::kOnlyFirst;
-  if (!cut_first && !form.is_pair()) {
+  if (!cut_first && !frame.is_pair()) {
     return InvalidArgument(
         "it exceeds the max_length of %d, and is not the pair that truncation_strategy ONLY_SECOND "
         "needs",
@@ -51,9 +51,9 @@ absl::StatusOr<Shares> Share(uint32_t first, uint32_t second, const Template& fo
   return cut_first ? Shares{budget - uncut, uncut} : Shares{uncut, budget - uncut};
 }
 
-bool SecondLeads(const Template& form) {
-  for (const TemplateItem& item : form.items()) {
-    if (item.kind != TemplateItem::Kind::kSpecial) return item.kind == TemplateItem::Kind::kSecond;
+bool SecondLeads(const TokenFrame& frame) {
+  for (const FrameItem& item : frame.items()) {
+    if (item.kind != FrameItem::Kind::kSpecial) return item.kind == FrameItem::Kind::kSecond;
   }
   return false;
 }
@@ -94,9 +94,9 @@ uint64_t Windows::Parts::tokens() const {
   return uint64_t{count - 1} * share + At(count - 1, Side::kRight).size();
 }
 
-absl::StatusOr<Windows> Windows::Plan(uint32_t first, uint32_t second, const Template& form,
+absl::StatusOr<Windows> Windows::Plan(uint32_t first, uint32_t second, const TokenFrame& frame,
                                       const TruncationOptions& options) {
-  TF_ASSIGN_OR_RETURN(const Shares shares, Share(first, second, form, options));
+  TF_ASSIGN_OR_RETURN(const Shares shares, Share(first, second, frame, options));
   Windows windows;
   TF_ASSIGN_OR_RETURN(windows.first_, Parts::Plan(first, shares.first, options));
   TF_ASSIGN_OR_RETURN(windows.second_, Parts::Plan(second, shares.second, options));
@@ -104,9 +104,9 @@ absl::StatusOr<Windows> Windows::Plan(uint32_t first, uint32_t second, const Tem
   if (count > UINT32_MAX) {
     return InvalidArgument("max_length and stride give it %d windows, too many to number", count);
   }
-  windows.special_count_ = form.special_count();
+  windows.special_count_ = frame.special_count();
   windows.side_ = options.side;
-  windows.second_leads_ = SecondLeads(form);
+  windows.second_leads_ = SecondLeads(frame);
   return windows;
 }
 

@@ -37,9 +37,9 @@ struct Window {
 // The windows of one input: the main one, and then any overflow, in the order of `tokenizers`.
 class Windows {
  public:
-  // Plans the windows for texts of `first` and `second` tokens, set in the template `form`.
+  // Plans the windows for texts of `first` and `second` tokens, set in `frame`.
   // INVALID_ARGUMENT, naming the option, if they cannot be cut as `options` say.
-  static absl::StatusOr<Windows> Plan(uint32_t first, uint32_t second, const Template& form,
+  static absl::StatusOr<Windows> Plan(uint32_t first, uint32_t second, const TokenFrame& frame,
                                       const TruncationOptions& options);
   static absl::StatusOr<Windows> Plan(const EncodedInput& input, const TruncationOptions& options) {
     const Window whole = Whole(input);
@@ -79,7 +79,7 @@ class Windows {
   Parts second_;
   uint32_t special_count_ = 0;
   Side side_ = Side::kRight;
-  bool second_leads_ = false;  // Whether the template puts the second text before the first.
+  bool second_leads_ = false;  // Whether the frame puts the second text before the first.
 };
 
 }  // namespace tokenfeed

@@ -108,7 +108,7 @@ class RecordArranger {
   }
 
   void CutRecords(const Buffer<uint32_t>& order) {
-    const Template& form = *tokens_.codec().OutlineOf({}, 0).input.form;
+    const TokenFrame& frame = *tokens_.codec().OutlineOf({}, 0).input.form;
     for (const uint32_t record : order) {
       Checkpoint();
       const Kept kept = kept_[record];
@@ -117,7 +117,7 @@ class RecordArranger {
         Add(record, {0, kept.first});
         continue;
       }
-      cutter_->Begin(kept, form);
+      cutter_->Begin(kept, frame);
       while (const std::optional<Cut> cut = cutter_->Next()) Add(record, *cut);
     }
   }

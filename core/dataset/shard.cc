@@ -47,10 +47,10 @@ InputCodec::InputCodec(const Recipe& recipe)
   using enum Column::Kind;
   for (const Column& column : recipe.columns.parts) {
     const bool is_bare = column.kind == kChat || column.kind == kTokenIds;
-    const Template& form =
-        is_bare ? Template::Bare()
-                : recipe.tokenizer->TemplateFor(column.kind == kPair, options_.add_special_tokens);
-    blanks_.push_back({.form = &form, .sealed = column.kind == kChat});
+    const TokenFrame& frame =
+        is_bare ? TokenFrame::Bare()
+                : recipe.tokenizer->FrameFor(column.kind == kPair, options_.add_special_tokens);
+    blanks_.push_back({.form = &frame, .sealed = column.kind == kChat});
   }
 }
 

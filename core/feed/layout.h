@@ -41,7 +41,7 @@ class InputCutter {
   virtual void Count(const Verdict& /*verdict*/) {}
 
   // Starts on the next input, whose excerpts Next then returns.
-  virtual void Begin(Kept kept, const Template& form) = 0;
+  virtual void Begin(Kept kept, const TokenFrame& frame) = 0;
 
   // The input's next excerpt, if it has one left.
   virtual std::optional<Cut> Next() = 0;

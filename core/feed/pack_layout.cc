@@ -17,7 +17,7 @@ class PackCutter final : public InputCutter {
   explicit PackCutter(const PackingOptions& options) : cutter_(options) {}
 
   void Count(const Verdict& verdict) override { cutter_.Count(verdict.length, verdict.kept); }
-  void Begin(Kept kept, const Template& /*form*/) override { cutter_.Begin(kept.first); }
+  void Begin(Kept kept, const TokenFrame& /*frame*/) override { cutter_.Begin(kept.first); }
 
   std::optional<Cut> Next() override {
     const std::optional<Span> range = cutter_.Next();

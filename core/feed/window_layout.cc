@@ -15,9 +15,9 @@ class WindowCutter final : public InputCutter {
  public:
   explicit WindowCutter(const TruncationOptions& options) : options_(options) {}
 
-  void Begin(Kept kept, const Template& form) override {
-    windows_ = *Windows::Plan(kept.first, kept.second, form, options_);
-    special_count_ = form.special_count();
+  void Begin(Kept kept, const TokenFrame& frame) override {
+    windows_ = *Windows::Plan(kept.first, kept.second, frame, options_);
+    special_count_ = frame.special_count();
     next_ = 0;
   }
 

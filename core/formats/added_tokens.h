@@ -33,7 +33,7 @@ void AddTokens(const std::vector<AddedToken>& tokens, TokenizerSpec& spec);
 // Makes special tokens of those `spellings` that are tokens of `spec`.
 void MakeSpecial(const std::vector<std::string>& spellings, TokenizerSpec& spec);
 
-// The token with this spelling, added or in the vocabulary, for a template to insert.
+// The token with this spelling, added or in the vocabulary, for a frame to insert.
 std::optional<post_processor_spec::SpecialToken> FindToken(const std::string& spelling,
                                                            const TokenizerSpec& spec);
 

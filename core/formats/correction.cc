@@ -9,7 +9,7 @@
 
 #include "core/base/overloaded.h"
 #include "core/formats/added_tokens.h"
-#include "core/tokenizer/template.h"
+#include "core/tokenizer/token_frame.h"
 #include "core/tokenizer/token_roles.h"
 
 namespace tokenfeed {
@@ -17,19 +17,19 @@ namespace {
 
 // A summary of a TokenizerSpec, as lines of text. A correction that leaves the summary unchanged is
 // taken to leave the tokens unchanged.
-using Outline = std::vector<std::string>;
+using SpecSummary = std::vector<std::string>;
 
-void OutlineAddedTokens(const TokenizerSpec& spec, Outline& outline) {
+void SummarizeAddedTokens(const TokenizerSpec& spec, SpecSummary& summary) {
   for (const AddedToken& token : spec.added_tokens) {
     const bool normalized = token.normalized && !spec.normalizers.empty();
-    outline.push_back(absl::StrFormat("%d %d%d%d%d%d%d %s", token.id.value_or(kIdLimit),
+    summary.push_back(absl::StrFormat("%d %d%d%d%d%d%d %s", token.id.value_or(kIdLimit),
                                       token.single_word, token.lstrip, token.rstrip, normalized,
                                       token.special, token.matched, token.content));
   }
-  std::ranges::sort(outline);
+  std::ranges::sort(summary);
 }
 
-void OutlineStages(const TokenizerSpec& spec, Outline& outline) {
+void SummarizeStages(const TokenizerSpec& spec, SpecSummary& summary) {
   const Overloaded options{
       [](const normalizer_spec::Bert& bert) {
         return absl::StrFormat("%d%d%d%d", bert.clean_text, bert.handle_chinese_chars,
@@ -43,33 +43,33 @@ void OutlineStages(const TokenizerSpec& spec, Outline& outline) {
       },
       [](const auto&) { return std::string(); }};
   for (const NormalizerSpec& stage : spec.normalizers) {
-    outline.push_back(
+    summary.push_back(
         absl::StrFormat("normalizer %d %s", stage.index(), std::visit(options, stage)));
   }
   for (const PreTokenizerSpec& stage : spec.pre_tokenizers) {
-    outline.push_back(absl::StrFormat("splitter %d %s", stage.index(), std::visit(options, stage)));
+    summary.push_back(absl::StrFormat("splitter %d %s", stage.index(), std::visit(options, stage)));
   }
 }
 
-void OutlineTemplates(const TokenizerSpec& spec, Outline& outline) {
+void SummarizeFrames(const TokenizerSpec& spec, SpecSummary& summary) {
   for (const bool pair : {false, true}) {
-    const absl::StatusOr<Template> form =
-        Template::Compile(spec.post_processors, pair, /*add_special_tokens=*/true);
-    if (!form.ok()) continue;  // Tokenizer::Create reports it.
-    for (const TemplateItem& item : form->items()) {
-      outline.push_back(absl::StrFormat("template %d %d %d %d", pair, static_cast<int>(item.kind),
+    const absl::StatusOr<TokenFrame> frame =
+        TokenFrame::Compile(spec.post_processors, pair, /*add_special_tokens=*/true);
+    if (!frame.ok()) continue;  // Tokenizer::Create reports it.
+    for (const FrameItem& item : frame->items()) {
+      summary.push_back(absl::StrFormat("frame %d %d %d %d", pair, static_cast<int>(item.kind),
                                         item.type_id, item.id));
     }
   }
 }
 
-Outline OutlineOf(TokenizerSpec& spec) {
+SpecSummary SummaryOf(TokenizerSpec& spec) {
   NumberAddedTokens(spec);
-  Outline outline;
-  OutlineAddedTokens(spec, outline);
-  OutlineStages(spec, outline);
-  OutlineTemplates(spec, outline);
-  return outline;
+  SpecSummary summary;
+  SummarizeAddedTokens(spec, summary);
+  SummarizeStages(spec, summary);
+  SummarizeFrames(spec, summary);
+  return summary;
 }
 
 // Without a pad token, rows are padded with the end token, or else with id 0.
@@ -82,9 +82,9 @@ TokenId PaddingOf(const TokenRoles& roles, const TokenizerSpec& spec) {
 
 absl::Status Correct(TokenizerFiles& files, TokenizerSpec& spec,
                      absl::FunctionRef<absl::Status()> correct) {
-  const Outline plain = OutlineOf(spec);
+  const SpecSummary plain = SummaryOf(spec);
   TF_RETURN_IF_ERROR(correct());
-  if (OutlineOf(spec) != plain) files.MarkCorrected();
+  if (SummaryOf(spec) != plain) files.MarkCorrected();
   return absl::OkStatus();
 }
 

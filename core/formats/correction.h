@@ -18,7 +18,7 @@
 namespace tokenfeed {
 
 // Calls `correct`, and marks `files` as corrected if `spec` then gives other ids or type ids. It
-// sees changes to the added tokens and the templates, to which stages there are, and to the options
+// sees changes to the added tokens and the frames, to which stages there are, and to the options
 // that settings can give a stage. It does not look at the model.
 absl::Status Correct(TokenizerFiles& files, TokenizerSpec& spec,
                      absl::FunctionRef<absl::Status()> correct);

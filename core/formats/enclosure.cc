@@ -13,7 +13,7 @@
 namespace tokenfeed {
 namespace {
 
-using Kind = TemplateItem::Kind;
+using Kind = FrameItem::Kind;
 
 std::vector<std::string> TaskTokensOf(const Settings& settings) {
   std::vector<std::string> tokens;
@@ -24,16 +24,16 @@ std::vector<std::string> TaskTokensOf(const Settings& settings) {
   return tokens;
 }
 
-// `name` is an item of a family's template, with any type id.
-absl::StatusOr<TemplateItem> ItemOf(std::string name, const Settings& settings,
-                                    const Family& family, const TokenizerSpec& spec) {
+// `name` is an item of a family's frame, with any type id.
+absl::StatusOr<FrameItem> ItemOf(std::string name, const Settings& settings, const Family& family,
+                                 const TokenizerSpec& spec) {
   uint32_t type_id = 0;
   if (name.size() > 2 && name[name.size() - 2] == ':') {
     type_id = name.back() - '0';
     name.resize(name.size() - 2);
   }
   if (name == "A" || name == "B")
-    return TemplateItem{name == "A" ? Kind::kFirst : Kind::kSecond, type_id};
+    return FrameItem{name == "A" ? Kind::kFirst : Kind::kSecond, type_id};
   std::string spelling = name;
   if (name.ends_with("_token")) spelling = settings.NamedToken(name, &family).content;
   if (name == "src_lang") spelling = settings.src_lang.value_or(std::string(family.src_lang));
@@ -42,13 +42,13 @@ absl::StatusOr<TemplateItem> ItemOf(std::string name, const Settings& settings,
     return InvalidArgument("%s puts %s around a text, but there is no such token",
                            Quoted(settings.class_name), Quoted(spelling.empty() ? name : spelling));
   }
-  return TemplateItem{Kind::kSpecial, type_id, token->id, token->token};
+  return FrameItem{Kind::kSpecial, type_id, token->id, token->token};
 }
 
-absl::StatusOr<std::vector<TemplateItem>> ItemsFor(std::string_view form, const Settings& settings,
-                                                   const Family& family,
-                                                   const TokenizerSpec& spec) {
-  std::vector<std::string> names = ItemsOf(form);
+absl::StatusOr<std::vector<FrameItem>> ItemsFor(std::string_view description,
+                                                const Settings& settings, const Family& family,
+                                                const TokenizerSpec& spec) {
+  std::vector<std::string> names = ItemsOf(description);
   if (family.has_task_tokens) {
     const std::vector<std::string> task = TaskTokensOf(settings);
     names.insert(names.begin() + 1, task.begin(), task.end());
@@ -57,7 +57,7 @@ absl::StatusOr<std::vector<TemplateItem>> ItemsFor(std::string_view form, const 
   if (settings.legacy_behaviour == true && names[0] == "src_lang") {
     std::ranges::rotate(names, names.begin() + 1);
   }
-  std::vector<TemplateItem> items;
+  std::vector<FrameItem> items;
   for (std::string& name : names) {
     TF_ASSIGN_OR_RETURN(items.emplace_back(), ItemOf(std::move(name), settings, family, spec));
   }
@@ -67,26 +67,26 @@ absl::StatusOr<std::vector<TemplateItem>> ItemsFor(std::string_view form, const 
 // Puts the tokens whose spellings are set around each text.
 absl::Status EncloseEach(const std::optional<std::string>& bos,
                          const std::optional<std::string>& eos, TokenizerSpec& spec) {
-  post_processor_spec::Template layout;
+  post_processor_spec::Template processing;
   const auto append = [&](const std::optional<std::string>& spelling, const char* key) {
     if (!spelling) return absl::OkStatus();
     const auto token = FindToken(*spelling, spec);
     if (!token) return InvalidArgument("add_%s is set, but there is no %s", key, key);
-    layout.single.push_back({Kind::kSpecial, 0, token->id, token->token});
+    processing.single.push_back({Kind::kSpecial, 0, token->id, token->token});
     return absl::OkStatus();
   };
   TF_RETURN_IF_ERROR(append(bos, "bos_token"));
-  layout.single.push_back({Kind::kFirst});
+  processing.single.push_back({Kind::kFirst});
   TF_RETURN_IF_ERROR(append(eos, "eos_token"));
-  if (layout.single.size() == 1) return absl::OkStatus();
+  if (processing.single.size() == 1) return absl::OkStatus();
 
-  layout.pair = layout.single;
-  for (TemplateItem item : layout.single) {
+  processing.pair = processing.single;
+  for (FrameItem item : processing.single) {
     if (item.kind == Kind::kFirst) item.kind = Kind::kSecond;
     item.type_id = 1;
-    layout.pair.push_back(std::move(item));
+    processing.pair.push_back(std::move(item));
   }
-  spec.post_processors.emplace_back(std::move(layout));
+  spec.post_processors.emplace_back(std::move(processing));
   return absl::OkStatus();
 }
 
@@ -112,14 +112,14 @@ absl::Status EncloseAsFamily(const Settings& settings, const Family& family, Tok
         If(settings.add_eos_token == true, settings.NamedToken("eos_token", &family).content),
         spec);
   }
-  post_processor_spec::Template layout;
-  TF_ASSIGN_OR_RETURN(layout.single, ItemsFor(family.single, settings, family, spec));
-  TF_ASSIGN_OR_RETURN(layout.pair, ItemsFor(family.pair, settings, family, spec));
+  post_processor_spec::Template processing;
+  TF_ASSIGN_OR_RETURN(processing.single, ItemsFor(family.single, settings, family, spec));
+  TF_ASSIGN_OR_RETURN(processing.pair, ItemsFor(family.pair, settings, family, spec));
   if (family.trims_offsets) {
     spec.post_processors.emplace_back(
         post_processor_spec::ByteLevel{.add_prefix_space = settings.add_prefix_space == true});
   }
-  spec.post_processors.emplace_back(std::move(layout));
+  spec.post_processors.emplace_back(std::move(processing));
   return absl::OkStatus();
 }
 

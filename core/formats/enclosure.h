@@ -1,4 +1,4 @@
-// The special tokens that go around a text, for formats that have no template of their own.
+// The special tokens that go around a text, for formats that have no frame of their own.
 
 #pragma once
 
@@ -10,11 +10,11 @@
 
 namespace tokenfeed {
 
-// Adds the template that add_bos_token and add_eos_token ask for, if they do.
+// Adds the frame that add_bos_token and add_eos_token ask for, if they do.
 absl::Status AddEnclosingTokens(const Settings& settings, TokenizerSpec& spec);
 
 // Replaces the post-processors of `spec`, which has its added tokens, with the family's. A token
-// that the template needs and `spec` lacks is INVALID_ARGUMENT.
+// that the frame needs and `spec` lacks is INVALID_ARGUMENT.
 absl::Status EncloseAsFamily(const Settings& settings, const Family& family, TokenizerSpec& spec);
 
 }  // namespace tokenfeed

@@ -49,9 +49,9 @@ struct Family {
   std::string_view extra_tokens;  // Special too, unless the settings list others.
   bool mask_strips_left = false;
 
-  // The templates for a text and a pair, as in "cls_token A sep_token B:1 sep_token:1". An item is
+  // The frames for a text and a pair, as in "cls_token A sep_token B:1 sep_token:1". An item is
   // a text, a named token, "src_lang" or a token's spelling, with any type id after a colon.
-  // Without templates, add_bos_token and add_eos_token decide.
+  // Without frames, add_bos_token and add_eos_token decide.
   std::string_view single;
   std::string_view pair;
   bool trims_offsets = false;

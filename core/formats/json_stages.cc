@@ -160,13 +160,12 @@ post_processor_spec::SpecialToken ReadTokenAndId(const Json& json) {
   return special;
 }
 
-// One name in a template can stand for several tokens.
-void AppendSpecials(const JsonObject& definition, uint32_t type_id,
-                    std::vector<TemplateItem>& items) {
+// One name in a TemplateProcessing stage can stand for several tokens.
+void AppendSpecials(const JsonObject& definition, uint32_t type_id, std::vector<FrameItem>& items) {
   size_t next = items.size();
   definition["ids"].ForEachItem([&](const Json& id) {
     items.push_back(
-        {TemplateItem::Kind::kSpecial, type_id, static_cast<TokenId>(id.Uint(kIdLimit - 1))});
+        {FrameItem::Kind::kSpecial, type_id, static_cast<TokenId>(id.Uint(kIdLimit - 1))});
   });
   definition["tokens"].ForEachItem([&](const Json& token) {
     if (next < items.size()) items[next].token = token.String();
@@ -175,16 +174,16 @@ void AppendSpecials(const JsonObject& definition, uint32_t type_id,
   if (next != items.size()) definition.value().Fail("its ids and tokens differ in number");
 }
 
-std::vector<TemplateItem> ReadTemplate(const Json& json, const JsonObject& definitions) {
+std::vector<FrameItem> ReadFrameItems(const Json& json, const JsonObject& definitions) {
   constexpr size_t kMaxItems = 1024;
-  std::vector<TemplateItem> items;
+  std::vector<FrameItem> items;
   json.ForEachItem([&](const Json& item) {
     const JsonObject piece = item.Object();
     const bool is_text = piece.Has({"Sequence"});
     const JsonObject fields = piece[is_text ? "Sequence" : "SpecialToken"].Object();
     const uint32_t type_id = fields["type_id"].Uint(UINT32_MAX);
     if (is_text) {
-      using Kind = TemplateItem::Kind;
+      using Kind = FrameItem::Kind;
       items.push_back(
           {fields["id"].OneOf<Kind>({{"A", Kind::kFirst}, {"B", Kind::kSecond}}), type_id});
     } else if (const std::string name = fields["id"].String(); definitions.Has({name})) {
@@ -213,8 +212,8 @@ PostProcessorSpec ReadPostProcessor(const JsonObject& stage) {
   }
   if (type == "TemplateProcessing") {
     const JsonObject definitions = stage["special_tokens"].Object();
-    return spec::Template{ReadTemplate(stage["single"], definitions),
-                          ReadTemplate(stage["pair"], definitions)};
+    return spec::Template{ReadFrameItems(stage["single"], definitions),
+                          ReadFrameItems(stage["pair"], definitions)};
   }
   return Unsupported<PostProcessorSpec>(stage, type);
 }

@@ -147,7 +147,7 @@ absl::StatusOr<EncodedInput> PlanJoin(std::span<Slice> passages, std::string_vie
   if (options.loss_mask) PacedAppend(whole->loss_mask, tokens, 1);
   return EncodedInput{.columns = std::move(whole),
                       .first = {0, tokens},
-                      .form = &tokenizer.TemplateFor(false, options.add_special_tokens)};
+                      .form = &tokenizer.FrameFor(false, options.add_special_tokens)};
 }
 
 void Join(Slice& slice) {

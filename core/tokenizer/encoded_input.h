@@ -12,12 +12,12 @@
 #include "core/base/string_list.h"
 #include "core/text/span.h"
 #include "core/tokenizer/input.h"
-#include "core/tokenizer/template.h"
+#include "core/tokenizer/token_frame.h"
 #include "core/tokenizer/vocabulary.h"
 
 namespace tokenfeed {
 
-// The tokens of any number of texts, end to end, without the template's. A column that
+// The tokens of any number of texts, end to end, without the frame's. A column that
 // EncodeOptions asked for is as long as `ids`; the others are empty.
 struct TokenColumns {
   Buffer<TokenId> ids;
@@ -64,13 +64,13 @@ struct TokenColumns {
 struct EncodedInput {
   // Shared with neighbouring inputs.
   std::shared_ptr<const TokenColumns> columns;
-  // Where the texts' tokens lie in the columns. `second` is empty unless the template is a pair's.
+  // Where the texts' tokens lie in the columns. `second` is empty unless the frame is a pair's.
   Span first;
   Span second;
-  const Template* form = &Template::Bare();
+  const TokenFrame* form = &TokenFrame::Bare();
 
   // Whether the input's first segment, its last, and any at all are excluded from loss. The
-  // template's special tokens before the text are excluded if the first segment is, and those after
+  // frame's special tokens before the text are excluded if the first segment is, and those after
   // it if the last is. Set whether or not the loss mask was asked for.
   bool first_part_excluded = false;
   bool last_part_excluded = false;
@@ -80,7 +80,7 @@ struct EncodedInput {
   // An end-of-sequence token that a layout has put after all the others.
   std::optional<TokenId> appended_id;
 
-  // The number of tokens, with the template's.
+  // The number of tokens, with the frame's.
   uint32_t length() const {
     return first.size() + second.size() + form->special_count() + (appended_id ? 1 : 0);
   }

@@ -65,7 +65,7 @@ Encoder::Encoder(const Tokenizer& tokenizer)
 absl::StatusOr<EncodedInput> Encoder::Encode(const Input& input, const EncodeOptions& options,
                                              TokenColumns& columns) {
   const bool is_pair = std::holds_alternative<TextPair>(input);
-  EncodedInput encoded{.form = &tokenizer_.TemplateFor(is_pair, options.add_special_tokens)};
+  EncodedInput encoded{.form = &tokenizer_.FrameFor(is_pair, options.add_special_tokens)};
   encoded.first.start = columns.ids.size();
   const Overloaded encode{
       [&](std::string_view text) { return EncodeText({text}, options, columns, encoded.first); },
@@ -84,12 +84,12 @@ absl::StatusOr<EncodedInput> Encoder::Encode(const Input& input, const EncodeOpt
         encoded.first_part_excluded = encoded.any_part_excluded && parts.front().exclude_from_loss;
         encoded.last_part_excluded = encoded.any_part_excluded && parts.back().exclude_from_loss;
         encoded.sealed = segments.sealed;
-        if (segments.sealed) encoded.form = &tokenizer_.TemplateFor(false, false);
+        if (segments.sealed) encoded.form = &tokenizer_.FrameFor(false, false);
         return EncodeSegments(segments, options, columns);
       },
       [&](const TokenIds& ids) {
         const std::vector<bool>& excluded = ids.exclude_from_loss;
-        encoded.form = &Template::Bare();
+        encoded.form = &TokenFrame::Bare();
         encoded.any_part_excluded = std::ranges::find(excluded, true) != excluded.end();
         encoded.first_part_excluded = encoded.any_part_excluded && excluded.front();
         encoded.last_part_excluded = encoded.any_part_excluded && excluded.back();

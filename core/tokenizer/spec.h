@@ -159,8 +159,8 @@ struct WordPiece {
 using ModelSpec = std::variant<model_spec::Bpe, model_spec::Unigram, model_spec::WordLevel,
                                model_spec::WordPiece>;
 
-// One step of a template: a text's tokens, or one special token.
-struct TemplateItem {
+// One step of a frame: a text's tokens, or one special token.
+struct FrameItem {
   enum class Kind { kFirst, kSecond, kSpecial };
 
   Kind kind = Kind::kFirst;
@@ -190,9 +190,10 @@ struct Roberta {
   bool trim_offsets = true;
   bool add_prefix_space = true;
 };
+// tokenizer.json's TemplateProcessing.
 struct Template {
-  std::vector<TemplateItem> single;
-  std::vector<TemplateItem> pair;
+  std::vector<FrameItem> single;
+  std::vector<FrameItem> pair;
 };
 
 }  // namespace post_processor_spec

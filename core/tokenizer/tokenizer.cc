@@ -57,15 +57,15 @@ absl::StatusOr<std::shared_ptr<const Tokenizer>> Tokenizer::Create(TokenizerSpec
 
   for (const bool pair : {false, true}) {
     for (const bool add_special_tokens : {false, true}) {
-      absl::StatusOr<Template> form =
-          Template::Compile(spec.post_processors, pair, add_special_tokens);
-      TF_RETURN_IF_ERROR(WithContext("post_processor", form.status()));
-      for (const TemplateItem& item : form->items()) {
+      absl::StatusOr<TokenFrame> frame =
+          TokenFrame::Compile(spec.post_processors, pair, add_special_tokens);
+      TF_RETURN_IF_ERROR(WithContext("post_processor", frame.status()));
+      for (const FrameItem& item : frame->items()) {
         if (item.id >= kIdLimit)
           return InvalidArgument("post_processor: id %d is too high", item.id);
         tokenizer->info_.id_limit = std::max(tokenizer->info_.id_limit, item.id + 1);
       }
-      tokenizer->templates_.push_back(*std::move(form));
+      tokenizer->frames_.push_back(*std::move(frame));
     }
   }
 

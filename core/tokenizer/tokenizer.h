@@ -12,7 +12,7 @@
 #include "absl/status/statusor.h"
 
 #include "core/tokenizer/spec.h"
-#include "core/tokenizer/template.h"
+#include "core/tokenizer/token_frame.h"
 
 namespace tokenfeed {
 
@@ -52,8 +52,8 @@ class Tokenizer {
   std::optional<std::string_view> TokenOf(TokenId id) const;
   std::optional<TokenId> IdOf(std::string_view token) const;
 
-  const Template& TemplateFor(bool pair, bool add_special_tokens) const {
-    return templates_[(pair ? 2 : 0) + (add_special_tokens ? 1 : 0)];
+  const TokenFrame& FrameFor(bool pair, bool add_special_tokens) const {
+    return frames_[(pair ? 2 : 0) + (add_special_tokens ? 1 : 0)];
   }
 
   const Decoder& decoder() const { return *decoder_; }
@@ -64,7 +64,7 @@ class Tokenizer {
 
   std::unique_ptr<const Lexicon> lexicon_;
   std::unique_ptr<const Pipeline> pipeline_;
-  std::vector<Template> templates_;
+  std::vector<TokenFrame> frames_;
   std::unique_ptr<const Decoder> decoder_;
   TokenizerInfo info_;
 };

@@ -115,7 +115,7 @@ absl::Status Client::Encode(const StringList& texts, bool add_special_tokens,
                     .spellings = spellings,
                     .starts = SpanOf(encoding.offset_starts()),
                     .ends = SpanOf(encoding.offset_ends()),
-                    .from_template = SpanOf(encoding.special_tokens_mask())});
+                    .from_frame = SpanOf(encoding.special_tokens_mask())});
   }
   return absl::OkStatus();
 }

@@ -30,7 +30,7 @@ struct Tokens {
   std::span<const std::string_view> spellings;
   std::span<const uint32_t> starts;  // In code points, as are the ends.
   std::span<const uint32_t> ends;
-  std::span<const uint32_t> from_template;  // 1 for a token that the template added, else 0.
+  std::span<const uint32_t> from_frame;  // 1 for a token that the frame added, else 0.
 };
 
 // A rendered chat, as `tokenfeed chat` shows it.

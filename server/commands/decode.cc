@@ -22,7 +22,7 @@ namespace {
 using Ids = std::vector<uint32_t>;
 
 // Reads the ids of a line that `tokenfeed encode` wrote. Those marked in `special_tokens_mask` are
-// left out, since the template added them and they were no part of the text.
+// left out, since the frame added them and they were no part of the text.
 absl::StatusOr<Ids> ParseObject(std::string line) {
   Ids ids;
   TF_RETURN_IF_ERROR(ParseJson(std::move(line), [&](const JsonObject& record) {

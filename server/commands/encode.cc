@@ -31,8 +31,7 @@ void AppendJsonLine(const Tokens& tokens, std::string& out) {
   list(R"(,"tokens":[)", [&](size_t i) { AppendJsonString(tokens.spellings[i], out); });
   list(R"(,"offsets":[)",
        [&](size_t i) { absl::StrAppend(&out, "[", tokens.starts[i], ",", tokens.ends[i], "]"); });
-  list(R"(,"special_tokens_mask":[)",
-       [&](size_t i) { out += tokens.from_template[i] ? '1' : '0'; });
+  list(R"(,"special_tokens_mask":[)", [&](size_t i) { out += tokens.from_frame[i] ? '1' : '0'; });
   out += "}\n";
 }
 
@@ -54,7 +53,7 @@ Table TokenTable(std::string_view text, const Tokens& tokens) {
   for (size_t i = 0; i < tokens.ids.size(); ++i) {
     const Cell id = {std::to_string(tokens.ids[i])};
     const std::string spelling = Visible(tokens.spellings[i]);
-    if (tokens.from_template[i]) {
+    if (tokens.from_frame[i]) {
       table.rows.push_back({id, {}, {}, {spelling, Style::kDim}});
       continue;
     }

@@ -51,8 +51,8 @@ bool HasDoubledStart(const EncodedInput& input, const TokenizerInfo& info) {
   std::array<TokenId, 2> ids{};
   TensorCursor out(DataType::kInt32, ids.data());
   WriteField(Field::kIds, input, {0, 2}, out);
-  const bool template_starts_it = input.form->items().front().kind == TemplateItem::Kind::kSpecial;
-  return ids[0] == ids[1] && (template_starts_it || ids[0] == info.bos_id);
+  const bool frame_starts_it = input.form->items().front().kind == FrameItem::Kind::kSpecial;
+  return ids[0] == ids[1] && (frame_starts_it || ids[0] == info.bos_id);
 }
 
 ChunkReport Examine(const Records& records, std::span<const EncodedRecord> encoded,

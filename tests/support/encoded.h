@@ -16,11 +16,11 @@ inline constexpr TokenId kCls = 1;
 inline constexpr TokenId kSep = 2;
 
 // [CLS] A [SEP], or [CLS] A [SEP] B [SEP].
-inline const Template& BertTemplate(bool pair) {
+inline const TokenFrame& BertFrame(bool pair) {
   static const std::vector<PostProcessorSpec> specs = {
       post_processor_spec::Bert{{"[CLS]", kCls}, {"[SEP]", kSep}}};
-  static const Template single = Must(Template::Compile(specs, false, true));
-  static const Template both = Must(Template::Compile(specs, true, true));
+  static const TokenFrame single = Must(TokenFrame::Compile(specs, false, true));
+  static const TokenFrame both = Must(TokenFrame::Compile(specs, true, true));
   return pair ? both : single;
 }
 
@@ -28,7 +28,7 @@ inline const Template& BertTemplate(bool pair) {
 // the offsets (2i + 1, 2i + 2), or (2i, 2i + 2) if it opens a window, and the word id i. The first
 // `excluded` have no label.
 inline EncodedInput MakeInput(TokenId first_id, uint32_t first, uint32_t second = 0,
-                              const Template& form = Template::Bare(), uint32_t excluded = 0) {
+                              const TokenFrame& frame = TokenFrame::Bare(), uint32_t excluded = 0) {
   const auto columns = std::make_shared<TokenColumns>();
   for (uint32_t i = 0; i < first + second; ++i) {
     columns->ids.push_back(first_id + i);
@@ -40,7 +40,7 @@ inline EncodedInput MakeInput(TokenId first_id, uint32_t first, uint32_t second 
   return {.columns = columns,
           .first = {0, first},
           .second = {first, first + second},
-          .form = &form,
+          .form = &frame,
           .first_part_excluded = excluded > 0,
           .last_part_excluded = excluded > 0 && excluded >= first + second,
           .any_part_excluded = excluded > 0};

@@ -26,7 +26,7 @@ CollatedBatch Collate(std::vector<EncodedInput> inputs, const CollationOptions& 
 
 TEST(Collator, WritesEveryField) {
   const CollatedBatch batch = Collate(
-      {MakeInput(10, 2, 1, BertTemplate(true))},
+      {MakeInput(10, 2, 1, BertFrame(true))},
       {.truncation = {7}, .padding = Padding::kFixed, .padding_side = Side::kLeft, .pad_id = 9});
   const auto numbers = [&](Field field) { return NumbersOf(batch.tensors, field); };
   EXPECT_EQ(numbers(kIds), (Numbers{9, kCls, 10, 11, kSep, 12, kSep}));
@@ -70,7 +70,7 @@ TEST(Collator, WritesTheSameNumbersInEveryTypeAndAcrossSlices) {
   std::vector<EncodedInput> inputs;
   inputs.reserve(300);
   for (uint32_t i = 0; i < 300; ++i)
-    inputs.push_back(MakeInput(60000 + i, i % 7, 0, BertTemplate(false), i % 3));
+    inputs.push_back(MakeInput(60000 + i, i % 7, 0, BertFrame(false), i % 3));
   const CollationOptions options = {.truncation = {500}, .padding = Padding::kFixed};
   const FieldSet fields = {kIds, kAttentionMask, kLabels};
   const CollatedBatch narrow = Collate(inputs, options, {fields, DataType::kUint16});
@@ -95,7 +95,7 @@ TEST(Collator, NamesWhatIsWrong) {
   EXPECT_THAT(Collator::Create({.pad_id = 70000}, {.id_type = DataType::kUint16}),
               IsInvalid("pad_token_id"));
   EXPECT_THAT(Must(Collator::Create({.truncation = {2}}, {}))
-                  .Plan({MakeInput(0, 5), MakeInput(0, 5, 0, BertTemplate(false))}),
+                  .Plan({MakeInput(0, 5), MakeInput(0, 5, 0, BertFrame(false))}),
               IsInvalid("input 1: "));
 }
 

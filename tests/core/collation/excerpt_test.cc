@@ -12,8 +12,8 @@ Numbers Read(Field field, const EncodedInput& input, Span range) {
   return numbers;
 }
 
-TEST(WriteField, ReadsAnyRangeOfTheTemplate) {
-  const EncodedInput input = MakeInput(10, 2, 3, BertTemplate(true));
+TEST(WriteField, ReadsAnyRangeOfTheFrame) {
+  const EncodedInput input = MakeInput(10, 2, 3, BertFrame(true));
   const Numbers ids = {kCls, 10, 11, kSep, 12, 13, 14, kSep};
   for (uint32_t start = 0; start <= ids.size(); ++start) {
     for (uint32_t end = start; end <= ids.size(); ++end) {
@@ -24,9 +24,9 @@ TEST(WriteField, ReadsAnyRangeOfTheTemplate) {
 }
 
 TEST(WriteField, LabelsSpecialTokensLikeTheNearestPart) {
-  EXPECT_EQ(Read(Field::kLabels, MakeInput(10, 3, 0, BertTemplate(false), 2), {0, 5}),
+  EXPECT_EQ(Read(Field::kLabels, MakeInput(10, 3, 0, BertFrame(false), 2), {0, 5}),
             (Numbers{-100, -100, -100, 12, kSep}));
-  EXPECT_EQ(Read(Field::kLabels, MakeInput(10, 1, 0, BertTemplate(false), 1), {0, 3}),
+  EXPECT_EQ(Read(Field::kLabels, MakeInput(10, 1, 0, BertFrame(false), 1), {0, 3}),
             (Numbers{-100, -100, -100}));
 }
 
@@ -34,7 +34,7 @@ TEST(Detach, KeepsTheTokensAndFreesTheRest) {
   for (uint32_t start = 0; start < 10; ++start) {
     for (uint32_t end = start + 1; end <= 10; ++end) {
       const Span range = {start, end};
-      const EncodedInput input = MakeInput(10, 3, 4, BertTemplate(true), 2);
+      const EncodedInput input = MakeInput(10, 3, 4, BertFrame(true), 2);
       Excerpt neighbour = {.source = MakeInput(50, 2), .range = {0, 2}};
       Excerpt excerpt = {.source = input, .range = range};
       Detach(std::vector{&neighbour, &excerpt});

@@ -33,9 +33,9 @@ std::optional<std::vector<Span>> Slide(int length, int share, const TruncationOp
 }
 
 // The oracle drops one token at a time.
-std::optional<std::vector<Window>> SlowWindows(int first, int second, const Template& form,
+std::optional<std::vector<Window>> SlowWindows(int first, int second, const TokenFrame& frame,
                                                const TruncationOptions& options) {
-  const int budget = static_cast<int>(options.max_length - form.special_count());
+  const int budget = static_cast<int>(options.max_length - frame.special_count());
   int a = first;
   int b = second;
   while (a + b > budget) {
@@ -64,19 +64,19 @@ TEST(Windows, AgreeWithTheOracle) {
     const bool pair = below(3) > 0;
     const uint32_t first = below(14);
     const uint32_t second = pair ? below(14) : 0;
-    const Template& form = BertTemplate(pair);
+    const TokenFrame& frame = BertFrame(pair);
     const TruncationOptions options = {1 + below(16), static_cast<Side>(below(2)),
                                        static_cast<TruncationStrategy>(below(3)), below(4) > 0,
                                        below(4)};
     const auto expected =
-        SlowWindows(static_cast<int>(first), static_cast<int>(second), form, options);
-    const auto windows = Windows::Plan(first, second, form, options);
+        SlowWindows(static_cast<int>(first), static_cast<int>(second), frame, options);
+    const auto windows = Windows::Plan(first, second, frame, options);
     ASSERT_EQ(windows.ok(), expected.has_value()) << "round " << round << ": " << windows.status();
     if (!expected) continue;
     ASSERT_EQ(All(*windows), *expected) << "round " << round;
     Extent extent;
     for (const Window& window : *expected) {
-      extent += Extent::OfRow(window.first.size() + window.second.size() + form.special_count());
+      extent += Extent::OfRow(window.first.size() + window.second.size() + frame.special_count());
     }
     ASSERT_EQ(windows->extent(), extent) << "round " << round;
     cut += expected->size() > 1 ? 1 : 0;
@@ -84,32 +84,32 @@ TEST(Windows, AgreeWithTheOracle) {
   EXPECT_GT(cut, 2000);
 }
 
-TEST(Windows, FollowTheTemplatesOrderOfTexts) {
-  using Kind = TemplateItem::Kind;
+TEST(Windows, FollowTheFramesOrderOfTexts) {
+  using Kind = FrameItem::Kind;
   const std::vector<PostProcessorSpec> specs = {post_processor_spec::Template{
       .single = {{Kind::kFirst}}, .pair = {{Kind::kSecond}, {Kind::kFirst}}}};
-  const Template form = Must(Template::Compile(specs, true, true));
+  const TokenFrame frame = Must(TokenFrame::Compile(specs, true, true));
   const Span head = {0, 2};
   const Span tail = {2, 4};
   EXPECT_THAT(
-      All(Must(Windows::Plan(4, 4, form, {.max_length = 4, .return_overflowing = true}))),
+      All(Must(Windows::Plan(4, 4, frame, {.max_length = 4, .return_overflowing = true}))),
       ElementsAre(Window{head, head}, Window{head, tail}, Window{tail, tail}, Window{tail, head}));
 }
 
 TEST(Windows, AreCountedWithoutBeingMade) {
   const TruncationOptions options = {.max_length = 515, .return_overflowing = true, .stride = 255};
-  const Windows windows = Must(Windows::Plan(60255, 60255, BertTemplate(true), options));
+  const Windows windows = Must(Windows::Plan(60255, 60255, BertFrame(true), options));
   EXPECT_EQ(windows.size(), 3'600'000'000);
   EXPECT_EQ(windows.extent().tokens, uint64_t{3'600'000'000} * 515);
-  EXPECT_THAT(Windows::Plan(200000, 200000, BertTemplate(true), options), IsInvalid("windows"));
+  EXPECT_THAT(Windows::Plan(200000, 200000, BertFrame(true), options), IsInvalid("windows"));
 }
 
 TEST(Windows, NameTheOptionThatCannotBeMet) {
-  const Template& pair = BertTemplate(true);
+  const TokenFrame& pair = BertFrame(true);
   EXPECT_THAT(Windows::Plan(5, 5, pair, {.max_length = 3}), IsInvalid("max_length"));
   EXPECT_THAT(Windows::Plan(5, 5, pair, {.max_length = 8, .strategy = kOnlyFirst}),
               IsInvalid("truncation_strategy"));
-  EXPECT_THAT(Windows::Plan(9, 0, Template::Bare(), {.max_length = 8, .strategy = kOnlySecond}),
+  EXPECT_THAT(Windows::Plan(9, 0, TokenFrame::Bare(), {.max_length = 8, .strategy = kOnlySecond}),
               IsInvalid("ONLY_SECOND"));
   EXPECT_THAT(Windows::Plan(5, 5, pair, {.max_length = 7, .return_overflowing = true, .stride = 2}),
               IsInvalid("stride"));

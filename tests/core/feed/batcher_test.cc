@@ -154,11 +154,11 @@ TEST(Batcher, HoldsNoMoreThanTheLookaheadAndNoInputForEver) {
 TEST(Batcher, GivesBillionsOfWindowsOneBatchAtATime) {
   const CollationOptions options = {{.max_length = 5, .return_overflowing = true}};
   Batcher batcher(Collating(options, 4), 100);
-  ASSERT_OK(batcher.Add(MakeInput(0, 60000, 60000, BertTemplate(true))));
+  ASSERT_OK(batcher.Add(MakeInput(0, 60000, 60000, BertFrame(true))));
   EXPECT_EQ(batcher.Next()->rows.size(), 4);
 
   Batcher unlimited(Collating(options, UINT32_MAX), 100, /*max_batch_bytes=*/1000);
-  ASSERT_OK(unlimited.Add(MakeInput(0, 60000, 60000, BertTemplate(true))));
+  ASSERT_OK(unlimited.Add(MakeInput(0, 60000, 60000, BertFrame(true))));
   EXPECT_GT(unlimited.batching().Bytes(unlimited.Next()->extent), 1000);
 }
 

@@ -74,7 +74,7 @@ TEST(JsonStages, TellsBertFromRobertaByKeysNotType) {
 }
 
 TEST(JsonStages, ExpandsATemplatesSpecialTokens) {
-  using Kind = TemplateItem::Kind;
+  using Kind = FrameItem::Kind;
   const auto spec = Must(ReadStages(Template("end")));
   EXPECT_THAT(std::get<post_processor_spec::Template>(spec.post_processors.at(0)).single,
               ElementsAre(FieldsAre(Kind::kFirst, 0, _, _), FieldsAre(Kind::kSpecial, 3, 1, "b"),

@@ -25,8 +25,8 @@ inline std::vector<TokenId> IdsIn(const std::map<std::string, std::string>& file
   TokenColumns columns;
   EXPECT_OK(SoloEncoder(*tokenizer, 1 << 16).Encode(text, {}, columns));
   std::vector<TokenId> ids;
-  for (const TemplateItem& item : tokenizer->TemplateFor(false, true).items()) {
-    if (item.kind == TemplateItem::Kind::kSpecial) {
+  for (const FrameItem& item : tokenizer->FrameFor(false, true).items()) {
+    if (item.kind == FrameItem::Kind::kSpecial) {
       ids.push_back(item.id);
     } else {
       ids.insert(ids.end(), columns.ids.begin(), columns.ids.end());

@@ -111,11 +111,11 @@ TEST(SentencePiece, FallsBackOnBytes) {
   EXPECT_EQ(Must(stream.Push(std::vector<TokenId>{3 + 0xA9})), "é");
 }
 
-TEST(SentencePiece, TakesATemplateAndFurtherTokensFromItsConfiguration) {
+TEST(SentencePiece, TakesAFrameAndFurtherTokensFromItsConfiguration) {
   const Loaded model(ModelOf(kLetters, kBpe), R"({"add_bos_token": true, "added_tokens_decoder": {
       "1": {"content": "<s>", "special": true}, "7": {"content": "<new>", "special": true}}})");
   EXPECT_EQ(model.Split("<new><s>"), "<new> ▁ <unk>");
-  EXPECT_EQ(model->TemplateFor(/*pair=*/false, /*add_special_tokens=*/true).special_count(), 1);
+  EXPECT_EQ(model->FrameFor(/*pair=*/false, /*add_special_tokens=*/true).special_count(), 1);
 }
 
 TEST(SentencePiece, NamesWhatItDoesNotSupport) {

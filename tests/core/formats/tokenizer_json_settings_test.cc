@@ -33,7 +33,7 @@ TEST(TokenizerJsonSettings, WarnsIfTheDefaultOfAClassLowerCasesACasedModel) {
       ElementsAre(HasSubstr("text is lower-cased")));
 }
 
-TEST(TokenizerJsonSettings, LeavesTheTemplateAsTheFileHasIt) {
+TEST(TokenizerJsonSettings, LeavesTheFrameAsTheFileHasIt) {
   EXPECT_THAT(IdsIn({{"tokenizer.json", SmallTokenizer()},
                      {"tokenizer_config.json", R"({"tokenizer_class": "LlamaTokenizerFast",
                           "add_bos_token": true, "bos_token": "b"})"}},

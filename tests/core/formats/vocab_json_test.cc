@@ -42,9 +42,9 @@ TEST(VocabJson, EnclosesTextOnlyAsConfigured) {
   const auto roberta = Must(ReadMerges("# #", R"({"cls_token": "<s>", "sep_token": "</s>"})"));
   EXPECT_EQ(std::get<post_processor_spec::Roberta>(roberta.post_processors.at(0)).sep.id, 5);
   const auto opened = Must(ReadMerges("# #", R"({"add_bos_token": true, "bos_token": "</s>"})"));
-  EXPECT_THAT(std::get<post_processor_spec::Template>(opened.post_processors.at(0)).single,
-              ElementsAre(Field(&TemplateItem::id, 5),
-                          Field(&TemplateItem::kind, TemplateItem::Kind::kFirst)));
+  EXPECT_THAT(
+      std::get<post_processor_spec::Template>(opened.post_processors.at(0)).single,
+      ElementsAre(Field(&FrameItem::id, 5), Field(&FrameItem::kind, FrameItem::Kind::kFirst)));
   EXPECT_THAT(ReadMerges("# #", R"({"add_eos_token": true})"), IsInvalid("there is no eos_token"));
 }
 

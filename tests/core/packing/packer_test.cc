@@ -32,8 +32,8 @@ TEST(Packer, WritesEveryField) {
                                   .separator_id = 8,
                                   .appended_eos_id = 9,
                                   .first_position = 2};
-  const std::vector inputs = {MakeInput(10, 1, 1, BertTemplate(true)),
-                              MakeInput(20, 3, 0, Template::Bare(), 2)};
+  const std::vector inputs = {MakeInput(10, 1, 1, BertFrame(true)),
+                              MakeInput(20, 3, 0, TokenFrame::Bare(), 2)};
   const PackedBatch batch = Write(Must(Plan(inputs, options)).rows, options);
   const auto numbers = [&](Field field) { return NumbersOf(batch.tensors, field); };
   EXPECT_EQ(numbers(kIds), (Numbers{kCls, 10, kSep, 11, kSep, 9, 8, 20, 21, 22, 9, 7, 7}));
@@ -51,7 +51,7 @@ TEST(Packer, WritesEveryField) {
 TEST(Packer, AppendsTheEndTokenOnceAndLabelsItLikeTheLastPart) {
   const PackingOptions options = {
       .max_length = 3, .strategy = PackingStrategy::kSequential, .appended_eos_id = 9};
-  const std::vector inputs = {MakeInput(7, 3), MakeInput(20, 2, 0, Template::Bare(), 2),
+  const std::vector inputs = {MakeInput(7, 3), MakeInput(20, 2, 0, TokenFrame::Bare(), 2),
                               MakeInput(30, 3)};
   const PackedBatch batch = Write(Must(Plan(inputs, options)).rows, options);
   EXPECT_EQ(NumbersOf(batch.tensors, kIds), (Numbers{7, 8, 9, 20, 21, 9, 30, 31, 32, 9, 0, 0}));
@@ -69,7 +69,7 @@ TEST(Packer, ConcatenatesUpToEachRowsEdge) {
 
 TEST(Packer, AppliesEachOverlongPolicy) {
   using enum OverlongPolicy;
-  const std::vector inputs = {MakeInput(10, 12), MakeInput(30, 4, 4, BertTemplate(true))};
+  const std::vector inputs = {MakeInput(10, 12), MakeInput(30, 4, 4, BertFrame(true))};
   const auto plan = [&](OverlongPolicy policy) {
     return Plan(inputs, {.max_length = 5, .overlong = policy});
   };

@@ -1,4 +1,4 @@
-#include "core/tokenizer/template.h"
+#include "core/tokenizer/token_frame.h"
 
 #include <algorithm>
 #include <utility>
@@ -10,17 +10,17 @@ namespace tokenfeed {
 namespace {
 
 namespace spec = post_processor_spec;
-using Kind = TemplateItem::Kind;
+using Kind = FrameItem::Kind;
 
 // A post-processor maps a list of encodings to another. A Group stands for one of those.
-using Group = std::vector<TemplateItem>;
+using Group = std::vector<FrameItem>;
 
-TemplateItem Special(const spec::SpecialToken& token, uint32_t type_id) {
+FrameItem Special(const spec::SpecialToken& token, uint32_t type_id) {
   return {Kind::kSpecial, type_id, token.id, token.token};
 }
 
 Group WithTypeId(Group group, uint32_t type_id) {
-  for (TemplateItem& item : group) item.type_id = type_id;
+  for (FrameItem& item : group) item.type_id = type_id;
   return group;
 }
 
@@ -38,11 +38,11 @@ void ApplyRoberta(const spec::Roberta& roberta, bool add_specials, std::vector<G
   }
 }
 
-absl::Status ApplyTemplate(const spec::Template& form, bool add_specials,
+absl::Status ApplyTemplate(const spec::Template& processing, bool add_specials,
                            std::vector<Group>& groups) {
   if (groups.size() > 2) return InvalidArgument("a template cannot follow one that adds tokens");
   std::vector<Group> result;
-  for (const TemplateItem& item : groups.size() == 2 ? form.pair : form.single) {
+  for (const FrameItem& item : groups.size() == 2 ? processing.pair : processing.single) {
     if (item.kind == Kind::kSpecial) {
       if (add_specials) result.push_back({item});
       continue;
@@ -58,8 +58,8 @@ absl::Status ApplyTemplate(const spec::Template& form, bool add_specials,
 
 }  // namespace
 
-absl::StatusOr<Template> Template::Compile(std::span<const PostProcessorSpec> post_processors,
-                                           bool pair, bool add_special_tokens) {
+absl::StatusOr<TokenFrame> TokenFrame::Compile(std::span<const PostProcessorSpec> post_processors,
+                                               bool pair, bool add_special_tokens) {
   std::vector<Group> groups = {{{Kind::kFirst, 0}}};
   if (pair) groups.push_back({{Kind::kSecond, 1}});
   const Overloaded apply{
@@ -72,21 +72,21 @@ absl::StatusOr<Template> Template::Compile(std::span<const PostProcessorSpec> po
         ApplyRoberta(roberta, add_special_tokens, groups);
         return absl::OkStatus();
       },
-      [&](const spec::Template& form) { return ApplyTemplate(form, add_special_tokens, groups); }};
+      [&](const spec::Template& step) { return ApplyTemplate(step, add_special_tokens, groups); }};
   for (const PostProcessorSpec& step : post_processors) TF_RETURN_IF_ERROR(std::visit(apply, step));
 
-  std::vector<TemplateItem> items;
+  std::vector<FrameItem> items;
   for (const Group& group : groups) items.insert(items.end(), group.begin(), group.end());
-  if (std::ranges::count(items, Kind::kFirst, &TemplateItem::kind) != 1 ||
-      std::ranges::count(items, Kind::kSecond, &TemplateItem::kind) != (pair ? 1 : 0)) {
+  if (std::ranges::count(items, Kind::kFirst, &FrameItem::kind) != 1 ||
+      std::ranges::count(items, Kind::kSecond, &FrameItem::kind) != (pair ? 1 : 0)) {
     return InvalidArgument("the template for %s must name each text exactly once",
                            pair ? "a pair" : "one text");
   }
-  return Template(std::move(items), pair);
+  return TokenFrame(std::move(items), pair);
 }
 
-const Template& Template::Bare() {
-  static const auto* const kBare = new Template({{Kind::kFirst, 0}}, false);
+const TokenFrame& TokenFrame::Bare() {
+  static const auto* const kBare = new TokenFrame({{Kind::kFirst, 0}}, false);
   return *kBare;
 }
 
