@@ -9,7 +9,8 @@
 namespace tokenfeed {
 namespace {
 
-// It is a multiple of Chunk::kBlockBytes, so that a file has the same blocks however it is cut.
+// It is a multiple of RecordBlock::kBlockBytes, so that a file has the same blocks however it is
+// cut.
 constexpr uint64_t kPieceBytes = uint64_t{64} << 20;
 
 absl::Status CheckPlanner(const std::string& expected) {

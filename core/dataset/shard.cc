@@ -12,13 +12,13 @@
 namespace tokenfeed {
 
 // `values_sum` goes into the fingerprints of tables and JSON arrays, so it must never change.
-PieceContent PieceContent::Of(const Chunk& chunk, const BlockDigest* block) {
-  const Records& records = chunk.records;
+PieceContent PieceContent::Of(const RecordBlock& block, const BlockDigest* digest) {
+  const Records& records = block.records;
   PieceContent content{
       .records = records.size(),
-      .lines = chunk.line_count,
-      .blocks_hash = block != nullptr ? Hash64(std::as_bytes(std::span(*block))) : 0,
-      .has_lines = chunk.has_lines ? 1U : 0U,
+      .lines = block.line_count,
+      .blocks_hash = digest != nullptr ? Hash64(std::as_bytes(std::span(*digest))) : 0,
+      .has_lines = block.has_lines ? 1U : 0U,
       .used_nesting = records.used_nesting() ? 1U : 0U};
   for (size_t record = 0; record < records.size(); ++record) {
     Checkpoint();

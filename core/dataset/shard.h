@@ -48,11 +48,11 @@ struct StoredInput {
   RecordPlace place() const { return {place_position, line}; }
 };
 
-// The SHA-256 of Chunk::block.
+// The SHA-256 of RecordBlock::raw.
 using BlockDigest = std::array<char, 64>;
 
 // Counts and hashes of what a piece holds, which do not depend on the tokenizer. They show whether
-// a shard still matches its file. The sums do not depend on how the piece was cut into chunks.
+// a shard still matches its file. The sums do not depend on how the piece was cut into blocks.
 struct PieceContent {
   uint64_t records = 0;
   uint64_t lines = 0;
@@ -61,8 +61,8 @@ struct PieceContent {
   uint32_t has_lines = 0;
   uint32_t used_nesting = 0;
 
-  // `block` is null unless blocks are hashed.
-  static PieceContent Of(const Chunk& chunk, const BlockDigest* block);
+  // `digest` is null unless blocks are hashed.
+  static PieceContent Of(const RecordBlock& block, const BlockDigest* digest);
   void Append(const PieceContent& next);
 
   friend bool operator==(const PieceContent&, const PieceContent&) = default;

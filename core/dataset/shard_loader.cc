@@ -114,10 +114,10 @@ class ShardLoader {
     return selection;
   }
 
-  absl::Status Read(const Selection& selection, absl::FunctionRef<ChunkWorker()> new_worker,
+  absl::Status Read(const Selection& selection, absl::FunctionRef<BlockProcessor()> new_processor,
                     absl::FunctionRef<absl::Status(size_t)> finish) const {
     if (selection.pieces.empty()) return absl::OkStatus();
-    return Scan({context_.storage, selection.pieces, fields_.keys(), new_worker, finish},
+    return Scan({context_.storage, selection.pieces, fields_.keys(), new_processor, finish},
                 context_.supervisor);
   }
 
@@ -125,15 +125,15 @@ class ShardLoader {
     const Selection selection = Select(/*doubtful=*/true);
     Buffer<PieceContent> contents;
     PacedAppend(contents, selection.pieces.size(), {});
-    const auto new_worker = [&]() -> ChunkWorker {
-      return [&](size_t i, const Chunk& chunk) -> InOrder {
-        return [&, i, more = ShardChunk::Survey(chunk, request_.hash_blocks).content] {
+    const auto new_processor = [&]() -> BlockProcessor {
+      return [&](size_t i, const RecordBlock& block) -> InOrder {
+        return [&, i, more = ShardBlock::Survey(block, request_.hash_blocks).content] {
           contents[i].Append(more);
           return absl::OkStatus();
         };
       };
     };
-    return Read(selection, new_worker, [&](size_t i) {
+    return Read(selection, new_processor, [&](size_t i) {
       std::shared_ptr<const CacheFile> shard = std::move(doubtful_[selection.slots[i]]);
       if (shard->header<ShardHeader>().content != contents[i]) return absl::OkStatus();
       const FilePiece& piece = selection.pieces[i];
@@ -165,19 +165,19 @@ class ShardLoader {
     });
     Advance(build, 0);
 
-    const auto new_worker = [&]() -> ChunkWorker {
-      return [&, tokenizer = ChunkTokenizer(request_.recipe, fields_, context_.encoders)](
-                 size_t i, const Chunk& chunk) mutable -> InOrder {
-        ShardChunk done = ShardChunk::Survey(chunk, request_.hash_blocks);
+    const auto new_processor = [&]() -> BlockProcessor {
+      return [&, tokenizer = BlockTokenizer(request_.recipe, fields_, context_.encoders)](
+                 size_t i, const RecordBlock& block) mutable -> InOrder {
+        ShardBlock done = ShardBlock::Survey(block, request_.hash_blocks);
         const absl::Status status =
-            tokenizer.Tokenize(chunk.records, WriterOf(build, i).draft(), done);
-        return [&, i, status, bytes = chunk.stored_bytes, done = std::move(done)]() mutable {
+            tokenizer.Tokenize(block.records, WriterOf(build, i).draft(), done);
+        return [&, i, status, bytes = block.stored_bytes, done = std::move(done)]() mutable {
           Advance(build, bytes);
           return status.ok() ? Add(build, i, std::move(done)) : status;
         };
       };
     };
-    absl::Status status = Read(selection, new_worker, [&](size_t i) {
+    absl::Status status = Read(selection, new_processor, [&](size_t i) {
       const FilePiece& piece = selection.pieces[i];
       const std::unique_ptr<ShardWriter> writer = std::move(build.writers[i]);
       loaded_[selection.slots[i]].shard =
@@ -205,21 +205,21 @@ class ShardLoader {
     build.lock.Publish(progress);
   }
 
-  absl::Status Add(Build& build, size_t i, ShardChunk chunk) const {
+  absl::Status Add(Build& build, size_t i, ShardBlock block) const {
     ShardWriter& writer = *build.writers[i];
     const PieceContent& before = writer.content();
-    if (std::max(before.records + chunk.content.records, before.lines + chunk.content.lines) >
+    if (std::max(before.records + block.content.records, before.lines + block.content.lines) >
         INT32_MAX) {
       return InvalidArgument("%s: an archive can have at most %d records or lines",
                              build.selection.pieces[i].file->path, INT32_MAX);
     }
-    if (chunk.first_bad && !request_.keep_bad_records) {
-      chunk.first_bad->place.line += before.lines;
+    if (block.first_bad && !request_.keep_bad_records) {
+      block.first_bad->place.line += before.lines;
       // Once a piece has failed, only earlier ones go on.
-      build.earliest_bad.emplace(i, *chunk.first_bad);
-      return chunk.first_bad->fault;
+      build.earliest_bad.emplace(i, *block.first_bad);
+      return block.first_bad->fault;
     }
-    writer.Add(std::move(chunk));
+    writer.Add(std::move(block));
     return absl::OkStatus();
   }
 

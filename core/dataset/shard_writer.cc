@@ -9,17 +9,17 @@
 
 namespace tokenfeed {
 
-ShardChunk ShardChunk::Survey(const Chunk& chunk, bool hash_blocks) {
-  ShardChunk survey;
-  if (hash_blocks && chunk.has_lines) {
-    std::ranges::copy(Sha256Of({chunk.block.data(), chunk.block.size()}),
-                      survey.block.emplace().begin());
+ShardBlock ShardBlock::Survey(const RecordBlock& block, bool hash_blocks) {
+  ShardBlock survey;
+  if (hash_blocks && block.has_lines) {
+    std::ranges::copy(Sha256Of({block.raw.data(), block.raw.size()}),
+                      survey.digest.emplace().begin());
   }
-  survey.content = PieceContent::Of(chunk, survey.block ? &*survey.block : nullptr);
+  survey.content = PieceContent::Of(block, survey.digest ? &*survey.digest : nullptr);
   return survey;
 }
 
-absl::Status ChunkTokenizer::Tokenize(const Records& records, CacheDraft& draft, ShardChunk& out) {
+absl::Status BlockTokenizer::Tokenize(const Records& records, CacheDraft& draft, ShardBlock& out) {
   TF_ASSIGN_OR_RETURN(const std::span<const EncodedRecord> encoded, encoder_.Encode(records));
   bytes_.clear();
   out.inputs.Room(encoded.size() * parts_);
@@ -32,7 +32,7 @@ absl::Status ChunkTokenizer::Tokenize(const Records& records, CacheDraft& draft,
   return absl::OkStatus();
 }
 
-void ChunkTokenizer::Store(RecordPlace place, const EncodedRecord& record, ShardChunk& out) {
+void BlockTokenizer::Store(RecordPlace place, const EncodedRecord& record, ShardBlock& out) {
   const bool is_bad = !record.fault.ok();
   const std::string_view note =
       is_bad ? std::string_view(record.fault.message().data(), record.fault.message().size())
@@ -58,23 +58,23 @@ void ChunkTokenizer::Store(RecordPlace place, const EncodedRecord& record, Shard
   out.ids_sum += hash;
 }
 
-void ShardWriter::Add(ShardChunk chunk) {
-  for (StoredInput& input : chunk.inputs) input.line += header_.content.lines;
-  header_.content.Append(chunk.content);
-  header_.ids_sum += chunk.ids_sum;
-  header_.inputs.size += chunk.inputs.size();
-  if (chunk.block) blocks_.push_back(*chunk.block);
-  if (!chunk.inputs.empty()) inputs_.push_back(std::move(chunk.inputs));
+void ShardWriter::Add(ShardBlock block) {
+  for (StoredInput& input : block.inputs) input.line += header_.content.lines;
+  header_.content.Append(block.content);
+  header_.ids_sum += block.ids_sum;
+  header_.inputs.size += block.inputs.size();
+  if (block.digest) blocks_.push_back(*block.digest);
+  if (!block.inputs.empty()) inputs_.push_back(std::move(block.inputs));
 }
 
 std::shared_ptr<const CacheFile> ShardWriter::Commit(const std::string& name,
                                                      const FileStamp& stamp) {
-  const auto next_input = [chunk = inputs_.begin(), next = size_t{0}]() mutable {
-    if (next == chunk->size()) {
-      ++chunk;
+  const auto next_input = [block = inputs_.begin(), next = size_t{0}]() mutable {
+    if (next == block->size()) {
+      ++block;
       next = 0;
     }
-    return (*chunk)[next++];
+    return (*block)[next++];
   };
   header_.stamp = stamp;
   header_.inputs = draft_.AppendArray(header_.inputs.size, next_input);

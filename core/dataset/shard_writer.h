@@ -1,4 +1,4 @@
-// Making a shard: its chunks are tokenized on any thread, and then put together in order.
+// Making a shard: its blocks are tokenized on any thread, and then put together in order.
 
 #pragma once
 
@@ -21,31 +21,31 @@ struct BadRecord {
   absl::Status fault;
 };
 
-// What a chunk adds to its shard. Its lines are counted from the chunk's start.
-struct ShardChunk {
-  // Fills in only `content` and `block`, without tokenizing. That is enough to tell whether a shard
-  // still matches its file.
-  static ShardChunk Survey(const Chunk& chunk, bool hash_blocks);
+// What a block adds to its shard. Its lines are counted from the block's start.
+struct ShardBlock {
+  // Fills in only `content` and `digest`, without tokenizing. That is enough to tell whether a
+  // shard still matches its file.
+  static ShardBlock Survey(const RecordBlock& block, bool hash_blocks);
 
   PieceContent content;
-  std::optional<BlockDigest> block;
+  std::optional<BlockDigest> digest;
   Buffer<StoredInput> inputs;
   uint64_t ids_sum = 0;
   std::optional<BadRecord> first_bad;
 };
 
-// Tokenizes chunks of records into the draft of a shard. Not thread-safe: each thread has its own.
-class ChunkTokenizer {
+// Tokenizes blocks of records into the draft of a shard. Not thread-safe: each thread has its own.
+class BlockTokenizer {
  public:
   // The arguments must outlive it.
-  ChunkTokenizer(const Recipe& recipe, const RecordFields& fields, const Encoders& encoders)
+  BlockTokenizer(const Recipe& recipe, const RecordFields& fields, const Encoders& encoders)
       : encoder_(recipe, fields, encoders), codec_(recipe), parts_(fields.parts().size()) {}
 
   // Writes the tokens to `draft`, and completes `out`. Fails as RecordEncoder does.
-  absl::Status Tokenize(const Records& records, CacheDraft& draft, ShardChunk& out);
+  absl::Status Tokenize(const Records& records, CacheDraft& draft, ShardBlock& out);
 
  private:
-  void Store(RecordPlace place, const EncodedRecord& record, ShardChunk& out);
+  void Store(RecordPlace place, const EncodedRecord& record, ShardBlock& out);
 
   RecordEncoder encoder_;
   InputCodec codec_;
@@ -53,7 +53,7 @@ class ChunkTokenizer {
   Buffer<std::byte> bytes_;
 };
 
-// Collects the tokenized chunks of one piece, in order, and commits them as its shard.
+// Collects the tokenized blocks of one piece, in order, and commits them as its shard.
 class ShardWriter {
  public:
   // `folder` must outlive the writer.
@@ -62,15 +62,15 @@ class ShardWriter {
   CacheDraft& draft() { return draft_; }
   const PieceContent& content() const { return header_.content; }
 
-  // Takes the next chunk, and passes no checkpoint. Not thread-safe.
-  void Add(ShardChunk chunk);
+  // Takes the next block, and passes no checkpoint. Not thread-safe.
+  void Add(ShardBlock block);
 
   std::shared_ptr<const CacheFile> Commit(const std::string& name, const FileStamp& stamp);
 
  private:
   CacheDraft draft_;
   ShardHeader header_;
-  // Each chunk's index entries, in the piece's order. The tokens that they point to lie in the file
+  // Each block's index entries, in the piece's order. The tokens that they point to lie in the file
   // in whatever order the threads finished them.
   std::vector<Buffer<StoredInput>> inputs_;
   std::vector<BlockDigest> blocks_;

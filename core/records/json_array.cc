@@ -20,20 +20,20 @@ class JsonArrayReader final : public PieceReader {
       : content_(std::move(content)), parser_(keys) {}
 
  private:
-  absl::Status Fill(Chunk& chunk) override {
+  absl::Status Fill(RecordBlock& block) override {
     const size_t scanned = text_.size();
-    TF_ASSIGN_OR_RETURN(const size_t count, content_->Append(Chunk::kBlockBytes, text_));
+    TF_ASSIGN_OR_RETURN(const size_t count, content_->Append(RecordBlock::kBlockBytes, text_));
     std::fill_n(text_.Room(JsonRecordParser::kPadding), JsonRecordParser::kPadding, ' ');
-    chunk.stored_bytes = content_->TakeStoredBytes();
-    chunk.is_last = count < Chunk::kBlockBytes;
+    block.stored_bytes = content_->TakeStoredBytes();
+    block.is_last = count < RecordBlock::kBlockBytes;
 
-    TF_ASSIGN_OR_RETURN(const size_t start, TakeElements(scanned, chunk.records));
+    TF_ASSIGN_OR_RETURN(const size_t start, TakeElements(scanned, block.records));
     if (start > 0) text_.SetEnd(std::copy(text_.begin() + start, text_.end(), text_.begin()));
     if (text_.size() > kMaxRecordBytes) {
       return InvalidArgument("record %d is not closed, or is longer than the limit of %d MiB",
                              number_, kMaxRecordBytes >> 20);
     }
-    if (chunk.is_last && !closed_)
+    if (block.is_last && !closed_)
       return InvalidArgument("the array is cut off, or record %d is not closed", number_);
     return absl::OkStatus();
   }

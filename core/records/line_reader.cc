@@ -42,7 +42,7 @@ class LineReader final : public PieceReader {
         has_byte_before_(range.start > 0) {}
 
  private:
-  absl::Status Fill(Chunk& chunk) override {
+  absl::Status Fill(RecordBlock& block) override {
     if (std::exchange(has_byte_before_, false)) {
       // The byte before the piece tells whether the piece starts with a new line.
       Buffer<char> before;
@@ -50,14 +50,14 @@ class LineReader final : public PieceReader {
       discarding_ = true;
       Discard({before.data(), before.size()});
     }
-    const size_t wanted = std::min<uint64_t>(Chunk::kBlockBytes, end_ - position_);
-    TF_ASSIGN_OR_RETURN(const size_t count, content_->Append(wanted, chunk.block));
+    const size_t wanted = std::min<uint64_t>(RecordBlock::kBlockBytes, end_ - position_);
+    TF_ASSIGN_OR_RETURN(const size_t count, content_->Append(wanted, block.raw));
     position_ += count;
-    chunk.has_lines = true;
-    chunk.is_last = count < wanted || position_ == end_;
-    chunk.stored_bytes = content_->TakeStoredBytes();
-    TakeLines(chunk);
-    return position_ == end_ ? FinishLine(chunk.lines) : absl::OkStatus();
+    block.has_lines = true;
+    block.is_last = count < wanted || position_ == end_;
+    block.stored_bytes = content_->TakeStoredBytes();
+    TakeLines(block);
+    return position_ == end_ ? FinishLine(block.lines) : absl::OkStatus();
   }
 
   // Returns what follows the end of any line that is being discarded.
@@ -71,21 +71,21 @@ class LineReader final : public PieceReader {
     return text.substr(AfterLineEnd(text, end));
   }
 
-  void TakeLines(Chunk& chunk) {
-    const std::string_view text = Discard({chunk.block.data(), chunk.block.size()});
-    chunk.lines_position = position_ - text.size() - open_line_.size();
-    const size_t whole = chunk.is_last ? text.size() : WholeLines(text);
-    if (whole == 0 && !chunk.is_last) {
+  void TakeLines(RecordBlock& block) {
+    const std::string_view text = Discard({block.raw.data(), block.raw.size()});
+    block.lines_position = position_ - text.size() - open_line_.size();
+    const size_t whole = block.is_last ? text.size() : WholeLines(text);
+    if (whole == 0 && !block.is_last) {
       open_line_.Append(text);
       // Allow a block more than the limit: `open_line_` may also hold a whole earlier line, whose
       // CR was the last byte of a block and so was not yet taken for a line end.
-      if (open_line_.size() <= kMaxRecordBytes + Chunk::kBlockBytes) return;
-      chunk.lines.swap(open_line_);
+      if (open_line_.size() <= kMaxRecordBytes + RecordBlock::kBlockBytes) return;
+      block.lines.swap(open_line_);
       discarding_ = true;
       return;
     }
-    chunk.lines.swap(open_line_);
-    chunk.lines.Append(text.substr(0, whole));
+    block.lines.swap(open_line_);
+    block.lines.Append(text.substr(0, whole));
     open_line_.Append(text.substr(whole));
   }
 

@@ -45,31 +45,31 @@ absl::StatusOr<std::unique_ptr<PieceReader>> PieceReader::Open(InputFile& file, 
   return OpenLines(std::move(content), range);
 }
 
-absl::Status PieceReader::Read(Chunk& chunk) {
-  chunk.has_lines = chunk.is_last = false;
-  chunk.block.clear();
-  chunk.lines.clear();
-  chunk.line_count = 0;
-  chunk.records.Clear();
-  chunk.stored_bytes = 0;
-  return Fill(chunk);
+absl::Status PieceReader::Read(RecordBlock& block) {
+  block.has_lines = block.is_last = false;
+  block.raw.clear();
+  block.lines.clear();
+  block.line_count = 0;
+  block.records.Clear();
+  block.stored_bytes = 0;
+  return Fill(block);
 }
 
-void ParseChunk(Syntax syntax, JsonRecordParser& parser, Chunk& chunk) {
-  if (!chunk.has_lines) return;
-  std::fill_n(chunk.lines.Room(JsonRecordParser::kPadding), JsonRecordParser::kPadding, ' ');
+void ParseBlock(Syntax syntax, JsonRecordParser& parser, RecordBlock& block) {
+  if (!block.has_lines) return;
+  std::fill_n(block.lines.Room(JsonRecordParser::kPadding), JsonRecordParser::kPadding, ' ');
   const auto parse = [&](uint32_t number, size_t start, std::string_view line) {
     absl::Status fault;
     if (line.size() > kMaxRecordBytes) {
       fault = InvalidArgument("the line is longer than the limit of %d MiB", kMaxRecordBytes >> 20);
     } else if (syntax == Syntax::kText) {
-      chunk.records.Add(Records::Kind::kText, line);
+      block.records.Add(Records::Kind::kText, line);
     } else {
-      fault = parser.Parse(line, chunk.records);
+      fault = parser.Parse(line, block.records);
     }
-    chunk.records.End({chunk.lines_position + start, number}, fault);
+    block.records.End({block.lines_position + start, number}, fault);
   };
-  chunk.line_count = ForEachRecordLine({chunk.lines.data(), chunk.lines.size()}, parse);
+  block.line_count = ForEachRecordLine({block.lines.data(), block.lines.size()}, parse);
 }
 
 }  // namespace tokenfeed

@@ -30,19 +30,19 @@ inline ByteRange RangeOfPiece(uint64_t index, uint64_t count, uint64_t piece_byt
   return {index * piece_bytes, index + 1 == count ? UINT64_MAX : (index + 1) * piece_bytes};
 }
 
-// Some consecutive records. Lines are left for ParseChunk, which may then run on another thread.
-struct Chunk {
-  // Fingerprints are built from a digest of each block, so this size must never change.
+// Some consecutive records. Lines are left for ParseBlock, which may then run on another thread.
+struct RecordBlock {
+  // Fingerprints are built from a digest of each `raw`, so this size must never change.
   static constexpr size_t kBlockBytes = size_t{256} << 10;
 
   // These are set only for a file of lines.
   bool has_lines = false;
   // The next kBlockBytes of the unpacked piece. Only the last may be shorter, or empty.
-  Buffer<char> block;
-  // The lines that end in the block. One over kMaxRecordBytes may come early, and without its end.
+  Buffer<char> raw;
+  // The lines that end in `raw`. One over kMaxRecordBytes may come early, and without its end.
   Buffer<char> lines;
   uint64_t lines_position = 0;
-  uint32_t line_count = 0;  // Blank ones included. ParseChunk sets it.
+  uint32_t line_count = 0;  // Blank ones included. ParseBlock sets it.
 
   Records records;
   uint64_t stored_bytes = 0;  // About how many of the file's bytes it accounts for.
@@ -59,18 +59,18 @@ class PieceReader {
 
   virtual ~PieceReader() = default;
 
-  // Replaces `chunk` with the next one, and reuses its buffers. A bad record does not fail the
+  // Replaces `block` with the next one, and reuses its buffers. A bad record does not fail the
   // call; it gets a Records::fault. Errors do not name the file.
-  absl::Status Read(Chunk& chunk);
+  absl::Status Read(RecordBlock& block);
 
  private:
-  // `chunk` is empty.
-  virtual absl::Status Fill(Chunk& chunk) = 0;
+  // `block` is empty.
+  virtual absl::Status Fill(RecordBlock& block) = 0;
 };
 
 class JsonRecordParser;
 
-// Turns any lines of the chunk into its records.
-void ParseChunk(Syntax syntax, JsonRecordParser& parser, Chunk& chunk);
+// Turns any lines of the block into its records.
+void ParseBlock(Syntax syntax, JsonRecordParser& parser, RecordBlock& block);
 
 }  // namespace tokenfeed

@@ -21,26 +21,27 @@ struct Outcome {
   bool last = true;
 };
 
-struct Source {
+// A piece that is being read, or whose blocks are still being processed.
+struct ActivePiece {
   size_t piece = 0;
-  // These belong to the thread that claimed the source.
+  // These belong to the thread that claimed the piece.
   std::unique_ptr<InputFile> file;
   std::unique_ptr<PieceReader> reader;
-  uint64_t chunks_read = 0;
+  uint64_t blocks_read = 0;
   // These are guarded by the scanner's mutex.
   std::map<uint64_t, Outcome> early;
-  uint64_t chunks_done = 0;
+  uint64_t blocks_done = 0;
 };
 
 // What a thread works with, kept so that its buffers are used again.
-struct ChunkWorkspace {
-  Chunk chunk;
+struct BlockWorkspace {
+  RecordBlock block;
   JsonRecordParser parser;
-  ChunkWorker worker;
+  BlockProcessor processor;
 };
 
-// One thread at a time reads from a piece. Having read a chunk, it releases the piece to other
-// threads before it processes that chunk. A thread that finds every open piece taken opens the
+// One thread at a time reads from a piece. Having read a block, it releases the piece to other
+// threads before it processes that block. A thread that finds every open piece taken opens the
 // next, so several compressed files are unpacked in parallel.
 class Scanner {
  public:
@@ -60,17 +61,17 @@ class Scanner {
   }
 
  private:
-  bool HasIdleSource() const ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
+  bool HasIdlePiece() const ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
     return !idle_.empty() && idle_.begin()->first < end_piece_;
   }
   bool HasWork() const ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
-    return HasIdleSource() || next_piece_ < end_piece_;
+    return HasIdlePiece() || next_piece_ < end_piece_;
   }
   bool NeedNotWait() const ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
     return HasWork() || reading_ == 0 || end_piece_ == 0;
   }
 
-  // A chunk was lost, so no piece can be finished. A status with no message allocates nothing.
+  // A block was lost, so no piece can be finished. A status with no message allocates nothing.
   void GiveUp() {
     const BlockingLock lock(mutex_);
     end_piece_ = 0;
@@ -79,39 +80,39 @@ class Scanner {
 
   void Step() {
     Checkpoint();
-    std::unique_ptr<ChunkWorkspace> workspace;
-    const std::shared_ptr<Source> source = Claim(workspace);
-    if (!source) return;
+    std::unique_ptr<BlockWorkspace> workspace;
+    const std::shared_ptr<ActivePiece> active = Claim(workspace);
+    if (!active) return;
     if (!workspace)
-      workspace =
-          std::make_unique<ChunkWorkspace>(Chunk(), JsonRecordParser(job_.keys), job_.new_worker());
-    Chunk& chunk = workspace->chunk;
-    const uint64_t number = source->chunks_read++;
-    const absl::Status status = Read(*source, chunk);
-    Outcome outcome{.last = !status.ok() || chunk.is_last};
-    PassOn(source, outcome.last);
+      workspace = std::make_unique<BlockWorkspace>(RecordBlock(), JsonRecordParser(job_.keys),
+                                                   job_.new_processor());
+    RecordBlock& block = workspace->block;
+    const uint64_t number = active->blocks_read++;
+    const absl::Status status = Read(*active, block);
+    Outcome outcome{.last = !status.ok() || block.is_last};
+    PassOn(active, outcome.last);
 
     Checkpoint();
     if (status.ok()) {
-      ParseChunk(job_.pieces[source->piece].format.syntax, workspace->parser, chunk);
-      outcome.rest = workspace->worker(source->piece, chunk);
+      ParseBlock(job_.pieces[active->piece].format.syntax, workspace->parser, block);
+      outcome.rest = workspace->processor(active->piece, block);
     } else {
       outcome.rest = [status] { return absl::Status(status); };
     }
     // A workspace that has grown for a very long record is freed, which takes the kernel a while.
-    if (chunk.lines.capacity() + chunk.records.bytes() > 32 * Chunk::kBlockBytes)
+    if (block.lines.capacity() + block.records.bytes() > 32 * RecordBlock::kBlockBytes)
       Blocking([&] { workspace.reset(); });
-    if (!Settle(*source, number, std::move(outcome), std::move(workspace))) return;
+    if (!Settle(*active, number, std::move(outcome), std::move(workspace))) return;
 
     Checkpoint();
-    absl::Status finished = job_.finish(source->piece);
+    absl::Status finished = job_.finish(active->piece);
     const BlockingLock lock(mutex_);
-    Note(source->piece, std::move(finished));
+    Note(active->piece, std::move(finished));
   }
 
   // Takes a piece to read from. Returns null if none comes free within 2 ms, rather than keep a
   // thread that may have other calls to serve.
-  std::shared_ptr<Source> Claim(std::unique_ptr<ChunkWorkspace>& workspace) {
+  std::shared_ptr<ActivePiece> Claim(std::unique_ptr<BlockWorkspace>& workspace) {
     const BlockingLock lock(mutex_);
     if (!NeedNotWait()) {
       const BlockingCall waiting;
@@ -123,50 +124,50 @@ class Scanner {
       workspaces_.pop_back();
     }
     ++reading_;
-    if (HasIdleSource()) return std::move(idle_.extract(idle_.begin()).mapped());
-    auto source = std::make_shared<Source>();
-    source->piece = next_piece_++;
-    return source;
+    if (HasIdlePiece()) return std::move(idle_.extract(idle_.begin()).mapped());
+    auto active = std::make_shared<ActivePiece>();
+    active->piece = next_piece_++;
+    return active;
   }
 
-  absl::Status Read(Source& source, Chunk& chunk) const {
-    const FilePiece& piece = job_.pieces[source.piece];
+  absl::Status Read(ActivePiece& active, RecordBlock& block) const {
+    const FilePiece& piece = job_.pieces[active.piece];
     absl::Status status;
-    if (!source.reader) {
-      TF_ASSIGN_OR_RETURN(source.file, job_.storage.Open(*piece.file));
-      auto reader = PieceReader::Open(*source.file, piece.file->stamp.size, piece.format,
+    if (!active.reader) {
+      TF_ASSIGN_OR_RETURN(active.file, job_.storage.Open(*piece.file));
+      auto reader = PieceReader::Open(*active.file, piece.file->stamp.size, piece.format,
                                       piece.range, job_.keys);
       status = reader.status();
-      if (reader.ok()) source.reader = *std::move(reader);
+      if (reader.ok()) active.reader = *std::move(reader);
     }
-    if (status.ok()) status = source.reader->Read(chunk);
+    if (status.ok()) status = active.reader->Read(block);
     // If the file has changed, report that instead, as it is the likely cause of any other error.
-    if (!status.ok() || chunk.is_last) TF_RETURN_IF_ERROR(source.file->CheckUnchanged());
+    if (!status.ok() || block.is_last) TF_RETURN_IF_ERROR(active.file->CheckUnchanged());
     return WithContext(piece.file->path, status);
   }
 
-  void PassOn(const std::shared_ptr<Source>& source, bool ended) {
+  void PassOn(const std::shared_ptr<ActivePiece>& active, bool ended) {
     if (ended) {
-      source->reader.reset();
-      source->file.reset();
+      active->reader.reset();
+      active->file.reset();
     }
     const BlockingLock lock(mutex_);
     --reading_;
-    if (!ended) idle_.emplace(source->piece, source);
+    if (!ended) idle_.emplace(active->piece, active);
   }
 
   // Returns whether the piece is now whole.
-  bool Settle(Source& source, uint64_t number, Outcome outcome,
-              std::unique_ptr<ChunkWorkspace> workspace) {
+  bool Settle(ActivePiece& active, uint64_t number, Outcome outcome,
+              std::unique_ptr<BlockWorkspace> workspace) {
     const BlockingLock lock(mutex_);
     if (workspace) workspaces_.push_back(std::move(workspace));
-    source.early.emplace(number, std::move(outcome));
-    while (source.piece < end_piece_) {
-      const auto node = source.early.extract(source.chunks_done);
+    active.early.emplace(number, std::move(outcome));
+    while (active.piece < end_piece_) {
+      const auto node = active.early.extract(active.blocks_done);
       if (node.empty()) break;
-      ++source.chunks_done;
-      Note(source.piece, node.mapped().rest());
-      if (node.mapped().last) return source.piece < end_piece_;
+      ++active.blocks_done;
+      Note(active.piece, node.mapped().rest());
+      if (node.mapped().last) return active.piece < end_piece_;
     }
     return false;
   }
@@ -179,8 +180,8 @@ class Scanner {
 
   const ScanJob& job_;
   absl::Mutex mutex_;
-  std::map<size_t, std::shared_ptr<Source>> idle_ ABSL_GUARDED_BY(mutex_);  // By piece.
-  std::vector<std::unique_ptr<ChunkWorkspace>> workspaces_ ABSL_GUARDED_BY(mutex_);
+  std::map<size_t, std::shared_ptr<ActivePiece>> idle_ ABSL_GUARDED_BY(mutex_);  // By piece.
+  std::vector<std::unique_ptr<BlockWorkspace>> workspaces_ ABSL_GUARDED_BY(mutex_);
   size_t reading_ ABSL_GUARDED_BY(mutex_) = 0;
   size_t next_piece_ ABSL_GUARDED_BY(mutex_) = 0;
   size_t end_piece_ ABSL_GUARDED_BY(mutex_);  // Pieces from the first that failed are given up.

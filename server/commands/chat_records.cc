@@ -63,9 +63,9 @@ absl::Status Deliver(std::string_view place, Chat chat, TakeChatRecord take) {
 absl::Status ReadTables(const std::string& path, const std::string& key, TakeChatRecord take) {
   const std::array<Key, 4> keys = {
       {{key}, {"tools", false}, {"chat_template_kwargs", false}, {"system", false}}};
-  return ReadChunks({&path, 1}, {}, keys, [&](const ChunkPlace& chunk, const Records& records) {
+  return ReadBlocks({&path, 1}, {}, keys, [&](const BlockPlace& block, const Records& records) {
     for (size_t i = 0; i < records.size(); ++i) {
-      const std::string place = DescribePlace(chunk.file, records.place(i), chunk.lines_before);
+      const std::string place = DescribePlace(block.file, records.place(i), block.lines_before);
       const auto value = [&](size_t at) { return records.value(i, at).bytes; };
       TF_RETURN_IF_ERROR(
           records.fault(i).ok()

@@ -71,7 +71,7 @@ absl::Status Examine(const std::string& path, std::vector<InputSource>& sources)
   return absl::OkStatus();
 }
 
-absl::Status ReadWhole(const InputSource& source, ChunkPlace& place, TakeChunk take) {
+absl::Status ReadWhole(const InputSource& source, BlockPlace& place, TakeBlock take) {
   constexpr size_t kStepBytes = 1 << 20;
   constexpr size_t kMostBytes = 1 << 30;
   TF_ASSIGN_OR_RETURN(const std::unique_ptr<InputFile> file, source.Open());
@@ -94,19 +94,19 @@ absl::Status ReadWhole(const InputSource& source, ChunkPlace& place, TakeChunk t
   return file->CheckUnchanged();
 }
 
-absl::Status ReadSource(const InputSource& source, std::span<const Key> keys, ChunkPlace& place,
-                        TakeChunk take) {
+absl::Status ReadSource(const InputSource& source, std::span<const Key> keys, BlockPlace& place,
+                        TakeBlock take) {
   TF_ASSIGN_OR_RETURN(const std::unique_ptr<InputFile> file, source.Open());
   auto reader = PieceReader::Open(*file, source.file.stamp.size, source.format, {}, keys);
   TF_RETURN_IF_ERROR(WithContext(source.name(), reader.status()));
   JsonRecordParser parser(keys);
   place.file = source.name();
   place.lines_before = 0;
-  for (Chunk chunk; !chunk.is_last; place.lines_before += chunk.line_count) {
-    TF_RETURN_IF_ERROR(WithContext(source.name(), (*reader)->Read(chunk)));
-    ParseChunk(source.format.syntax, parser, chunk);
-    place.bytes_read += chunk.stored_bytes;
-    TF_RETURN_IF_ERROR(take(place, chunk.records));
+  for (RecordBlock block; !block.is_last; place.lines_before += block.line_count) {
+    TF_RETURN_IF_ERROR(WithContext(source.name(), (*reader)->Read(block)));
+    ParseBlock(source.format.syntax, parser, block);
+    place.bytes_read += block.stored_bytes;
+    TF_RETURN_IF_ERROR(take(place, block.records));
   }
   return file->CheckUnchanged();
 }
@@ -121,12 +121,12 @@ absl::StatusOr<std::shared_ptr<const Storage>> StorageOf(std::span<const std::st
   return Storage::At(url->substr(0, url->find('/', url->find("://") + 3)));
 }
 
-absl::Status ReadChunks(std::span<const std::string> paths, const InputFlags& flags,
-                        std::span<const Key> keys, TakeChunk take) {
+absl::Status ReadBlocks(std::span<const std::string> paths, const InputFlags& flags,
+                        std::span<const Key> keys, TakeBlock take) {
   // Check all the names first, so that a wrong one fails before any file is read.
   std::vector<InputSource> sources;
   for (const std::string& path : paths) TF_RETURN_IF_ERROR(Examine(path, sources));
-  ChunkPlace place;
+  BlockPlace place;
   for (InputSource& source : sources) {
     TF_ASSIGN_OR_RETURN(source.format, FormatOf(source.file.path, flags));
     place.bytes_total += source.file.stamp.size;

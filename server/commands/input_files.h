@@ -35,7 +35,7 @@ struct InputFlags {
 inline constexpr std::string_view kStandardInput = "<stdin>";
 
 // Where some consecutive records lie.
-struct ChunkPlace {
+struct BlockPlace {
   std::string_view file;
   int64_t lines_before = 0;
 
@@ -49,10 +49,10 @@ struct ChunkPlace {
 // INVALID_ARGUMENT if they mix local paths and URLs.
 absl::StatusOr<std::shared_ptr<const Storage>> StorageOf(std::span<const std::string> paths);
 
-using TakeChunk = absl::FunctionRef<absl::Status(const ChunkPlace&, const Records&)>;
+using TakeBlock = absl::FunctionRef<absl::Status(const BlockPlace&, const Records&)>;
 
 // Reads `paths` in order, in the formats that `flags` give, and stops at the first error.
-absl::Status ReadChunks(std::span<const std::string> paths, const InputFlags& flags,
-                        std::span<const Key> keys, TakeChunk take);
+absl::Status ReadBlocks(std::span<const std::string> paths, const InputFlags& flags,
+                        std::span<const Key> keys, TakeBlock take);
 
 }  // namespace tokenfeed::commands

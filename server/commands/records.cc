@@ -33,9 +33,9 @@ class RecordReader {
 
   absl::Status ReadFiles(const std::vector<std::string>& paths) {
     bool may_be_misread = !flags_.syntax && !flags_.key;
-    return ReadChunks(
-        paths, flags_, {&key_, 1}, [&](const ChunkPlace& place, const Records& records) {
-          static_cast<ChunkPlace&>(texts_) = place;
+    return ReadBlocks(
+        paths, flags_, {&key_, 1}, [&](const BlockPlace& place, const Records& records) {
+          static_cast<BlockPlace&>(texts_) = place;
           for (size_t i = 0; i < records.size(); ++i) {
             const absl::Status fault = records.fault(i);
             TF_RETURN_IF_ERROR(

@@ -15,7 +15,7 @@
 namespace tokenfeed::commands {
 
 // Consecutive records of one file, or the arguments, which have no file.
-struct Texts : ChunkPlace {
+struct Texts : BlockPlace {
   StringList texts;                 // Valid UTF-8.
   std::vector<RecordPlace> places;  // For an argument, `line` is its number, from 1.
 

@@ -38,7 +38,7 @@ struct Finding {
   std::string detail;
 };
 
-struct ChunkReport {
+struct BlockReport {
   uint64_t records = 0;
   uint64_t labels = 0;
   uint64_t kept_tokens = 0;
@@ -55,9 +55,9 @@ bool HasDoubledStart(const EncodedInput& input, const TokenizerInfo& info) {
   return ids[0] == ids[1] && (frame_starts_it || ids[0] == info.bos_id);
 }
 
-ChunkReport Examine(const Records& records, std::span<const EncodedRecord> encoded,
+BlockReport Examine(const Records& records, std::span<const EncodedRecord> encoded,
                     const TokenizerInfo& info, uint32_t max_length) {
-  ChunkReport report{.records = records.size()};
+  BlockReport report{.records = records.size()};
   for (size_t i = 0; i < encoded.size(); ++i) {
     const EncodedRecord& record = encoded[i];
     const auto note = [&](Topic topic, std::string detail) {
@@ -88,13 +88,13 @@ class Report {
   Report(const CheckFlags& flags, const Listing& listing)
       : flags_(flags), listing_(listing), lines_(listing.files().size()) {}
 
-  // Takes a file's next chunk.
-  void Add(size_t file, const ChunkReport& chunk, uint32_t lines) {
-    records_ += chunk.records;
-    labels_ += chunk.labels;
-    kept_tokens_ += chunk.kept_tokens;
-    for (const uint32_t length : chunk.lengths) lengths_.Add(length);
-    for (const Finding& finding : chunk.findings) {
+  // Takes a file's next block.
+  void Add(size_t file, const BlockReport& block, uint32_t lines) {
+    records_ += block.records;
+    labels_ += block.labels;
+    kept_tokens_ += block.kept_tokens;
+    for (const uint32_t length : block.lengths) lengths_.Add(length);
+    for (const Finding& finding : block.findings) {
       ++counts_[finding.topic];
       // Keep the examples that come first in the data set, in whatever order the files are read.
       auto& examples = examples_[finding.topic];
@@ -171,13 +171,13 @@ absl::Status Check(const CheckFlags& flags, const server::NamedTokenizer& tokeni
   const uint32_t max_length = flags.max_length > 0 ? flags.max_length : UINT32_MAX;
   Report report(flags, *listing);
   Progress progress{0, listing->bytes()};
-  const auto new_worker = [&]() -> ChunkWorker {
+  const auto new_processor = [&]() -> BlockProcessor {
     return [&, encoder = RecordEncoder(recipe, fields, workshop.encoders(), ChatDetail::kReport)](
-               size_t file, const Chunk& chunk) mutable -> InOrder {
-      const auto encoded = encoder.Encode(chunk.records);
+               size_t file, const RecordBlock& block) mutable -> InOrder {
+      const auto encoded = encoder.Encode(block.records);
       if (!encoded.ok()) return [status = encoded.status()] { return absl::Status(status); };
-      return [&, file, lines = chunk.line_count, bytes = chunk.stored_bytes,
-              found = Examine(chunk.records, *encoded, recipe.tokenizer->info(), max_length)] {
+      return [&, file, lines = block.line_count, bytes = block.stored_bytes,
+              found = Examine(block.records, *encoded, recipe.tokenizer->info(), max_length)] {
         report.Add(file, found, lines);
         progress.bytes_read += bytes;
         workshop.Report(progress);
@@ -185,7 +185,7 @@ absl::Status Check(const CheckFlags& flags, const server::NamedTokenizer& tokeni
       };
     };
   };
-  TF_RETURN_IF_ERROR(Scan({*storage, files, fields.keys(), new_worker,
+  TF_RETURN_IF_ERROR(Scan({*storage, files, fields.keys(), new_processor,
                            [](size_t /*file*/) { return absl::OkStatus(); }},
                           workshop));
   workshop.EndProgress();

@@ -39,21 +39,21 @@ std::optional<Reading> Read(std::string_view file, Compression compression, int 
   DescriptorFile input(Descriptor(open(folder.Write("data", file).c_str(), O_RDONLY)));
   const auto reader = PieceReader::Open(input, file.size(), {Syntax::kText, compression}, {}, {});
   Reading reading;
-  Chunk chunk;
+  RecordBlock block;
   uint32_t lines_before = 0;
-  for (int block = 0; block < max_blocks; ++block) {
-    if (const absl::Status status = reader.ok() ? (*reader)->Read(chunk) : reader.status();
+  for (int i = 0; i < max_blocks; ++i) {
+    if (const absl::Status status = reader.ok() ? (*reader)->Read(block) : reader.status();
         !status.ok()) {
       Require(absl::IsInvalidArgument(status));
       break;
     }
-    reading.content.append(chunk.block.data(), chunk.block.size());
+    reading.content.append(block.raw.data(), block.raw.size());
     lines_before +=
-        ForEachRecordLine({chunk.lines.data(), chunk.lines.size()},
+        ForEachRecordLine({block.lines.data(), block.lines.size()},
                           [&](uint32_t number, size_t /*start*/, std::string_view line) {
                             reading.lines.emplace_back(lines_before + number, line);
                           });
-    if (chunk.is_last) return reading;
+    if (block.is_last) return reading;
   }
   return std::nullopt;
 }
@@ -66,7 +66,7 @@ void ReadAs(Syntax syntax, std::string_view file) {
   const std::array<Key, 2> keys = {{{"text"}, {"n.text", false}}};
   const auto reader = PieceReader::Open(input, file.size(), {syntax}, {}, keys);
   absl::Status status = reader.status();
-  for (Chunk chunk; status.ok() && !chunk.is_last;) status = (*reader)->Read(chunk);
+  for (RecordBlock block; status.ok() && !block.is_last;) status = (*reader)->Read(block);
   Require(status.ok() || absl::IsInvalidArgument(status));
 }
 
@@ -124,7 +124,7 @@ void Fuzz(std::string_view input) {
   const size_t block_end = TakeByte(input);
   std::string file(input);
   if (compression == Compression::kNone && block_end > 0) {
-    file.insert(0, std::string(Chunk::kBlockBytes - block_end, 'x') + '\n');
+    file.insert(0, std::string(RecordBlock::kBlockBytes - block_end, 'x') + '\n');
   }
 
   const std::optional<Reading> reading = Read(file, compression, kMaxBlocks);
@@ -143,7 +143,7 @@ void Fuzz(std::string_view input) {
        {std::vector<Key>{{"text"}}, std::vector<Key>{{"a"}, {"text"}}}) {
     JsonRecordParser parser(keys);
     for (const auto& [number, line] : reading->lines) {
-      if (line.size() < Chunk::kBlockBytes / 2) CheckRecord(line, keys, parser);
+      if (line.size() < RecordBlock::kBlockBytes / 2) CheckRecord(line, keys, parser);
     }
   }
 }

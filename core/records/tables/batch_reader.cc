@@ -54,25 +54,25 @@ absl::Status BatchReader::CheckColumns(const arrow::Schema& schema) const {
   return absl::OkStatus();
 }
 
-arrow::Status BatchReader::Advance(Chunk& chunk) {
-  sources_.clear();
+arrow::Status BatchReader::Advance(RecordBlock& block) {
+  key_columns_.clear();
   std::shared_ptr<arrow::RecordBatch> batch;
   uint64_t stored_bytes = 0;
   ARROW_RETURN_NOT_OK(Next(batch, stored_bytes));
-  chunk.is_last = batch == nullptr;
-  stored_bytes = chunk.is_last ? unreported_bytes_ : std::min(stored_bytes, unreported_bytes_);
-  chunk.stored_bytes += stored_bytes;
+  block.is_last = batch == nullptr;
+  stored_bytes = block.is_last ? unreported_bytes_ : std::min(stored_bytes, unreported_bytes_);
+  block.stored_bytes += stored_bytes;
   unreported_bytes_ -= stored_bytes;
-  if (chunk.is_last) return arrow::Status::OK();
+  if (block.is_last) return arrow::Status::OK();
   rows_ = batch->num_rows();
   row_ = 0;
   for (const Key& key : keys_) {
-    Source& source = sources_.emplace_back();
+    KeyColumn& column = key_columns_.emplace_back();
     const std::optional<Route> route = FindRoute(batch->schema()->fields(), key.name);
     if (!route) continue;
-    source = {batch->column(route->fields[0]), route->member};
+    column = {batch->column(route->fields[0]), route->member};
     for (const int field : std::span(route->fields).subspan(1)) {
-      ARROW_ASSIGN_OR_RAISE(source.array, static_cast<const arrow::StructArray&>(*source.array)
+      ARROW_ASSIGN_OR_RAISE(column.array, static_cast<const arrow::StructArray&>(*column.array)
                                               .GetFlattenedField(field, bridge_.pool()));
     }
   }
@@ -80,30 +80,30 @@ arrow::Status BatchReader::Advance(Chunk& chunk) {
 }
 
 absl::Status BatchReader::AddRow(Records& records) {
-  for (const Source& source : sources_) {
-    if (source.array && source.member.empty()) {
-      TF_RETURN_IF_ERROR(AddCell(*source.array, row_, scratch_, records));
+  for (const KeyColumn& column : key_columns_) {
+    if (column.array && column.member.empty()) {
+      TF_RETURN_IF_ERROR(AddCell(*column.array, row_, scratch_, records));
       continue;
     }
     whole_.Clear();
-    if (source.array) whole_.End({}, AddCell(*source.array, row_, scratch_, whole_));
-    if (!source.array || !json_.AddMember(whole_.value(0, 0).bytes, source.member, records)) {
+    if (column.array) whole_.End({}, AddCell(*column.array, row_, scratch_, whole_));
+    if (!column.array || !json_.AddMember(whole_.value(0, 0).bytes, column.member, records)) {
       records.Add(Records::Kind::kNull, "");
     }
   }
   return absl::OkStatus();
 }
 
-absl::Status BatchReader::Fill(Chunk& chunk) {
+absl::Status BatchReader::Fill(RecordBlock& block) {
   constexpr size_t kMostRecords = 8192;
-  while (chunk.records.bytes() < Chunk::kBlockBytes && chunk.records.size() < kMostRecords &&
-         !chunk.is_last) {
+  while (block.records.bytes() < RecordBlock::kBlockBytes && block.records.size() < kMostRecords &&
+         !block.is_last) {
     if (row_ == rows_) {
-      TF_RETURN_IF_ERROR(bridge_.Run([&] { return Advance(chunk); }));
+      TF_RETURN_IF_ERROR(bridge_.Run([&] { return Advance(block); }));
       continue;
     }
     Checkpoint();
-    chunk.records.End({number_++}, AddRow(chunk.records));
+    block.records.End({number_++}, AddRow(block.records));
     ++row_;
   }
   return absl::OkStatus();

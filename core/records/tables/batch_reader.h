@@ -17,7 +17,7 @@
 
 namespace tokenfeed {
 
-// The base of the Parquet and Arrow readers, which turns Arrow's record batches into chunks.
+// The base of the Parquet and Arrow readers, which turns Arrow's record batches into blocks.
 class BatchReader : public PieceReader {
  protected:
   BatchReader(std::string_view format, std::span<const Key> keys)
@@ -36,7 +36,7 @@ class BatchReader : public PieceReader {
 
  private:
   // Where a key's values lie in the present batch. With a `member`, they lie within that JSON.
-  struct Source {
+  struct KeyColumn {
     std::shared_ptr<arrow::Array> array;  // Null for an optional key that the file lacks.
     std::string_view member;
   };
@@ -46,14 +46,14 @@ class BatchReader : public PieceReader {
   virtual arrow::Status Next(std::shared_ptr<arrow::RecordBatch>& batch,
                              uint64_t& stored_bytes) = 0;
 
-  absl::Status Fill(Chunk& chunk) final;
-  arrow::Status Advance(Chunk& chunk);
+  absl::Status Fill(RecordBlock& block) final;
+  arrow::Status Advance(RecordBlock& block);
   absl::Status AddRow(Records& records);
 
   ArrowBridge bridge_;
   std::span<const Key> keys_;
   JsonRecordParser json_;
-  std::vector<Source> sources_;
+  std::vector<KeyColumn> key_columns_;
   int64_t rows_ = 0;
   int64_t row_ = 0;
   uint64_t number_ = 0;

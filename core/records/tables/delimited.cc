@@ -78,26 +78,26 @@ class DelimitedReader final : public PieceReader {
   }
 
  private:
-  absl::Status Fill(Chunk& chunk) override {
+  absl::Status Fill(RecordBlock& block) override {
     // A long record is looked at again only when there is twice as much of it.
-    const size_t wanted = std::max(Chunk::kBlockBytes, text_.size());
+    const size_t wanted = std::max(RecordBlock::kBlockBytes, text_.size());
     TF_ASSIGN_OR_RETURN(const size_t count, content_->Append(wanted, text_));
-    chunk.stored_bytes = content_->TakeStoredBytes();
-    chunk.is_last = count < wanted;
+    block.stored_bytes = content_->TakeStoredBytes();
+    block.is_last = count < wanted;
     // With a final line end, the parser leaves text unread only if a quote is still open. That is
     // reported below; Arrow itself would accept it.
-    if (chunk.is_last) text_.push_back('\n');
+    if (block.is_last) text_.push_back('\n');
 
     std::string_view rest(text_.data(), text_.size());
     if (columns_.empty()) TF_RETURN_IF_ERROR(ReadHeader(rest));
     for (size_t before = 0; !columns_.empty() && !rest.empty() && rest.size() != before;) {
       before = rest.size();
-      TF_RETURN_IF_ERROR(ReadRows(rest, chunk.records));
+      TF_RETURN_IF_ERROR(ReadRows(rest, block.records));
     }
     if (rest.data() != text_.data()) text_.SetEnd(std::ranges::copy(rest, text_.begin()).out);
-    if (text_.size() > kMaxRecordBytes || (chunk.is_last && !text_.empty())) {
+    if (text_.size() > kMaxRecordBytes || (block.is_last && !text_.empty())) {
       return InvalidArgument("record %d has a quote that is not closed%s", number_,
-                             chunk.is_last ? "" : ", or is longer than the limit of 64 MiB");
+                             block.is_last ? "" : ", or is longer than the limit of 64 MiB");
     }
     return absl::OkStatus();
   }

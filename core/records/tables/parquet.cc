@@ -116,7 +116,7 @@ class ParquetReader final : public BatchReader {
     // Dictionary encoding hides how large the decoded values will be, so the rows to read next are
     // estimated from the size of this batch.
     const int64_t fitting =
-        rows * int64_t{Chunk::kBlockBytes} / (arrow::util::TotalBufferSize(*batch) + 1);
+        rows * int64_t{RecordBlock::kBlockBytes} / (arrow::util::TotalBufferSize(*batch) + 1);
     rows_at_once_ = std::clamp<int64_t>(fitting, 1, std::min<int64_t>(8 * rows_at_once_, 1024));
     reader_->set_batch_size(rows_at_once_);
     return arrow::Status::OK();

@@ -87,7 +87,7 @@ TEST_F(LoaderTest, SkipsNoDamagedArchiveAndNoUnknownFile) {
 }
 
 TEST_F(LoaderTest, RefusesAFileThatChangesWhileItIsRead) {
-  const std::string content = "one\n" + std::string(Chunk::kBlockBytes, '\n');
+  const std::string content = "one\n" + std::string(RecordBlock::kBlockBytes, '\n');
   root_.Write("a.txt", content);
   supervisor_.threads = 1;
   encoders_.encode = [&, encode = encoders_.encode](auto inputs, const EncodeOptions& options,

@@ -31,13 +31,13 @@ absl::StatusOr<std::vector<std::string>> Read(std::string_view bytes, FileFormat
     TF_ASSIGN_OR_RETURN(const auto reader,
                         PieceReader::Open(file, bytes.size(), format,
                                           RangeOfPiece(piece, pieces, piece_bytes), keys));
-    for (Chunk chunk; !chunk.is_last; before += chunk.line_count) {
-      TF_RETURN_IF_ERROR(reader->Read(chunk));
-      ParseChunk(format.syntax, parser, chunk);
-      for (size_t i = 0; i < chunk.records.size(); ++i) {
-        const RecordPlace place = chunk.records.place(i);
+    for (RecordBlock block; !block.is_last; before += block.line_count) {
+      TF_RETURN_IF_ERROR(reader->Read(block));
+      ParseBlock(format.syntax, parser, block);
+      for (size_t i = 0; i < block.records.size(); ++i) {
+        const RecordPlace place = block.records.place(i);
         const std::string_view text =
-            chunk.records.fault(i).ok() ? chunk.records.value(i, 0).bytes : "bad";
+            block.records.fault(i).ok() ? block.records.value(i, 0).bytes : "bad";
         found.push_back(absl::StrFormat("%d:%s",
                                         place.line > 0 ? before + place.line : place.position,
                                         text.size() > 999 ? std::to_string(text.size()) : text));
@@ -59,7 +59,7 @@ TEST(PieceReader, ReadsLinesAsPeopleSaveThem) {
 
 TEST(PieceReader, KeepsLinesWholeWhereverABlockEnds) {
   for (const std::string end : {"\n", "\r\n", "\r"}) {
-    for (size_t size = Chunk::kBlockBytes - 5; size <= Chunk::kBlockBytes + 1; ++size) {
+    for (size_t size = RecordBlock::kBlockBytes - 5; size <= RecordBlock::kBlockBytes + 1; ++size) {
       EXPECT_THAT(Must(Lines(absl::StrFormat("%s%sb%sc", std::string(size, 'x'), end, end))),
                   ElementsAre("1:" + std::to_string(size), "2:b", "3:c"));
     }
@@ -77,7 +77,7 @@ TEST(PieceReader, GivesEachLineToOnePieceWhereverTheyEnd) {
 }
 
 TEST(PieceReader, ReadsAJsonArrayWhereverABlockEnds) {
-  for (size_t size = Chunk::kBlockBytes - 30; size < Chunk::kBlockBytes; ++size) {
+  for (size_t size = RecordBlock::kBlockBytes - 30; size < RecordBlock::kBlockBytes; ++size) {
     const std::string array =
         R"([{"text": ")" + std::string(size, 'x') + R"(\\"}, 7, {"text": "],\"{"}])";
     EXPECT_THAT(Must(Read(array, {Syntax::kJson})),

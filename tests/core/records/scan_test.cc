@@ -7,7 +7,7 @@
 namespace tokenfeed {
 namespace {
 
-TEST(Scan, FinishesNoPieceOnceAChunkIsLost) {
+TEST(Scan, FinishesNoPieceOnceABlockIsLost) {
   class Forgiving final : public Executor {
     absl::Status ForEach(size_t count, absl::FunctionRef<void(size_t)> slice) override {
       for (size_t i = 0; i < count; ++i) {
@@ -25,8 +25,9 @@ TEST(Scan, FinishesNoPieceOnceAChunkIsLost) {
   const auto storage = Must(Storage::At(folder.path()));
   const std::vector<DataFile> files = Must(storage->List(std::vector<std::string>{"*"}));
   const FilePiece piece{files.data(), {Syntax::kText}};
-  const auto failing = []() -> ChunkWorker {
-    return [](size_t /*piece*/, const Chunk& /*chunk*/) -> InOrder { throw std::bad_alloc(); };
+  const auto failing = []() -> BlockProcessor {
+    return
+        [](size_t /*piece*/, const RecordBlock& /*block*/) -> InOrder { throw std::bad_alloc(); };
   };
   const auto finish = [](size_t /*piece*/) { return absl::InternalError("it was finished"); };
   EXPECT_EQ(Scan({*storage, {&piece, 1}, {}, failing, finish}, executor).code(),
