@@ -189,11 +189,11 @@ absl::StatusOr<uint32_t> Encoder::EncodeParts(const Passage& passage, const Segm
   }
   const bool needs_texts =
       options.tokens || (options.offsets && tokenizer_.pipeline().trimmer.trims());
-  own_texts_.clear();
+  overrides_.clear();
   const size_t first = columns.ids.size();
   TF_ASSIGN_OR_RETURN(const uint32_t word_count,
                       text_encoder_.Encode(passage, options.split_special_tokens, sink,
-                                           needs_texts ? &own_texts_ : nullptr));
+                                           needs_texts ? &overrides_ : nullptr));
 
   const std::span<const TokenId> ids = std::span(columns.ids).subspan(first);
   if (masks_by_part) {
@@ -213,11 +213,11 @@ absl::StatusOr<uint32_t> Encoder::EncodeParts(const Passage& passage, const Segm
 
 void Encoder::AppendTokenTexts(std::span<const TokenId> ids, StringList& tokens) const {
   const Vocabulary& vocabulary = tokenizer_.pipeline().lexicon.model();
-  size_t own = 0;
+  size_t next = 0;
   for (size_t i = 0; i < ids.size(); ++i) {
     Checkpoint();
-    const bool has_own = own < own_texts_.indices.size() && own_texts_.indices[own] == i;
-    tokens.push_back(has_own ? own_texts_.texts[own++] : *vocabulary.TextOf(ids[i]));
+    const bool is_overridden = next < overrides_.indices.size() && overrides_.indices[next] == i;
+    tokens.push_back(is_overridden ? overrides_.texts[next++] : *vocabulary.TextOf(ids[i]));
   }
 }
 
@@ -227,7 +227,7 @@ void Encoder::FinishOffsets(const Passage& passage, std::span<const TokenId> ids
   using Place = OffsetTrimmer::Place;
   const auto finish = [&](Buffer<Span>& column, Place place) {
     const std::span<Span> spans = std::span(column).last(ids.size());
-    trimmer.Trim(passage.text, passage.continues, ids, own_texts_, place, spans);
+    trimmer.Trim(passage.text, passage.continues, ids, overrides_, place, spans);
     ConvertOffsets(options.offset_unit, passage.text, spans);
   };
   if (trimmer.spares_opening()) {

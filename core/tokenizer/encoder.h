@@ -54,7 +54,7 @@ class Encoder {
 
   const Tokenizer& tokenizer_;
   TextEncoder text_encoder_;
-  OwnTexts own_texts_;
+  TokenTextOverrides overrides_;
 };
 
 // INVALID_ARGUMENT, naming the first bad byte, unless `text` is valid UTF-8.

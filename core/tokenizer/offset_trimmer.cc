@@ -79,15 +79,16 @@ OffsetTrimmer::Blanks OffsetTrimmer::BlanksOf(std::string_view token) {
 }
 
 void OffsetTrimmer::Trim(std::string_view text, bool continues, std::span<const TokenId> ids,
-                         const OwnTexts& own_texts, Place place, std::span<Span> spans) const {
+                         const TokenTextOverrides& overrides, Place place,
+                         std::span<Span> spans) const {
   for (const Pass& pass : passes_) {
     const bool opening = pass.Opens(place);
-    size_t own = 0;
+    size_t next = 0;
     ForEachPart(ids.size(), [&](size_t first, size_t end) {
       for (size_t i = first; i < end; ++i) {
-        const bool has_own = own < own_texts.indices.size() && own_texts.indices[own] == i;
-        if (has_own) Checkpoint();
-        Blanks blanks = has_own ? BlanksOf(own_texts.texts[own++]) : blanks_[ids[i]];
+        const bool is_overridden = next < overrides.indices.size() && overrides.indices[next] == i;
+        if (is_overridden) Checkpoint();
+        Blanks blanks = is_overridden ? BlanksOf(overrides.texts[next++]) : blanks_[ids[i]];
         const bool is_first = opening || (spans[i].start == 0 && !continues);
         if (pass.spares_first_space && is_first && blanks.leading == 1) blanks.leading = 0;
         spans[i] = TrimSpan(text, continues, spans[i], blanks.leading, blanks.trailing);

@@ -29,7 +29,7 @@ class OffsetTrimmer {
 
   // Trims the byte `spans` of the tokens of `text`, which follows a seam if `continues`.
   void Trim(std::string_view text, bool continues, std::span<const TokenId> ids,
-            const OwnTexts& own_texts, Place place, std::span<Span> spans) const;
+            const TokenTextOverrides& overrides, Place place, std::span<Span> spans) const;
 
  private:
   // In characters.

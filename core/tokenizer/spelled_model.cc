@@ -52,10 +52,10 @@ absl::Status SpelledModel::Split(std::string_view word, const SplitOptions& opti
   const std::string_view spelled = scratch.spelled.text();
   TF_RETURN_IF_ERROR(
       SplitSpelled(options.forbidden, {0, static_cast<uint32_t>(spelled.size())}, scratch, pieces));
-  for (size_t i = 0; options.texts != nullptr && i < pieces.size(); ++i) {
+  for (size_t i = 0; options.overrides != nullptr && i < pieces.size(); ++i) {
     Checkpoint();
     if (pieces[i].id != model_->unknown_id()) continue;
-    options.texts->Add(options.first_index + i, pieces[i].span.In(spelled));
+    options.overrides->Add(options.first_index + i, pieces[i].span.In(spelled));
   }
   MapBack(pieces, scratch);
   return absl::OkStatus();

@@ -21,7 +21,7 @@ namespace tokenfeed {
 // The texts of tokens that are to be reported as they were found rather than as the vocabulary
 // spells them: added tokens, with any white space that they stripped, and Unigram's unknown tokens.
 // texts[i] belongs to the token at position indices[i].
-struct OwnTexts {
+struct TokenTextOverrides {
   Buffer<uint32_t> indices;  // Ascending.
   StringList texts;
 
@@ -57,7 +57,7 @@ class SpelledModel {
     const Lexicon* forbidden = nullptr;
     // If set, receives the respelled text of each unknown token, under the index `first_index` plus
     // the token's position in the word.
-    OwnTexts* texts = nullptr;
+    TokenTextOverrides* overrides = nullptr;
     uint32_t first_index = 0;
   };
 

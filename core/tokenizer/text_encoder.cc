@@ -25,10 +25,10 @@ TextEncoder::TextEncoder(const Pipeline& pipeline)
     : pipeline_(pipeline), word_encoder_(pipeline.model) {}
 
 absl::StatusOr<uint32_t> TextEncoder::Encode(const Passage& passage, bool split_special_tokens,
-                                             const TokenSink& sink, OwnTexts* own_texts) {
+                                             const TokenSink& sink, TokenTextOverrides* overrides) {
   TF_RETURN_IF_ERROR(CheckTextSize(passage.text));
   longest_passage_ = std::max(longest_passage_, passage.text.size());
-  job_ = {passage, split_special_tokens, sink, own_texts, sink.ids->size()};
+  state_ = {passage, split_special_tokens, sink, overrides, sink.ids->size()};
   pipeline_.raw_tokens.Find(
       passage.text, split_special_tokens, [&](Span span) { return IsUntrusted(span); },
       scratch_.masks, scratch_.raw_matches);
@@ -37,7 +37,7 @@ absl::StatusOr<uint32_t> TextEncoder::Encode(const Passage& passage, bool split_
   if (status.ok()) status = Flush();
   scratch_.queue.clear();
   if (!status.ok()) return status;
-  return job_.word_count;
+  return state_.word_count;
 }
 
 size_t TextEncoder::longest_text() const {
@@ -54,7 +54,7 @@ void TextEncoder::WarmUp() {
     if (!word.empty() && utf8::ValidPrefix(word) == word.size()) words.push_back(word);
   }
   Buffer<TokenId> ids;
-  job_ = {.passage = {words.joined(), true}, .sink = {&ids}};
+  state_ = {.passage = {words.joined(), true}, .sink = {&ids}};
   scratch_.normalized.Reset(words.joined(), false);
   // A word that fails now fails again when it is really asked for.
   for (uint32_t i = 0, at = 0; i < words.size(); at += words[i++].size()) {
@@ -72,12 +72,12 @@ absl::Status TextEncoder::EncodeAround(std::string_view text, std::span<const Pi
   for (const auto [id, span] : matches) {
     Checkpoint();
     if (done < span.start) TF_RETURN_IF_ERROR(between(Span{done, span.start}));
-    if (job_.own_texts != nullptr) {
+    if (state_.overrides != nullptr) {
       TF_RETURN_IF_ERROR(Flush());
-      job_.own_texts->Add(job_.sink.ids->size() - job_.first_token, span.In(text));
+      state_.overrides->Add(state_.sink.ids->size() - state_.first_token, span.In(text));
     }
-    scratch_.queue.AddToken(id, {span.start + job_.shift, span.end + job_.shift},
-                            job_.word_count++);
+    scratch_.queue.AddToken(id, {span.start + state_.shift, span.end + state_.shift},
+                            state_.word_count++);
     done = span.end;
   }
   if (done == text.size()) return absl::OkStatus();
@@ -88,38 +88,38 @@ absl::Status TextEncoder::EncodeAround(std::string_view text, std::span<const Pi
 // long as nothing is rewritten, words from many parts can wait in one queue.
 template <typename Stage>
 absl::Status TextEncoder::Within(LayeredText& text, uint32_t start, Stage encode) {
-  const uint32_t place = job_.shift + start;
-  const absl::Cleanup restore = [this, base = job_.base, shift = job_.shift] {
-    job_.base = base;
-    job_.shift = shift;
+  const uint32_t place = state_.shift + start;
+  const absl::Cleanup restore = [this, base = state_.base, shift = state_.shift] {
+    state_.base = base;
+    state_.shift = shift;
   };
   if (!text.changed()) {
-    job_.shift = place;
+    state_.shift = place;
     return encode();
   }
   TF_RETURN_IF_ERROR(Flush());
-  const size_t first = job_.sink.ids->size();
-  job_.base = text.text();
-  job_.shift = 0;
+  const size_t first = state_.sink.ids->size();
+  state_.base = text.text();
+  state_.shift = 0;
   TF_RETURN_IF_ERROR(encode());
   TF_RETURN_IF_ERROR(Flush());
-  if (job_.sink.detailed()) {
-    MapBack(text, place, std::span(*job_.sink.spans).last(job_.sink.ids->size() - first));
+  if (state_.sink.detailed()) {
+    MapBack(text, place, std::span(*state_.sink.spans).last(state_.sink.ids->size() - first));
   }
   return absl::OkStatus();
 }
 
 absl::Status TextEncoder::EncodeRaw(Span part) {
   LayeredText& normalized = scratch_.normalized;
-  normalized.Reset(part.In(job_.passage.text), tracks_sources());
+  normalized.Reset(part.In(state_.passage.text), tracks_sources());
   scratch_.normalized_start = part.start;
   TF_RETURN_IF_ERROR(
-      Normalize(pipeline_.normalizers, job_.passage.continues && part.start == 0, normalized));
+      Normalize(pipeline_.normalizers, state_.passage.continues && part.start == 0, normalized));
 
   const auto is_untrusted = [&](Span span) {
-    return !job_.passage.untrusted.empty() && IsUntrusted(OriginOfNormalized(span));
+    return !state_.passage.untrusted.empty() && IsUntrusted(OriginOfNormalized(span));
   };
-  pipeline_.normalized_tokens.Find(normalized.text(), job_.split_special_tokens, is_untrusted,
+  pipeline_.normalized_tokens.Find(normalized.text(), state_.split_special_tokens, is_untrusted,
                                    scratch_.masks, scratch_.normalized_matches);
   return Within(normalized, part.start, [&] {
     return EncodeAround(normalized.text(), scratch_.normalized_matches,
@@ -131,7 +131,7 @@ absl::Status TextEncoder::EncodeNormalized(Span part) {
   scratch_.respelled_start = part.start;
   TF_RETURN_IF_ERROR(PreTokenize(part.In(scratch_.normalized.text())));
   TF_RETURN_IF_ERROR(Within(scratch_.respelled, part.start, [&] { return EncodeWords(); }));
-  job_.word_count += static_cast<int32_t>(scratch_.words.size());
+  state_.word_count += static_cast<int32_t>(scratch_.words.size());
   return absl::OkStatus();
 }
 
@@ -165,7 +165,7 @@ absl::Status TextEncoder::Split(const Splitter& splitter) {
 
 void TextEncoder::Respell(const Respelling& respelling) {
   const bool only_first = respelling.kind == Respelling::Kind::kFirstPrefix;
-  bool applies = !only_first || !job_.passage.continues;
+  bool applies = !only_first || !state_.passage.continues;
   WordList& words = scratch_.words;
   Rewriter rewriter = scratch_.respelled.Begin();
   for (size_t i = 0; i < words.size(); ++i) {
@@ -180,13 +180,13 @@ void TextEncoder::Respell(const Respelling& respelling) {
 }
 
 absl::Status TextEncoder::EncodeWords() {
-  if (job_.passage.untrusted.empty() && job_.own_texts == nullptr) return QueueWords();
+  if (state_.passage.untrusted.empty() && state_.overrides == nullptr) return QueueWords();
   TF_RETURN_IF_ERROR(Flush());
-  const size_t first = job_.sink.ids->size();
+  const size_t first = state_.sink.ids->size();
   TF_RETURN_IF_ERROR(QueueWords());
   TF_RETURN_IF_ERROR(Flush());
-  return NeedsUncached(std::span(*job_.sink.ids).subspan(first)) ? RedoUncached(first)
-                                                                 : absl::OkStatus();
+  return NeedsUncached(std::span(*state_.sink.ids).subspan(first)) ? RedoUncached(first)
+                                                                   : absl::OkStatus();
 }
 
 absl::Status TextEncoder::QueueWords() {
@@ -196,8 +196,8 @@ absl::Status TextEncoder::QueueWords() {
   if (const TieBreaker* tie_breaker = pipeline_.model.tie_breaker()) {
     return EncodeWithTies(*tie_breaker);
   }
-  scratch_.queue.AddWords(scratch_.words, scratch_.cuts, job_.shift,
-                          job_.sink.detailed() ? std::optional(job_.word_count) : std::nullopt);
+  scratch_.queue.AddWords(scratch_.words, scratch_.cuts, state_.shift,
+                          state_.sink.detailed() ? std::optional(state_.word_count) : std::nullopt);
   return absl::OkStatus();
 }
 
@@ -215,21 +215,21 @@ absl::Status TextEncoder::EncodeWithTies(const TieBreaker& tie_breaker) {
   scratch_.pieces.clear();
   TF_RETURN_IF_ERROR(tie_breaker.Settle(text, *proposed.ids, *proposed.spans, scratch_.model.model,
                                         scratch_.pieces));
-  job_.sink.Append(scratch_.pieces, job_.shift, job_.word_count);
+  state_.sink.Append(scratch_.pieces, state_.shift, state_.word_count);
   return absl::OkStatus();
 }
 
 absl::Status TextEncoder::Flush() {
-  absl::Status status = word_encoder_.Encode(job_.base, scratch_.queue, job_.sink);
+  absl::Status status = word_encoder_.Encode(state_.base, scratch_.queue, state_.sink);
   scratch_.queue.clear();
   return status;
 }
 
 // The cache knows neither whether a word is trusted nor an unknown token's text.
 bool TextEncoder::NeedsUncached(std::span<const TokenId> ids) const {
-  const bool guarded = !job_.passage.untrusted.empty();
+  const bool guarded = !state_.passage.untrusted.empty();
   const Model& model = pipeline_.model.model();
-  const bool wants_texts = job_.own_texts != nullptr && model.unknown_shows_source();
+  const bool wants_texts = state_.overrides != nullptr && model.unknown_shows_source();
   if (!guarded && !wants_texts) return false;
   return std::ranges::any_of(ids, [&, unknown = model.unknown_id()](const TokenId& id) {
     CheckpointNear(&id - ids.data());
@@ -238,19 +238,19 @@ bool TextEncoder::NeedsUncached(std::span<const TokenId> ids) const {
 }
 
 absl::Status TextEncoder::RedoUncached(size_t first_token) {
-  job_.sink.DropLast(job_.sink.ids->size() - first_token);
+  state_.sink.DropLast(state_.sink.ids->size() - first_token);
   const WordList& words = scratch_.words;
   SpelledModel::SplitOptions options;
-  if (pipeline_.model.model().unknown_shows_source()) options.texts = job_.own_texts;
+  if (pipeline_.model.model().unknown_shows_source()) options.overrides = state_.overrides;
   for (size_t i = 0; i < words.size(); ++i) {
     Checkpoint();
-    const bool untrusted = !job_.passage.untrusted.empty() && IsUntrusted(OriginOfWord(words[i]));
+    const bool untrusted = !state_.passage.untrusted.empty() && IsUntrusted(OriginOfWord(words[i]));
     options.forbidden = untrusted ? &pipeline_.lexicon : nullptr;
-    options.first_index = job_.sink.ids->size() - job_.first_token;
+    options.first_index = state_.sink.ids->size() - state_.first_token;
     TF_RETURN_IF_ERROR(pipeline_.model.Split(words[i].In(scratch_.respelled.text()), options,
                                              scratch_.model, scratch_.pieces));
-    job_.sink.Append(scratch_.pieces, job_.shift + words[i].start,
-                     job_.word_count + static_cast<int32_t>(i));
+    state_.sink.Append(scratch_.pieces, state_.shift + words[i].start,
+                       state_.word_count + static_cast<int32_t>(i));
   }
   return absl::OkStatus();
 }
@@ -266,13 +266,13 @@ Span TextEncoder::OriginOfWord(Span word) {
 }
 
 bool TextEncoder::IsUntrusted(Span origin) const {
-  const std::span<const Span> ranges = job_.passage.untrusted;
+  const std::span<const Span> ranges = state_.passage.untrusted;
   const auto next = std::ranges::upper_bound(ranges, origin.start, {}, &Span::end);
   return next != ranges.end() && next->start < origin.end;
 }
 
 bool TextEncoder::tracks_sources() const {
-  return job_.sink.detailed() || pipeline_.needs_sources || !job_.passage.untrusted.empty();
+  return state_.sink.detailed() || pipeline_.needs_sources || !state_.passage.untrusted.empty();
 }
 
 }  // namespace tokenfeed

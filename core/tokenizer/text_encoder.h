@@ -32,10 +32,10 @@ class TextEncoder {
   explicit TextEncoder(const Pipeline& pipeline);
 
   // Appends the passage's tokens, with untrimmed spans in bytes and words numbered from 0, and
-  // returns the number of words. If `own_texts` is set, its indices count from the passage's first
+  // returns the number of words. If `overrides` is set, its indices count from the passage's first
   // token.
   absl::StatusOr<uint32_t> Encode(const Passage& passage, bool split_special_tokens,
-                                  const TokenSink& sink, OwnTexts* own_texts);
+                                  const TokenSink& sink, TokenTextOverrides* overrides);
 
   // Fills the cache with the vocabulary's words.
   void WarmUp();
@@ -71,11 +71,11 @@ class TextEncoder {
   };
 
   // What one call to Encode works on.
-  struct Job {
+  struct PassageState {
     Passage passage;
     bool split_special_tokens = false;
     TokenSink sink;
-    OwnTexts* own_texts = nullptr;
+    TokenTextOverrides* overrides = nullptr;
     size_t first_token = 0;
     int32_t word_count = 0;
     // The text that queued words are spans of, and where the current stage's text lies in it.
@@ -107,7 +107,7 @@ class TextEncoder {
   const Pipeline& pipeline_;
   WordEncoder word_encoder_;
   Scratch scratch_;
-  Job job_;
+  PassageState state_;
   size_t longest_passage_ = 0;
 };
 

@@ -21,8 +21,12 @@ Ledger::Ticket::Kind KindOf(const Method& method) {
 
 // 64 ns a byte is about the slowest tokenizers' speed. A call thus seldom outruns its estimate, and
 // so calls of one size seldom displace each other. At this rate a request of 2 MB counts as heavy.
-Service ExpectedForRequest(uint64_t bytes) { return bytes * Service(std::chrono::nanoseconds(64)); }
-Service ExpectedForReply(uint64_t bytes) { return bytes * Service(std::chrono::nanoseconds(4)); }
+WorkerTime ExpectedForRequest(uint64_t bytes) {
+  return bytes * WorkerTime(std::chrono::nanoseconds(64));
+}
+WorkerTime ExpectedForReply(uint64_t bytes) {
+  return bytes * WorkerTime(std::chrono::nanoseconds(4));
+}
 
 uint64_t SizeOf(const Payload& payload) {
   uint64_t bytes = 0;
@@ -59,13 +63,13 @@ absl::Status OpenCall::CheckRequest(uint64_t bytes) const {
                kMaxProbeBytes);
 }
 
-absl::Status OpenCall::Admit(const Parcel& request) {
+absl::Status OpenCall::CheckSize(const Parcel& request) {
   received_bytes_ += request.size();
   metrics().received_bytes.Add(request.size());
   return CheckRequest(request.size());
 }
 
-absl::Status OpenCall::Admit(const Reply& reply) const {
+absl::Status OpenCall::CheckSize(const Reply& reply) const {
   return call_.backend.limits.CheckReply(reply.bytes);
 }
 
@@ -85,8 +89,7 @@ absl::StatusOr<std::string_view> OpenCall::Open(Parcel& request, Worker& worker)
 }
 
 absl::StatusOr<Payload> OpenCall::Make(Reply reply, Worker& worker) {
-  // `make` is destroyed within Run, so that the time to free what it captured is charged to this
-  // job.
+  // `make` is destroyed within Run, so that the time to free what it captured counts for this job.
   return worker.Run([&] { return std::exchange(reply.make, nullptr)(On(worker)); });
 }
 

@@ -41,10 +41,10 @@ struct NewCall {
   Link& link;
 };
 
-// Estimates the time on a worker that a request or a reply of this size takes. The scheduler ranks
-// the call by it.
-Service ExpectedForRequest(uint64_t bytes);
-Service ExpectedForReply(uint64_t bytes);
+// Estimates the time on a worker that a request or a reply of this size takes. The call's priority
+// follows from it.
+WorkerTime ExpectedForRequest(uint64_t bytes);
+WorkerTime ExpectedForReply(uint64_t bytes);
 
 uint64_t SizeOf(const Payload& payload);
 uint64_t MaxRequestBytes(const Method& method, const Limits& limits);
@@ -70,12 +70,12 @@ class OpenCall {
   Call On(Worker& worker) { return {catalog_, call_.backend.limits, worker}; }
 
   // Counts a request that has arrived, and checks its size.
-  absl::Status Admit(const Parcel& request);
-  absl::Status Admit(const Reply& reply) const;
-  // Returns the bytes of a request that passed Admit. A compressed one is inflated, and its size is
-  // checked again.
+  absl::Status CheckSize(const Parcel& request);
+  absl::Status CheckSize(const Reply& reply) const;
+  // Returns the bytes of a request that passed CheckSize. A compressed one is inflated, and its
+  // size is checked again.
   absl::StatusOr<std::string_view> Open(Parcel& request, Worker& worker) const;
-  // Allocates and serializes a planned reply that passed Admit.
+  // Allocates and serializes a planned reply that passed CheckSize.
   absl::StatusOr<Payload> Make(Reply reply, Worker& worker);
   void CountSent(uint64_t bytes);
 

@@ -41,7 +41,7 @@ class StreamCall final : public Link::Events, public std::enable_shared_from_thi
       inbox_ = request ? Inbox::kFull : Inbox::kEnded;
       NoteProgress();
       if (!request) return;
-      absl::Status status = open_.Admit(*request);
+      absl::Status status = open_.CheckSize(*request);
       if (status.ok()) status = Hold(held_.incoming, request->size());
       if (status.ok()) incoming_ = std::move(request);
       Fail(status);
@@ -244,7 +244,7 @@ class StreamCall final : public Link::Events, public std::enable_shared_from_thi
         const bool is_done = handler_->is_over() || (ended_ && due == absl::InfiniteFuture());
         return is_done ? Pause::kDone : Pause::kHungry;
       }
-      TF_RETURN_IF_ERROR(open_.Admit(*reply_));
+      TF_RETURN_IF_ERROR(open_.CheckSize(*reply_));
       TF_ASSIGN_OR_RETURN(const bool has_room, HoldForReply());
       if (!has_room) return Pause::kNoRoom;
       TF_ASSIGN_OR_RETURN(const uint64_t weight, WriteReply(worker));

@@ -63,7 +63,7 @@ class UnaryCall final : public Link::Events {
     open_.ticket().Await(Wait::kNothing);
     TF_RETURN_IF_ERROR(open_.link().CheckWanted());
     if (!request_) return absl::InvalidArgumentError("the call has no request");
-    TF_RETURN_IF_ERROR(open_.Admit(*request_));
+    TF_RETURN_IF_ERROR(open_.CheckSize(*request_));
     return open_.ticket().Hold(request_->size());
   }
 
@@ -71,7 +71,7 @@ class UnaryCall final : public Link::Events {
     absl::StatusOr<Reply> reply = Plan(worker);
     request_.reset();
     if (Fails(reply.status())) return;
-    const Service expected = ExpectedForReply(reply->bytes);
+    const WorkerTime expected = ExpectedForReply(reply->bytes);
     if (reply->bytes <= kTinyReplyBytes) {
       Answer(*std::move(reply), worker);
     } else if (worker.is_borrowed()) {
@@ -89,7 +89,7 @@ class UnaryCall final : public Link::Events {
     if (request_->is_compressed()) TF_RETURN_IF_ERROR(open_.ticket().Hold(request.size()));
     TF_ASSIGN_OR_RETURN(Reply reply,
                         worker.Run([&] { return handler_(request, open_.On(worker)); }));
-    TF_RETURN_IF_ERROR(open_.Admit(reply));
+    TF_RETURN_IF_ERROR(open_.CheckSize(reply));
     // The request is about to be freed, but its size stays on the ticket as an estimate of the
     // tokens that the plan holds.
     TF_RETURN_IF_ERROR(open_.ticket().Hold(request.size() + reply.bytes));

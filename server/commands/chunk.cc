@@ -17,20 +17,20 @@
 namespace tokenfeed::commands {
 namespace {
 
-// Appends a line of JSON for each of `passages`, which must be all the chunks of one text.
-void AppendPassages(const Texts& records, std::span<const Passage> passages, std::string& out) {
-  const size_t index = passages[0].input_index;
+// Appends a line of JSON for each of `chunks`, which must be all the chunks of one text.
+void AppendChunks(const Texts& records, std::span<const ChunkSpan> chunks, std::string& out) {
+  const size_t index = chunks[0].input_index;
   const std::string_view text = records.texts[index];
   std::string source;
   utf8::AppendLossy(records.PlaceOf(index), source);
   std::vector<Span> spans;
-  for (const Passage& passage : passages) spans.push_back(passage.span);
+  for (const ChunkSpan& chunk : chunks) spans.push_back(chunk.span);
   ConvertOffsets(OffsetUnit::kCodePoints, text, spans);
-  for (size_t i = 0; i < passages.size(); ++i) {
+  for (size_t i = 0; i < chunks.size(); ++i) {
     AppendJsonString(source, out += R"({"source":)");
     absl::StrAppend(&out, R"(,"start":)", spans[i].start, R"(,"end":)", spans[i].end,
-                    R"(,"tokens":)", passages[i].tokens);
-    AppendJsonString(text.substr(passages[i].span.start, passages[i].span.size()),
+                    R"(,"tokens":)", chunks[i].tokens);
+    AppendJsonString(text.substr(chunks[i].span.start, chunks[i].span.size()),
                      out += R"(,"text":)");
     out += "}\n";
   }
@@ -42,13 +42,13 @@ absl::Status ShowChunks(const ChunkFlags& flags, const Client& client) {
   if (!utf8::IsValid(flags.chunking.prefix)) return InvalidArgument("--prefix is not valid UTF-8");
   const Output output(STDOUT_FILENO);
   return ReadRecords(flags.input, [&](const Texts& records) -> absl::Status {
-    TF_ASSIGN_OR_RETURN(const std::vector<Passage> passages,
+    TF_ASSIGN_OR_RETURN(const std::vector<ChunkSpan> chunks,
                         client.Chunk(records.texts, flags.chunking));
     std::string out;
-    for (auto first = passages.begin(); first != passages.end();) {
+    for (auto first = chunks.begin(); first != chunks.end();) {
       const auto end =
-          std::ranges::upper_bound(passages, first->input_index, {}, &Passage::input_index);
-      AppendPassages(records, {std::exchange(first, end), end}, out);
+          std::ranges::upper_bound(chunks, first->input_index, {}, &ChunkSpan::input_index);
+      AppendChunks(records, {std::exchange(first, end), end}, out);
     }
     return output.Write(out);
   });

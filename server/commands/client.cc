@@ -139,20 +139,20 @@ absl::StatusOr<std::vector<uint32_t>> Client::CountEndingIn(uint32_t last, const
   return counts;
 }
 
-absl::StatusOr<std::vector<Passage>> Client::Chunk(const StringList& texts,
-                                                   const ChunkingOptions& options) const {
+absl::StatusOr<std::vector<ChunkSpan>> Client::Chunk(const StringList& texts,
+                                                     const ChunkingOptions& options) const {
   auto request = RequestFor<v1::ChunkRequest>(tokenizer_, texts, options.add_special_tokens);
   request.mutable_options()->set_offset_unit(v1::OFFSET_UNIT_UTF8_BYTES);
   request.mutable_chunking()->set_max_tokens(options.max_tokens);
   request.mutable_chunking()->set_overlap_tokens(options.overlap_tokens);
   request.mutable_chunking()->set_prefix(options.prefix);
   TF_ASSIGN_OR_RETURN(const auto response, Call(channel_, &Stub::Chunk, request));
-  std::vector<Passage> passages;
+  std::vector<ChunkSpan> chunks;
   for (const v1::TextChunk& chunk : response.chunks()) {
-    passages.push_back(
+    chunks.push_back(
         {chunk.input_index(), {chunk.span().start(), chunk.span().end()}, chunk.tokens()});
   }
-  return passages;
+  return chunks;
 }
 
 absl::StatusOr<ChatView> Client::View(const Chat& chat, const ChatOptions& options) const {

@@ -44,7 +44,7 @@ struct ChatView {
 };
 
 // One chunk of a text, as the Chunk RPC cuts it.
-struct Passage {
+struct ChunkSpan {
   size_t input_index = 0;
   Span span;  // In bytes.
   uint32_t tokens = 0;
@@ -73,8 +73,8 @@ class Client {
   absl::StatusOr<std::vector<uint32_t>> CountEndingIn(uint32_t last, const StringList& texts,
                                                       bool add_special_tokens) const;
 
-  absl::StatusOr<std::vector<Passage>> Chunk(const StringList& texts,
-                                             const ChunkingOptions& options) const;
+  absl::StatusOr<std::vector<ChunkSpan>> Chunk(const StringList& texts,
+                                               const ChunkingOptions& options) const;
 
   absl::StatusOr<ChatView> View(const Chat& chat, const ChatOptions& options) const;
 

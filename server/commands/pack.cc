@@ -33,7 +33,7 @@ constexpr auto kStrategies = std::to_array<std::pair<const char*, PackingStrateg
      {"densest", PackingStrategy::kDensest},
      {"concatenate", PackingStrategy::kConcatenate}});
 
-struct Layout {
+struct LayoutResult {
   std::string name;
   uint64_t rows = 0;
   uint64_t tokens = 0;
@@ -44,7 +44,7 @@ struct Layout {
 };
 
 struct Comparison {
-  std::vector<Layout> layouts;  // The first pads every row to the full length.
+  std::vector<LayoutResult> results;  // The first pads every row to the full length.
   // The default strategy's statistics, which stand for all that do not concatenate.
   PackingStats uncut;
 };
@@ -82,7 +82,7 @@ Lengths Cut(const Lengths& inputs, const PackingOptions& options, SequenceCutter
   return sequences;
 }
 
-std::vector<Layout> PaddedLayouts(std::span<const uint32_t> sequences, uint32_t max_length) {
+std::vector<LayoutResult> PaddedResults(std::span<const uint32_t> sequences, uint32_t max_length) {
   const uint64_t rows = sequences.size();
   const uint64_t tokens = std::accumulate(sequences.begin(), sequences.end(), uint64_t{0});
   uint64_t batched = 0;
@@ -106,12 +106,12 @@ absl::StatusOr<Comparison> Compare(const Lengths& inputs, const PackFlags& flags
     const Lengths sequences = Cut(inputs, options, cutter);
     if (sequences.empty()) return InvalidArgument("no input leaves a token to pack");
     if (sequences.size() > UINT32_MAX) return InvalidArgument("there are over 2^32 sequences");
-    if (i == 0) comparison.layouts = PaddedLayouts(sequences, flags.max_length);
+    if (i == 0) comparison.results = PaddedResults(sequences, flags.max_length);
 
     cutter.EndRows(PlanRows(sequences, options.limits(), strategy).rows());
     const PackingStats stats = cutter.stats();
     const bool is_default = strategy == PackingOptions().strategy;
-    comparison.layouts.push_back({name, stats.rows, stats.packed_tokens,
+    comparison.results.push_back({name, stats.rows, stats.packed_tokens,
                                   stats.rows * flags.max_length,
                                   is_default ? Style::kGreen : Style::kCyan});
     if (is_default) comparison.uncut = stats;
@@ -119,19 +119,19 @@ absl::StatusOr<Comparison> Compare(const Lengths& inputs, const PackFlags& flags
   return comparison;
 }
 
-Table LayoutTable(const std::vector<Layout>& layouts) {
+Table LayoutTable(const std::vector<LayoutResult>& results) {
   using enum Align;
   constexpr size_t kBarWidth = 20;
   Table table{.columns = {kLeft, kRight, kRight, kRight, kLeft}, .rows = {{}}};
   for (const char* heading : {"layout", "rows", "gain", "efficiency"}) {
     table.rows[0].push_back({heading, Style::kDim});
   }
-  for (const Layout& layout : layouts) {
-    table.rows.push_back({{layout.name},
-                          {Grouped(layout.rows)},
-                          {absl::StrFormat("%.2f×", layout.efficiency() / layouts[0].efficiency())},
-                          {absl::StrFormat("%.2f%%", 100 * layout.efficiency())},
-                          {Bar(layout.efficiency(), kBarWidth), layout.colour}});
+  for (const LayoutResult& result : results) {
+    table.rows.push_back({{result.name},
+                          {Grouped(result.rows)},
+                          {absl::StrFormat("%.2f×", result.efficiency() / results[0].efficiency())},
+                          {absl::StrFormat("%.2f%%", 100 * result.efficiency())},
+                          {Bar(result.efficiency(), kBarWidth), result.colour}});
   }
   return table;
 }
@@ -156,7 +156,7 @@ absl::Status Pack(const PackFlags& flags, const Client& client) {
   std::string out = absl::StrFormat(
       "%s\n\n%s\n%s\nWithout concatenating, no packing has fewer rows than %s.\n",
       output.Paint({Summary(counts, flags.max_length), Style::kBold}),
-      output.Draw(counts.Histogram(flags.max_length)), output.Draw(LayoutTable(comparison.layouts)),
+      output.Draw(counts.Histogram(flags.max_length)), output.Draw(LayoutTable(comparison.results)),
       Grouped(uncut.rows_lower_bound));
   if (uncut.dropped_tokens > 0) {
     absl::StrAppendFormat(&out, "Tokens dropped by every layout but concatenate: %s.\n",

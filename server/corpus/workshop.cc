@@ -56,9 +56,10 @@ absl::StatusOr<Column> ColumnOf(const DataFlags& flags) {
 
 Workshop::Workshop(const server::NamedTokenizer& tokenizer)
     : threads_(server::UsableCpus()),
-      served_(tokenizer,
-              std::make_shared<server::Engine>(tokenizer.tokenizer, threads_, kWordCacheBytes),
-              metrics_),
+      served_(
+          tokenizer,
+          std::make_shared<server::SharedEncoder>(tokenizer.tokenizer, threads_, kWordCacheBytes),
+          metrics_),
       encoders_{std::bind_front(&ServedTokenizer::Encode, &served_),
                 std::bind_front(&ServedTokenizer::Measure, &served_)} {}
 

@@ -20,7 +20,7 @@ using Chunks = absl::StatusOr<std::vector<TextChunk>>;
 absl::StatusOr<Chunker> ReadChunker(const v1::ChunkingOptions& chunking,
                                     const EncodeOptions& options, const ServedTokenizer& served) {
   absl::StatusOr<Chunker> chunker;
-  served.engine().encoder.Lend([&](Encoder& encoder) {
+  served.shared_encoder().encoder.Lend([&](Encoder& encoder) {
     chunker = Chunker::Create({chunking.max_tokens(), chunking.overlap_tokens(), chunking.prefix(),
                                options.add_special_tokens, options.split_special_tokens},
                               served.tokenizer(), encoder);
@@ -37,7 +37,7 @@ absl::StatusOr<std::vector<Chunks>> CutEach(std::span<const Input> inputs, const
     return text != nullptr ? text->size() : 0;
   });
   TF_RETURN_IF_ERROR(executor.ForEach(edges.size() - 1, [&](size_t slice) {
-    served.engine().encoder.Lend([&](Encoder& encoder) {
+    served.shared_encoder().encoder.Lend([&](Encoder& encoder) {
       for (size_t i = edges[slice]; i < edges[slice + 1]; ++i) {
         Checkpoint();
         if (const auto* text = std::get_if<std::string_view>(&inputs[i]))

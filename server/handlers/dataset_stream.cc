@@ -118,9 +118,9 @@ class DatasetStreamHandler final : public EpochStream {
   absl::StatusOr<DatasetEvent> Send(uint64_t index, RecordRows rows, const Call& call) {
     ++step_;
     repairs_ = 0;
-    const BatchLabel label{index, spec_->recipe.columns.is_group, index >= epoch_->batches()};
+    const BatchHeader header{index, spec_->recipe.columns.is_group, index >= epoch_->batches()};
     TF_ASSIGN_OR_RETURN(NumberedBatch numbered, LayOut(*spec_->batching.layout, std::move(rows),
-                                                       label, served_->metrics(), call.executor));
+                                                       header, served_->metrics(), call.executor));
     return DatasetEvent(std::move(numbered));
   }
 

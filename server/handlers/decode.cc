@@ -23,7 +23,7 @@ class TextBudget {
   TextBudget(const ServedTokenizer& served, const Limits& limits, uint64_t ids)
       : tokenizer_(served.tokenizer()),
         limits_(limits),
-        at_risk_(ids * served.engine().max_token_bytes > limits.max_reply_bytes) {}
+        at_risk_(ids * served.shared_encoder().max_token_bytes > limits.max_reply_bytes) {}
 
   absl::Status Spend(std::span<const TokenId> ids) {
     if (!at_risk_) return absl::OkStatus();

@@ -7,14 +7,14 @@
 
 namespace tokenfeed::server {
 
-absl::StatusOr<NumberedBatch> LayOut(const Layout& layout, RecordRows rows, BatchLabel label,
+absl::StatusOr<NumberedBatch> LayOut(const Layout& layout, RecordRows rows, BatchHeader header,
                                      const TokenizerMetrics& metrics, Executor& executor) {
-  NumberedBatch batch{.index = label.index,
-                      .is_group = label.is_group,
-                      .filler = label.is_filler,
+  NumberedBatch batch{.index = header.index,
+                      .is_group = header.is_group,
+                      .filler = header.is_filler,
                       .extras = std::move(rows.extras)};
   for (Rows& part : rows.parts) {
-    if (!label.is_filler) Count(layout.Count(part), metrics);
+    if (!header.is_filler) Count(layout.Count(part), metrics);
     TF_ASSIGN_OR_RETURN(batch.parts.emplace_back(), layout.Write(std::move(part), executor));
   }
   return batch;

@@ -141,8 +141,8 @@ class MixtureStreamHandler final : public MixtureStream {
       return Progress{};
     }
     MixedBatch batch{.origins = std::move(mixed->origins), .checkpoint = run_->state().Serialize()};
-    const BatchLabel label{step_->index, spec_->is_group(), hand.empty()};
-    TF_ASSIGN_OR_RETURN(batch.batch, LayOut(*batching.layout, std::move(mixed->rows), label,
+    const BatchHeader header{step_->index, spec_->is_group(), hand.empty()};
+    TF_ASSIGN_OR_RETURN(batch.batch, LayOut(*batching.layout, std::move(mixed->rows), header,
                                             served_->metrics(), call.executor));
     for (const auto& [name, source] : run_->state().sources)
       batch.progress.push_back({name, source.rows, source.passes()});

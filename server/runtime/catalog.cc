@@ -57,7 +57,7 @@ void Catalog::List(std::span<const std::string> names) {
 
 void Catalog::Put(const NamedTokenizer& named) {
   const auto served =
-      std::make_shared<ServedTokenizer>(named, EngineFor(named.tokenizer), metrics_);
+      std::make_shared<ServedTokenizer>(named, SharedEncoderFor(named.tokenizer), metrics_);
   Edit([&](Entries& entries) {
     std::ranges::find(entries, named.name, &Entry::name)->served = served;
   });
@@ -80,30 +80,31 @@ void Catalog::Serve(std::span<const NamedTokenizer> tokenizers) {
   for (const NamedTokenizer& named : tokenizers) Put(named);
 }
 
-std::shared_ptr<Engine> Catalog::EngineFor(const std::shared_ptr<const Tokenizer>& tokenizer) {
+std::shared_ptr<SharedEncoder> Catalog::SharedEncoderFor(
+    const std::shared_ptr<const Tokenizer>& tokenizer) {
   const std::scoped_lock lock(sharing_);
   for (const Sharer& sharer : sharers_) {
-    std::shared_ptr<Engine> engine = sharer.engine.lock();
-    if (engine && &engine->encoder.tokenizer() == tokenizer.get()) return engine;
+    std::shared_ptr<SharedEncoder> shared = sharer.shared.lock();
+    if (shared && &shared->encoder.tokenizer() == tokenizer.get()) return shared;
   }
-  auto engine = std::make_shared<Engine>(tokenizer, threads_, /*cache_bytes=*/0);
-  sharers_.push_back({engine});
-  return engine;
+  auto shared = std::make_shared<SharedEncoder>(tokenizer, threads_, /*cache_bytes=*/0);
+  sharers_.push_back({shared});
+  return shared;
 }
 
 void Catalog::ShareCaches() {
   constexpr double kMemory = 0.95;  // What is left of past use after each call.
   const std::scoped_lock lock(sharing_);
-  std::vector<std::shared_ptr<Engine>> engines;
+  std::vector<std::shared_ptr<SharedEncoder>> encoders;
   std::vector<CacheUse> uses;
   std::erase_if(sharers_, [&](Sharer& sharer) {
-    std::shared_ptr<Engine> engine = sharer.engine.lock();
-    if (engine) engines.push_back(engine);
-    return engine == nullptr;
+    std::shared_ptr<SharedEncoder> shared = sharer.shared.lock();
+    if (shared) encoders.push_back(shared);
+    return shared == nullptr;
   });
   for (size_t i = 0; i < sharers_.size(); ++i) {
     Sharer& sharer = sharers_[i];
-    const uint64_t words = engines[i]->encoder.counters().words;
+    const uint64_t words = encoders[i]->encoder.counters().words;
     sharer.use.words = kMemory * sharer.use.words +
                        static_cast<double>(words - std::exchange(sharer.words, words));
     uses.push_back(sharer.use);
@@ -118,7 +119,7 @@ void Catalog::ShareCaches() {
   for (const bool growing : {false, true}) {
     for (size_t i = 0; i < shares.size(); ++i) {
       if (growing ? shares[i] <= uses[i].bytes : shares[i] >= uses[i].bytes) continue;
-      engines[i]->encoder.ResizeCaches(shares[i]);
+      encoders[i]->encoder.ResizeCaches(shares[i]);
       sharers_[i].use.bytes = shares[i];
     }
   }

@@ -65,7 +65,7 @@ class Catalog {
   using Entries = std::vector<Entry>;
 
   struct Sharer {
-    std::weak_ptr<Engine> engine;
+    std::weak_ptr<SharedEncoder> shared;
     uint64_t words = 0;  // Its counter, when it was last read.
     CacheUse use;
   };
@@ -74,7 +74,8 @@ class Catalog {
   // Publishes a changed copy.
   template <typename Change>
   void Edit(Change change);
-  std::shared_ptr<Engine> EngineFor(const std::shared_ptr<const Tokenizer>& tokenizer);
+  std::shared_ptr<SharedEncoder> SharedEncoderFor(
+      const std::shared_ptr<const Tokenizer>& tokenizer);
 
   const size_t threads_;
   const CacheBudget budget_;

@@ -155,7 +155,7 @@ Timings Metrics::ForQueueWaits(bool heavy) {
 TokenizerMetrics Metrics::ForTokenizer(const std::string& tokenizer) {
   const std::shared_ptr group = collector_->GroupOf(tokenizer);
   SeriesGroup& all = *group;
-  const auto layout = [&](const char* name) -> TokenizerMetrics::Layout {
+  const auto tallies_for = [&](const char* name) -> TokenizerMetrics::PositionTallies {
     const Labels labels = {{"tokenizer", tokenizer}, {"layout", name}};
     return {all.Counter("tokenfeed_batch_positions_total", "Positions in batches, with padding.",
                         labels),
@@ -177,8 +177,8 @@ TokenizerMetrics Metrics::ForTokenizer(const std::string& tokenizer) {
       all.Counter("tokenfeed_truncated_tokens_total",
                   "Tokens lost to truncation, or left out by packing.", labels),
       all.Counter("tokenfeed_overflow_windows_total", "Windows after an input's first.", labels),
-      layout("collated"),
-      layout("packed"),
+      tallies_for("collated"),
+      tallies_for("packed"),
       group,
   };
 }

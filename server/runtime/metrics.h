@@ -55,7 +55,7 @@ struct MethodMetrics {
 
 // The series of one tokenizer.
 struct TokenizerMetrics {
-  struct Layout {
+  struct PositionTallies {
     Tally positions;
     Tally padding;
 
@@ -73,8 +73,8 @@ struct TokenizerMetrics {
   Tally cache_hits;
   Tally truncated_tokens;
   Tally overflow_windows;
-  Layout collated;
-  Layout packed;
+  PositionTallies collated;
+  PositionTallies packed;
   // Owns the series above. They disappear from /metrics when its last copy is destroyed.
   std::shared_ptr<void> group;
 };

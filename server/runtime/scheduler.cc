@@ -23,23 +23,23 @@ constexpr size_t kPausedPerWorker = 4;
 constexpr auto kTiny = 66us;
 // How long work that was starving keeps its worker.
 constexpr auto kRelief = 5ms;
-// The rank that precedes all others. It is given to starving work, and to stopped work, which only
-// has to release what it holds.
-constexpr Rank kFirst = {.value = -1s};
+// The priority that precedes all others. It is given to starving work, and to stopped work, which
+// only has to release what it holds.
+constexpr Priority kFirst = {.value = -1s};
 
 }  // namespace
 
-void Scheduler::Job::Expect(Service service) {
+void Scheduler::Job::Expect(WorkerTime time) {
   const Lock lock(scheduler_);
-  standing_.Expect(service, scheduler_.front_);
+  standing_.Expect(time, scheduler_.front_);
 }
 
-void Scheduler::Job::Post(Task task, Service expected) {
+void Scheduler::Job::Post(Task task, WorkerTime expected) {
   Lock lock(scheduler_);
   Strand& strand = scheduler_.Open(shared_from_this(), std::move(task), lock);
   standing_.Expect(expected, scheduler_.front_);
   strand.large = expected >= Standing::kHeavy;
-  strand.tiny = expected <= kTiny && !standing_.rank().heavy;
+  strand.tiny = expected <= kTiny && !standing_.priority().heavy;
   scheduler_.Enqueue(strand, lock);
   scheduler_.Dispatch(lock);
 }
@@ -124,8 +124,8 @@ void Scheduler::Close(Strand& strand, Lock& lock) {
 
 void Scheduler::Enqueue(Strand& strand, Lock& lock) {
   const bool resumes = strand.thread != nullptr;
-  const Rank rank = strand.job->standing_.rank();
-  strand.place = resumes ? rank.Resuming() : rank;
+  const Priority priority = strand.job->standing_.priority();
+  strand.place = resumes ? priority.Resuming() : priority;
   if (!strand.job->stop_.ok()) strand.place = kFirst;
   strand.state = Strand::State::kReady;
   strand.since = lock.now();
@@ -143,17 +143,17 @@ void Scheduler::MoveToFront(Strand& strand) {
 // Takes the worker away from the strand, if it has one.
 void Scheduler::Release(Strand& strand, Lock& lock) {
   if (strand.state != Strand::State::kRunning) return;
-  Charge(strand, lock);
+  CountTime(strand, lock);
   std::erase(running_, &strand);
   strand.state = Strand::State::kAway;
 }
 
-void Scheduler::Charge(Strand& strand, Lock& lock) {
-  strand.job->standing_.Add(lock.now() - std::exchange(strand.charged_until, lock.now()), front_);
+void Scheduler::CountTime(Strand& strand, Lock& lock) {
+  strand.job->standing_.Add(lock.now() - std::exchange(strand.counted_until, lock.now()), front_);
 }
 
-// Returns the best-ranked waiting strand that could run now, or null. One that has not begun needs
-// a thread, and so may be passed over.
+// Returns the first waiting strand, by priority, that could run now, or null. One that has not
+// begun needs a thread, and so may be passed over.
 Scheduler::Strand* Scheduler::Next(const Lock& lock) const {
   const bool can_start = CanStart(/*tiny=*/false, lock);
   const bool can_start_tiny = CanStart(/*tiny=*/true, lock);
@@ -166,8 +166,8 @@ Scheduler::Strand* Scheduler::Next(const Lock& lock) const {
   return next == ready_.end() ? nullptr : *next;
 }
 
-// Gives the free workers to waiting strands, and then asks running work to yield if better-ranked
-// work still waits. `at_hand` is the caller's own thread, if that is about to sleep.
+// Gives the free workers to waiting strands, and then asks running work to yield if work of a
+// better priority still waits. `at_hand` is the caller's own thread, if that is about to sleep.
 void Scheduler::Dispatch(Lock& lock, Thread* at_hand) {
   Thread* heir = nullptr;  // The woken thread that is offered the caller's CPU core.
   while (running_.size() < workers_) {
@@ -200,7 +200,7 @@ void Scheduler::Dispatch(Lock& lock, Thread* at_hand) {
 void Scheduler::Grant(Strand& strand, Lock& lock) {
   strand.state = Strand::State::kRunning;
   strand.waited = lock.now() - strand.since;
-  strand.since = strand.charged_until = lock.now();
+  strand.since = strand.counted_until = lock.now();
   if (std::exchange(strand.relieved, false)) strand.safe_until = lock.now() + kRelief;
   running_.push_back(&strand);
 }
@@ -210,7 +210,7 @@ bool Scheduler::Yields(const Strand& running, const Strand& waiting, const Lock&
     return false;
   }
   if (waiting.place.heavy && lock.now() < running.since + kShortestTurn) return false;
-  return waiting.place.Displaces(running.job->standing_.rank());
+  return waiting.place.Displaces(running.job->standing_.priority());
 }
 
 // Alerts all running work that should make way for the first that waits. Whichever comes to a
@@ -219,7 +219,7 @@ void Scheduler::Displace(Lock& lock) {
   const Strand* const waiting = Next(lock);
   if (waiting == nullptr) return;
   for (Strand* strand : running_) {
-    Charge(*strand, lock);
+    CountTime(*strand, lock);
     if (Yields(*strand, *waiting, lock)) strand->Alert();
   }
 }
@@ -243,7 +243,7 @@ bool Scheduler::AwaitWorker(Strand& strand, Lock& lock) {
   const auto granted = [&] { return strand.state == Strand::State::kRunning; };
   while (!lock.Await(strand.thread->signal, 1h, granted)) continue;
   const bool wanted = strand.job->stop_.ok();
-  const bool heavy = strand.job->standing_.rank().heavy;
+  const bool heavy = strand.job->standing_.priority().heavy;
   lock.Unlock();
   strand.thread->handover.Accept();
   CountWait(strand, heavy);
@@ -304,12 +304,12 @@ Scheduler::LongestWaits Scheduler::longest_waits() const {
   LongestWaits longest;
   for (const Strand* strand : ready_) {
     if (strand->only_offers_help()) continue;
-    longest.for_worker = std::max<Service>(longest.for_worker, lock.now() - strand->since);
+    longest.for_worker = std::max<WorkerTime>(longest.for_worker, lock.now() - strand->since);
   }
   for (const Thread& thread : threads_) {
     const Strand* strand = thread.strand;
     if (strand == nullptr || !strand->is_still_blocked()) continue;
-    longest.blocked = std::max<Service>(longest.blocked, lock.now() - strand->seen_at);
+    longest.blocked = std::max<WorkerTime>(longest.blocked, lock.now() - strand->seen_at);
   }
   return longest;
 }

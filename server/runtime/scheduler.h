@@ -35,16 +35,16 @@ class Scheduler {
   // A task must not throw, and does its work through Worker::Run.
   using Task = absl::AnyInvocable<void(Worker&)>;
   // Called each time that work is given a worker, with how long it waited for it.
-  using WaitObserver = std::function<void(bool heavy, Service waited)>;
+  using WaitObserver = std::function<void(bool heavy, WorkerTime waited)>;
 
   // The ages of the oldest waits now in progress: for a worker, and inside a BlockingCall.
   struct LongestWaits {
-    Service for_worker{};
-    Service blocked{};
+    WorkerTime for_worker{};
+    WorkerTime blocked{};
   };
 
   // `workers` must be at least 1.
-  explicit Scheduler(size_t workers, WaitObserver observer = [](bool, Service) {});
+  explicit Scheduler(size_t workers, WaitObserver observer = [](bool, WorkerTime) {});
   // Returns once every task that was posted has run.
   ~Scheduler();
 
@@ -70,7 +70,7 @@ class Scheduler {
   void Enqueue(Strand& strand, Lock& lock);
   void MoveToFront(Strand& strand);
   void Release(Strand& strand, Lock& lock);
-  void Charge(Strand& strand, Lock& lock);
+  void CountTime(Strand& strand, Lock& lock);
   void Dispatch(Lock& lock, Thread* at_hand = nullptr);
   void Grant(Strand& strand, Lock& lock);
   Strand* Next(const Lock& lock) const;
@@ -100,7 +100,7 @@ class Scheduler {
   size_t strands_ = 0;
   size_t paused_ = 0;  // How many strands in `ready_` have begun, and so hold a thread.
   uint64_t jobs_ = 0;
-  Service front_{};
+  WorkerTime front_{};
   Clock::time_point last_relief_;
   Clock::time_point last_contention_;
 
@@ -124,15 +124,15 @@ class Scheduler::Job : public std::enable_shared_from_this<Job> {
   const Account& account() const { return *account_; }
 
   // How long its work has waited for workers, in all.
-  Service waited() const { return Service(waited_.load(std::memory_order_relaxed)); }
+  WorkerTime waited() const { return WorkerTime(waited_.load(std::memory_order_relaxed)); }
 
-  // Ranks the job as if it had already had `service` on workers, unless it has had more.
-  void Expect(Service service);
+  // Treats the job as if it had already had `time` on workers, unless it has had more.
+  void Expect(WorkerTime time);
   void ExpectLong() { Expect(2 * Standing::kHeavy); }
 
   // Queues `task`. `expected` is an estimate of its running time. A task that is expected to be
   // heavy does not start while many others are paused, since each holds memory until it is done.
-  void Post(Task task, Service expected = {});
+  void Post(Task task, WorkerTime expected = {});
   // Runs `task` on the calling thread if a worker is free, and otherwise posts it. It is for tasks
   // that take microseconds, which is less than waking a thread would.
   void RunOrPost(Task task);
@@ -147,7 +147,7 @@ class Scheduler::Job : public std::enable_shared_from_this<Job> {
 
   Scheduler& scheduler_;
   const Account::Handle account_;
-  std::atomic<Service::rep> waited_ = 0;
+  std::atomic<WorkerTime::rep> waited_ = 0;
   // Guarded by the scheduler's mutex.
   uint64_t number_ = 0;  // In the order in which jobs came to have work.
   Standing standing_;

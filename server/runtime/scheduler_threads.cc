@@ -82,7 +82,7 @@ void Scheduler::Work(Thread& self) {
       return;
     }
     Strand& strand = *self.strand;
-    const bool heavy = strand.job->standing_.rank().heavy;
+    const bool heavy = strand.job->standing_.priority().heavy;
     lock.Unlock();
     self.handover.Accept();
     last.reset(&strand);
@@ -127,7 +127,7 @@ void Scheduler::NoteBlocked(Lock& lock) {
 
 // Without this, enough light work would keep all heavy work waiting for ever.
 void Scheduler::RelieveLongestWaiter(Lock& lock) {
-  if (lock.now() - last_relief_ < Service(kStarving) / workers_) return;
+  if (lock.now() - last_relief_ < WorkerTime(kStarving) / workers_) return;
   Strand* longest = nullptr;
   for (Strand* strand : ready_) {
     if (strand->only_offers_help() || strand->relieved) continue;

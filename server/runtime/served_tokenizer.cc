@@ -23,7 +23,8 @@ std::vector<std::string> NamedTokenizer::Warnings() const {
   return warnings;
 }
 
-Engine::Engine(std::shared_ptr<const Tokenizer> tokenizer, size_t threads, size_t cache_bytes)
+SharedEncoder::SharedEncoder(std::shared_ptr<const Tokenizer> tokenizer, size_t threads,
+                             size_t cache_bytes)
     : encoder(std::move(tokenizer), threads, cache_bytes) {
   for (TokenId id = 0; id < encoder.tokenizer().info().id_limit; ++id) {
     max_token_bytes =
@@ -31,10 +32,10 @@ Engine::Engine(std::shared_ptr<const Tokenizer> tokenizer, size_t threads, size_
   }
 }
 
-ServedTokenizer::ServedTokenizer(const NamedTokenizer& named, std::shared_ptr<Engine> engine,
+ServedTokenizer::ServedTokenizer(const NamedTokenizer& named, std::shared_ptr<SharedEncoder> shared,
                                  Metrics& metrics)
     : name_(named.name),
-      engine_(std::move(engine)),
+      shared_encoder_(std::move(shared)),
       chat_format_(named.chat_format),
       metrics_(metrics.ForTokenizer(named.name)) {}
 
@@ -42,7 +43,7 @@ absl::StatusOr<std::vector<absl::StatusOr<EncodedInput>>> ServedTokenizer::Encod
     std::span<const Input> inputs, const EncodeOptions& options, Executor& executor) {
   EncoderCounters counters;
   TF_ASSIGN_OR_RETURN(auto results,
-                      engine_->encoder.EncodeCounting(inputs, options, executor, counters));
+                      shared_encoder_->encoder.EncodeCounting(inputs, options, executor, counters));
   uint64_t tokens = 0;
   for (const auto& result : results) tokens += result.ok() ? result->length() : 0;
   metrics_.tokens.Add(tokens);
@@ -57,8 +58,8 @@ absl::StatusOr<uint32_t> ServedTokenizer::Measure(const Input& input,
   InlineExecutor this_thread;
   TF_ASSIGN_OR_RETURN(
       const auto results,
-      engine_->encoder.Encode({&input, 1}, {.split_special_tokens = options.split_special_tokens},
-                              this_thread));
+      shared_encoder_->encoder.Encode(
+          {&input, 1}, {.split_special_tokens = options.split_special_tokens}, this_thread));
   TF_RETURN_IF_ERROR(results[0].status());
   return results[0]->length();
 }

@@ -34,8 +34,8 @@ struct NamedTokenizer {
 
 // The encoder and word caches of one tokenizer, shared by all the names that it is served under.
 // Thread-safe.
-struct Engine {
-  Engine(std::shared_ptr<const Tokenizer> tokenizer, size_t threads, size_t cache_bytes);
+struct SharedEncoder {
+  SharedEncoder(std::shared_ptr<const Tokenizer> tokenizer, size_t threads, size_t cache_bytes);
 
   BatchEncoder encoder;
   size_t max_token_bytes = 0;  // The size of the longest token's spelling.
@@ -44,12 +44,13 @@ struct Engine {
 // One name of a tokenizer, with its chat format and its metrics. Thread-safe.
 class ServedTokenizer : public std::enable_shared_from_this<ServedTokenizer> {
  public:
-  // `engine` must have been made for `named.tokenizer`.
-  ServedTokenizer(const NamedTokenizer& named, std::shared_ptr<Engine> engine, Metrics& metrics);
+  // `shared` must have been made for `named.tokenizer`.
+  ServedTokenizer(const NamedTokenizer& named, std::shared_ptr<SharedEncoder> shared,
+                  Metrics& metrics);
 
   const std::string& name() const { return name_; }
-  Engine& engine() const { return *engine_; }
-  const Tokenizer& tokenizer() const { return engine_->encoder.tokenizer(); }
+  SharedEncoder& shared_encoder() const { return *shared_encoder_; }
+  const Tokenizer& tokenizer() const { return shared_encoder_->encoder.tokenizer(); }
   const TokenizerInfo& info() const { return tokenizer().info(); }
   const ChatFormat& chat_format() const { return *chat_format_; }
   const TokenizerMetrics& metrics() const { return metrics_; }
@@ -66,7 +67,7 @@ class ServedTokenizer : public std::enable_shared_from_this<ServedTokenizer> {
 
  private:
   std::string name_;
-  std::shared_ptr<Engine> engine_;
+  std::shared_ptr<SharedEncoder> shared_encoder_;
   std::shared_ptr<const ChatFormat> chat_format_;
   TokenizerMetrics metrics_;
 };

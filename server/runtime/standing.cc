@@ -9,37 +9,39 @@ namespace {
 using std::chrono::milliseconds;
 
 // How far one heavy job may get ahead of another.
-constexpr Service kTurn = milliseconds(20);
-constexpr Service kWorthAPause = std::chrono::microseconds(500);
-constexpr Service kFading = milliseconds(4000);
+constexpr WorkerTime kTurn = milliseconds(20);
+constexpr WorkerTime kWorthAPause = std::chrono::microseconds(500);
+constexpr WorkerTime kFading = milliseconds(4000);
 
 }  // namespace
 
-Rank Rank::Resuming() const { return {heavy, heavy ? value - kTurn / 2 : value * 0.8}; }
+Priority Priority::Resuming() const { return {heavy, heavy ? value - kTurn / 2 : value * 0.8}; }
 
-bool Rank::Displaces(Rank running) const {
+bool Priority::Displaces(Priority running) const {
   if (heavy != running.heavy) return running.heavy;
   return (heavy ? value + kTurn : value * 1.5 + kWorthAPause) < running.value;
 }
 
-Rank Standing::rank() const { return {heavy(), heavy() ? turn_ : std::max(expected_, had_)}; }
+Priority Standing::priority() const {
+  return {heavy(), heavy() ? turn_ : std::max(expected_, had_)};
+}
 
-void Standing::Expect(Service service, Service front) {
+void Standing::Expect(WorkerTime time, WorkerTime front) {
   if (!heavy()) turn_ = front;
-  expected_ = std::max(expected_, service);
+  expected_ = std::max(expected_, time);
 }
 
 void Standing::ForgetExpected() {
   if (!heavy()) expected_ = {};
 }
 
-void Standing::Add(Service had, Service& front) {
+void Standing::Add(WorkerTime had, WorkerTime& front) {
   turn_ = heavy() ? turn_ + had : front;
   had_ += had;
   front = std::max(front, turn_);
 }
 
-void Standing::Rest(Service idle, Service front) {
+void Standing::Rest(WorkerTime idle, WorkerTime front) {
   const double left = std::exp(-idle / kFading);
   expected_ *= left;
   had_ *= left;

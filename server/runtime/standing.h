@@ -1,4 +1,4 @@
-// The scheduler's policy: which work goes first, by the service that it has had.
+// The scheduler's policy: which work goes first, by the worker time that it has had.
 
 #pragma once
 
@@ -8,55 +8,54 @@
 namespace tokenfeed::server {
 
 // Time on a worker.
-using Service = std::chrono::duration<double>;
+using WorkerTime = std::chrono::duration<double>;
 
-// A place in the scheduler's queue, where the lowest rank runs first. All light work comes before
-// all heavy work, and among light jobs the one that has had the least service comes first. Heavy
-// jobs take turns, so that each gets the same share.
-struct Rank {
+// A place in the scheduler's queue, where the lowest runs first. All light work comes before all
+// heavy work, and among light jobs the one that has had the least time comes first. Heavy jobs take
+// turns, so that each gets the same share.
+struct Priority {
   bool heavy = false;
-  Service value{};
+  WorkerTime value{};
 
-  // Returns a slightly better rank, for work that was paused half done. Such work holds a thread
-  // and memory, so it should finish before similar work begins.
-  Rank Resuming() const;
-  // Whether work of this rank is so far ahead that running work should be paused for it.
-  bool Displaces(Rank running) const;
+  // Returns a slightly better priority, for work that was paused half done. Such work holds a
+  // thread and memory, so it should finish before similar work begins.
+  Priority Resuming() const;
+  // Whether work of this priority is so far ahead that running work should be paused for it.
+  bool Displaces(Priority running) const;
 
-  friend auto operator<=>(const Rank&, const Rank&) = default;
+  friend auto operator<=>(const Priority&, const Priority&) = default;
 };
 
-// The service that one job has had, from which its rank follows.
+// The worker time that one job has had, from which its priority follows.
 //
-// Heavy jobs are ranked by a virtual clock: a job's clock starts at `front` when it becomes heavy,
-// and advances by the service that it gets. `front` is the furthest that any job's clock has come.
+// Heavy jobs are ordered by a virtual clock: a job's clock starts at `front` when it becomes heavy,
+// and advances by the time that it gets. `front` is the furthest that any job's clock has come.
 // The scheduler stores it, and Add advances it.
 class Standing {
  public:
   // Work is heavy once it has had this much, or is expected to need it.
-  static constexpr Service kHeavy = std::chrono::milliseconds(128);
+  static constexpr WorkerTime kHeavy = std::chrono::milliseconds(128);
 
-  Rank rank() const;
+  Priority priority() const;
 
-  // The job counts as having had at least `service`, so that a large request does not begin by
-  // holding up the small ones.
-  void Expect(Service service, Service front);
-  // Undoes Expect for a light job, so that only the service it has really had counts. It is for a
-  // job that has waited long, which a run of slightly smaller requests would otherwise always
-  // precede.
+  // The job counts as having had at least `time`, so that a large request does not begin by holding
+  // up the small ones.
+  void Expect(WorkerTime time, WorkerTime front);
+  // Undoes Expect for a light job, so that only the time it has really had counts. It is for a job
+  // that has waited long, which a run of slightly smaller requests would otherwise always precede.
   void ForgetExpected();
 
-  void Add(Service had, Service& front);
-  // Records that the job had nothing to do for `idle`. Its past service decays exponentially, so a
+  void Add(WorkerTime had, WorkerTime& front);
+  // Records that the job had nothing to do for `idle`. Its past time decays exponentially, so a
   // stream that uses a worker less than 3% of the time stays light.
-  void Rest(Service idle, Service front);
+  void Rest(WorkerTime idle, WorkerTime front);
 
  private:
   bool heavy() const { return had_ >= kHeavy || expected_ >= kHeavy; }
 
-  Service expected_{};
-  Service had_{};
-  Service turn_{};  // The job's virtual clock, which matters only while the job is heavy.
+  WorkerTime expected_{};
+  WorkerTime had_{};
+  WorkerTime turn_{};  // The job's virtual clock, which matters only while the job is heavy.
 };
 
 }  // namespace tokenfeed::server

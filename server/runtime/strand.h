@@ -59,10 +59,10 @@ class Scheduler::Strand final : public Worker {
   // Guarded by the scheduler's mutex.
   State state = State::kAway;
   Thread* thread = nullptr;  // Null until it has begun.
-  Rank place;                // Its key in `ready_`, while it is there.
+  Priority place;            // Its key in `ready_`, while it is there.
   Clock::time_point since;   // When it became ready, or was given its worker.
-  Service waited{};          // How long it waited for its current worker.
-  Clock::time_point charged_until;
+  WorkerTime waited{};       // How long it waited for its current worker.
+  Clock::time_point counted_until;
   bool relieved = false;         // It was moved to the front, as it was starving.
   Clock::time_point safe_until;  // It cannot be displaced before this time.
   uint64_t seen_waits = 0;       // The value of waits() that the watcher saw at `seen_at`.

@@ -99,7 +99,7 @@ absl::StatusOr<std::unique_ptr<grpc::Server>> Bind(
 
 Scheduler::WaitObserver CountWaits(Metrics& metrics) {
   return [small = metrics.ForQueueWaits(false), large = metrics.ForQueueWaits(true)](
-             bool heavy, Service waited) {
+             bool heavy, WorkerTime waited) {
     (heavy ? large : small).Add(absl::Seconds(waited.count()));
   };
 }

@@ -17,7 +17,7 @@ namespace tokenfeed::jinja {
 namespace {
 
 // How one value is to be written.
-struct Layout {
+struct FormatSpec {
   std::string_view fill = " ";
   char align = 0;  // One of <, > and ^, or = to pad after a number's sign.
   char sign = 0;   // A plus or a space, for a number that is not negative.
@@ -42,100 +42,99 @@ int TakeNumber(std::string_view& text) {
   return number;
 }
 
-void TakeSizes(std::string_view& text, Layout& layout) {
-  layout.width = TakeNumber(text);
-  if (TakeOneOf(".", text) != 0) layout.precision = TakeNumber(text);
+void TakeSizes(std::string_view& text, FormatSpec& spec) {
+  spec.width = TakeNumber(text);
+  if (TakeOneOf(".", text) != 0) spec.precision = TakeNumber(text);
 }
 
-std::string SpellNumber(const Value& value, const Layout& layout) {
+std::string SpellNumber(const Value& value, const FormatSpec& spec) {
   RequireDefined(value);
-  if (!value.is_number())
-    Fail("the format %c needs a number, not %s", layout.type, TypeName(value));
-  const int precision = layout.precision.value_or(6);
-  const char type = absl::ascii_tolower(layout.type);
+  if (!value.is_number()) Fail("the format %c needs a number, not %s", spec.type, TypeName(value));
+  const int precision = spec.precision.value_or(6);
+  const char type = absl::ascii_tolower(spec.type);
   if (type == 'e') return SafeFormat("%.*e", precision, value.number());
   if (type == 'f') return SafeFormat("%.*f", precision, value.number());
   if (type == 'g') return SafeFormat("%.*g", precision, value.number());
   if (type == '%') return SafeFormat("%.*f%%", precision, 100 * value.number());
-  if (!value.is_integral()) Fail("the format %c needs an int, not a float", layout.type);
-  if (layout.precision) Fail("a precision for an int is not supported");
+  if (!value.is_integral()) Fail("the format %c needs an int, not a float", spec.type);
+  if (spec.precision) Fail("a precision for an int is not supported");
   if (type == 'b') return SpellInteger(value.integer, 2);
   if (type == 'o') return SpellInteger(value.integer, 8);
   return SpellInteger(value.integer, type == 'x' ? 16 : 10);
 }
 
-Value Align(Runtime& runtime, const Value& text, const Layout& layout) {
-  if (layout.align != '^') {
-    const Ends ends = layout.align == '<' ? Ends::kEnd : Ends::kStart;
-    return Pad(runtime, text, layout.width, layout.fill, ends);
+Value Align(Runtime& runtime, const Value& text, const FormatSpec& spec) {
+  if (spec.align != '^') {
+    const Ends ends = spec.align == '<' ? Ends::kEnd : Ends::kStart;
+    return Pad(runtime, text, spec.width, spec.fill, ends);
   }
   const auto length = static_cast<int64_t>(Length(runtime, text));
-  const Value half = Pad(runtime, text, (layout.width + length) / 2, layout.fill, Ends::kStart);
-  return Pad(runtime, half, layout.width, layout.fill, Ends::kEnd);
+  const Value half = Pad(runtime, text, (spec.width + length) / 2, spec.fill, Ends::kStart);
+  return Pad(runtime, half, spec.width, spec.fill, Ends::kEnd);
 }
 
-Value LayOutText(Runtime& runtime, const Value& text, const Layout& layout) {
-  if (!layout.precision) return Align(runtime, text, layout);
-  return Align(runtime, Substring(text, 0, SkipCharacters(runtime, text.text(), *layout.precision)),
-               layout);
+Value LayOutText(Runtime& runtime, const Value& text, const FormatSpec& spec) {
+  if (!spec.precision) return Align(runtime, text, spec);
+  return Align(runtime, Substring(text, 0, SkipCharacters(runtime, text.text(), *spec.precision)),
+               spec);
 }
 
-Value LayOutNumber(Runtime& runtime, std::string digits, Origin origin, const Layout& layout) {
-  if (absl::ascii_isupper(layout.type)) absl::AsciiStrToUpper(&digits);
-  if (layout.sign != 0 && !digits.starts_with('-')) digits.insert(0, 1, layout.sign);
+Value LayOutNumber(Runtime& runtime, std::string digits, Origin origin, const FormatSpec& spec) {
+  if (absl::ascii_isupper(spec.type)) absl::AsciiStrToUpper(&digits);
+  if (spec.sign != 0 && !digits.starts_with('-')) digits.insert(0, 1, spec.sign);
   const Value text = Value::Text(runtime.Copy(digits), origin);
-  if (layout.align != '=') return Align(runtime, text, layout);
+  if (spec.align != '=') return Align(runtime, text, spec);
   const size_t sign = digits.find_first_not_of("+- ");
   return Concatenate(runtime, Substring(text, 0, sign),
                      Pad(runtime, Substring(text, sign, text.size),
-                         layout.width - static_cast<int>(sign), layout.fill, Ends::kStart));
+                         spec.width - static_cast<int>(sign), spec.fill, Ends::kStart));
 }
 
 // Takes what follows a % and its key, as in -5.2f.
-Layout TakeConversion(std::string_view& text) {
-  Layout layout{.align = '>'};
+FormatSpec TakeConversion(std::string_view& text) {
+  FormatSpec spec{.align = '>'};
   while (const char flag = TakeOneOf("-+ 0", text)) {
-    if (flag == '-') layout.align = '<';
-    if (flag == '0' && layout.align != '<') layout.align = '=';
-    if (flag == '+' || (flag == ' ' && layout.sign == 0)) layout.sign = flag;
+    if (flag == '-') spec.align = '<';
+    if (flag == '0' && spec.align != '<') spec.align = '=';
+    if (flag == '+' || (flag == ' ' && spec.sign == 0)) spec.sign = flag;
   }
-  TakeSizes(text, layout);
-  layout.type = TakeOneOf("srdixXoeEfFgG", text);
-  if (layout.type == 0) Fail("the format at %s is wrong, or not supported", Quoted(text));
-  if (layout.align == '=' && layout.type != 's' && layout.type != 'r') layout.fill = "0";
-  return layout;
+  TakeSizes(text, spec);
+  spec.type = TakeOneOf("srdixXoeEfFgG", text);
+  if (spec.type == 0) Fail("the format at %s is wrong, or not supported", Quoted(text));
+  if (spec.align == '=' && spec.type != 's' && spec.type != 'r') spec.fill = "0";
+  return spec;
 }
 
-Value Convert(Runtime& runtime, Value value, const Layout& layout, bool escapes) {
-  if (layout.type == 's' || layout.type == 'r') {
-    const Value text = layout.type == 's' ? ToText(runtime, value) : Repr(runtime, value);
-    return LayOutText(runtime, escapes ? Escape(runtime, text) : text, layout);
+Value Convert(Runtime& runtime, Value value, const FormatSpec& spec, bool escapes) {
+  if (spec.type == 's' || spec.type == 'r') {
+    const Value text = spec.type == 's' ? ToText(runtime, value) : Repr(runtime, value);
+    return LayOutText(runtime, escapes ? Escape(runtime, text) : text, spec);
   }
-  if (value.is(Kind::kFloat) && (layout.type == 'd' || layout.type == 'i')) {
+  if (value.is(Kind::kFloat) && (spec.type == 'd' || spec.type == 'i')) {
     value = Value::Integer(Truncate(value.real));
   }
-  return LayOutNumber(runtime, SpellNumber(value, layout), value.origin, layout);
+  return LayOutNumber(runtime, SpellNumber(value, spec), value.origin, spec);
 }
 
 // Reads what follows the colon in {:>8.2f}.
-Layout ReadSpecification(std::string_view text, bool for_number) {
+FormatSpec ReadSpecification(std::string_view text, bool for_number) {
   const std::string_view whole = text;
-  Layout layout;
+  FormatSpec spec;
   const size_t first = text.empty() ? 0 : utf8::SizeOf(text.front());
   const bool has_fill = text.find_first_of("<>^=", first) == first;
-  if (has_fill) layout.fill = std::exchange(text, text.substr(first)).substr(0, first);
-  layout.align = TakeOneOf(for_number ? "<>^=" : "<>^", text);
-  if (for_number) layout.sign = TakeOneOf("+ ", text);
+  if (has_fill) spec.fill = std::exchange(text, text.substr(first)).substr(0, first);
+  spec.align = TakeOneOf(for_number ? "<>^=" : "<>^", text);
+  if (for_number) spec.sign = TakeOneOf("+ ", text);
   const bool zeros = TakeOneOf("0", text) != 0;
-  if (zeros && !has_fill) layout.fill = "0";
-  if (layout.align == 0 && !for_number) layout.align = '<';
-  if (layout.align == 0) layout.align = zeros ? '=' : '>';
-  TakeSizes(text, layout);
-  layout.type = TakeOneOf(for_number ? "bdxXoeEfFgG%" : "s", text);
-  if (!text.empty() || (for_number && layout.type == 0 && layout.precision)) {
+  if (zeros && !has_fill) spec.fill = "0";
+  if (spec.align == 0 && !for_number) spec.align = '<';
+  if (spec.align == 0) spec.align = zeros ? '=' : '>';
+  TakeSizes(text, spec);
+  spec.type = TakeOneOf(for_number ? "bdxXoeEfFgG%" : "s", text);
+  if (!text.empty() || (for_number && spec.type == 0 && spec.precision)) {
     Fail("the format %s is wrong, or not supported", Quoted(whole));
   }
-  return layout;
+  return spec;
 }
 
 // `field` is what follows the name in braces, as in !r:>8.
@@ -149,11 +148,11 @@ Value FormatField(Runtime& runtime, Value value, std::string_view field) {
   if (TakeOneOf(":", field) == 0 || !(value.is_number() || value.is(Kind::kText))) {
     Fail("%s cannot have the format %s", TypeName(value), Quoted(field));
   }
-  const Layout layout = ReadSpecification(field, value.is_number());
-  if (value.is(Kind::kText)) return LayOutText(runtime, value, layout);
-  const bool shortest = value.is(Kind::kFloat) && layout.type == 0;
-  return LayOutNumber(runtime, shortest ? SpellFloat(value.real) : SpellNumber(value, layout),
-                      value.origin, layout);
+  const FormatSpec spec = ReadSpecification(field, value.is_number());
+  if (value.is(Kind::kText)) return LayOutText(runtime, value, spec);
+  const bool shortest = value.is(Kind::kFloat) && spec.type == 0;
+  return LayOutNumber(runtime, shortest ? SpellFloat(value.real) : SpellNumber(value, spec),
+                      value.origin, spec);
 }
 
 // Finds the argument that each field names.

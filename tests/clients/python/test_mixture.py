@@ -10,7 +10,7 @@ import pytest
 import tokenfeed
 from clients.python.replica import Replica, inspect, sentences, summary, take, write_records
 from tokenfeed import Collation, Mixture, Origin, Packing, Source, SourceProgress, _mixture
-from tokenfeed._connection import Operation
+from tokenfeed._connection import RetryingCall
 
 TEXTS = {"web": sentences(60), "code": sentences(21, longest=40)}
 ENDLESS = [Source("web", "web.jsonl", weight=3), Source("code", ["code.*"])]
@@ -189,8 +189,8 @@ def test_a_call_that_breaks_within_a_step_reports_each_record_once(mixture, monk
         return seen
 
     # A step is four skipped records and a batch.
-    expected, whole, lengths = events(), Operation.stream, itertools.cycle([3, 1, 7, 4, 5])
-    monkeypatch.setattr(Operation, "stream", breaking)
+    expected, whole, lengths = events(), RetryingCall.stream, itertools.cycle([3, 1, 7, 4, 5])
+    monkeypatch.setattr(RetryingCall, "stream", breaking)
     assert events() == expected
 
 

@@ -38,7 +38,7 @@ class SchedulerTest : public testing::Test, private Account::Lender {
 
   // `work` takes the Executor.
   template <typename Work>
-  static Outcome Post(const Job& job, Work work, Service expected = {}) {
+  static Outcome Post(const Job& job, Work work, WorkerTime expected = {}) {
     std::promise<absl::Status> promise;
     Outcome outcome = promise.get_future();
     job->Post(

@@ -9,31 +9,31 @@ using namespace std::chrono_literals;
 
 class StandingTest : public testing::Test {
  protected:
-  Standing Expecting(Service service) const {
+  Standing Expecting(WorkerTime time) const {
     Standing standing;
-    standing.Expect(service, front_);
+    standing.Expect(time, front_);
     return standing;
   }
 
-  Service front_{};
+  WorkerTime front_{};
 };
 
-TEST_F(StandingTest, PutsLessServiceFirstButLetsEqualsFinish) {
+TEST_F(StandingTest, PutsLessTimeFirstButLetsEqualsFinish) {
   Standing running = Expecting(40ms);
   running.Add(30ms, front_);
-  EXPECT_TRUE(Expecting(4ms).rank().Displaces(running.rank()));
-  EXPECT_FALSE(Expecting(40ms).rank().Displaces(running.rank()));
-  EXPECT_LT(running.rank().Resuming(), Expecting(40ms).rank());
+  EXPECT_TRUE(Expecting(4ms).priority().Displaces(running.priority()));
+  EXPECT_FALSE(Expecting(40ms).priority().Displaces(running.priority()));
+  EXPECT_LT(running.priority().Resuming(), Expecting(40ms).priority());
   running.Add(40ms, front_);
-  EXPECT_TRUE(Expecting(40ms).rank().Displaces(running.rank()));
+  EXPECT_TRUE(Expecting(40ms).priority().Displaces(running.priority()));
 }
 
-TEST_F(StandingTest, GoesByTheServiceHadHoweverSmallTheRequest) {
+TEST_F(StandingTest, GoesByTheTimeHadHoweverSmallTheRequest) {
   Standing small_request;
   small_request.Add(1s, front_);
-  EXPECT_TRUE(small_request.rank().heavy);
-  EXPECT_TRUE(Expecting(100ms).rank().Displaces(small_request.rank()));
-  EXPECT_FALSE(small_request.rank().Displaces(Expecting(100ms).rank()));
+  EXPECT_TRUE(small_request.priority().heavy);
+  EXPECT_TRUE(Expecting(100ms).priority().Displaces(small_request.priority()));
+  EXPECT_FALSE(small_request.priority().Displaces(Expecting(100ms).priority()));
 }
 
 TEST_F(StandingTest, ForgetsTheSizeOfLightWorkOnly) {
@@ -41,20 +41,20 @@ TEST_F(StandingTest, ForgetsTheSizeOfLightWorkOnly) {
   Standing heavy = Expecting(1s);
   light.ForgetExpected();
   heavy.ForgetExpected();
-  EXPECT_LT(light.rank(), Expecting(32ms).rank());
-  EXPECT_TRUE(heavy.rank().heavy);
+  EXPECT_LT(light.priority(), Expecting(32ms).priority());
+  EXPECT_TRUE(heavy.priority().heavy);
 }
 
 TEST_F(StandingTest, HasHeavyJobsTakeTurnsWhateverTheirAge) {
   Standing old = Expecting(1s);
   old.Add(1h, front_);
   Standing young = Expecting(1s);
-  EXPECT_FALSE(young.rank().Displaces(old.rank()));
+  EXPECT_FALSE(young.priority().Displaces(old.priority()));
   old.Add(30ms, front_);
-  EXPECT_TRUE(young.rank().Displaces(old.rank()));
-  EXPECT_FALSE(old.rank().Resuming().Displaces(young.rank()));
+  EXPECT_TRUE(young.priority().Displaces(old.priority()));
+  EXPECT_FALSE(old.priority().Resuming().Displaces(young.priority()));
   young.Add(60ms, front_);
-  EXPECT_TRUE(old.rank().Displaces(young.rank()));
+  EXPECT_TRUE(old.priority().Displaces(young.priority()));
 }
 
 TEST_F(StandingTest, GivesAJobThatRestedNoMoreThanATurnOrTwo) {
@@ -62,9 +62,9 @@ TEST_F(StandingTest, GivesAJobThatRestedNoMoreThanATurnOrTwo) {
   Standing busy = Expecting(1s);
   busy.Add(1s, front_);
   rested.Rest(1s, front_);
-  EXPECT_TRUE(rested.rank().Displaces(busy.rank()));
+  EXPECT_TRUE(rested.priority().Displaces(busy.priority()));
   rested.Add(100ms, front_);
-  EXPECT_TRUE(busy.rank().Displaces(rested.rank()));
+  EXPECT_TRUE(busy.priority().Displaces(rested.priority()));
 }
 
 TEST_F(StandingTest, KeepsAStreamLightThatMostlyWaits) {
@@ -76,8 +76,8 @@ TEST_F(StandingTest, KeepsAStreamLightThatMostlyWaits) {
     greedy.Add(1ms, front_);
     greedy.Rest(1ms, front_);
   }
-  EXPECT_FALSE(paced.rank().heavy);
-  EXPECT_TRUE(greedy.rank().heavy);
+  EXPECT_FALSE(paced.priority().heavy);
+  EXPECT_TRUE(greedy.priority().heavy);
 }
 
 }  // namespace

@@ -123,7 +123,7 @@ class Connection:
         def attempt(channel: grpc.Channel) -> Iterator[bytes]:
             yield channel.unary_unary(_SERVICE + method)(message, metadata=self.metadata, timeout=self._timeout)
 
-        (reply,) = Operation(self).retry(attempt)
+        (reply,) = RetryingCall(self).retry(attempt)
         return reply
 
     def close(self) -> None:
@@ -157,7 +157,7 @@ def _checked_token(token: str) -> str:
     return token
 
 
-class Operation:
+class RetryingCall:
     """A call, with the further attempts that it takes while the server is unavailable. Any thread may cancel it."""
 
     def __init__(self, connection: Connection) -> None:

@@ -8,7 +8,7 @@ import grpc
 
 from tokenfeed import _loaders
 from tokenfeed._batches import B
-from tokenfeed._connection import Operation
+from tokenfeed._connection import RetryingCall
 from tokenfeed._files import FileColumns, Files, Holdout, dataset_message, part_names
 from tokenfeed._inputs import OnSkip, log_skip
 from tokenfeed._plans import Plan
@@ -128,10 +128,10 @@ class Dataset(Reader[B]):
         return self._describe(self._position)
 
     def _describe(self, position: Position) -> Epoch:
-        operation, progress = Operation(self._connection), ProgressLine(self._progress and self._rank()[0] == 0)
+        call, progress = RetryingCall(self._connection), ProgressLine(self._progress and self._rank()[0] == 0)
         # Ask for the summary alone: start past the last batch, and as rank 1, since only rank 0 gets skipped records.
         request = self._read_request(position._replace(next_batch=2**62), rank=1, world_size=2)
-        for reply in operation.retry(lambda channel: operation.stream(channel, "ReadDataset", request)):
+        for reply in call.retry(lambda channel: call.stream(channel, "ReadDataset", request)):
             response = service_pb2.ReadDatasetResponse.FromString(reply)
             progress.update(response)
             if response.HasField("epoch"):
@@ -187,14 +187,14 @@ class Dataset(Reader[B]):
         # The server sees each loader worker as a rank of a larger world, and so cannot apply `remainder` to the real
         # ranks. It is always asked to pad, and the batches that are not wanted are dropped here.
         share, shares = rank + worker * world_size, world_size * workers
-        operation, progress = Operation(self._connection), ProgressLine(self._progress and share == 0)
+        call, progress = RetryingCall(self._connection), ProgressLine(self._progress and share == 0)
         position = start
         reported = 0
 
         def attempt(channel: grpc.Channel) -> Iterator[B | service_pb2.SkippedInput | service_pb2.EpochInfo]:
             nonlocal position, reported
             skipped = 0  # A retried call reports all skipped records again, in the same order.
-            for reply in operation.stream(channel, "ReadDataset", self._read_request(position, share, shares)):
+            for reply in call.stream(channel, "ReadDataset", self._read_request(position, share, shares)):
                 response = service_pb2.ReadDatasetResponse.FromString(reply)
                 progress.update(response)
                 if response.HasField("epoch"):
@@ -207,9 +207,9 @@ class Dataset(Reader[B]):
                         reported = skipped
                         yield response.skipped
                 elif response.HasField("progress"):
-                    operation.progressed()
+                    call.progressed()
                 elif response.HasField("batch"):
-                    operation.progressed()
+                    call.progressed()
                     first = position.next_batch + worker * world_size
                     position = position._replace(next_batch=position.next_batch + shares)
                     if first + {"pad": 0, "uneven": rank, "drop": world_size - 1}[self._remainder] < total:
@@ -220,7 +220,7 @@ class Dataset(Reader[B]):
 
         # A position within an epoch has a fingerprint, which the server checks, so the ranks need not compare theirs.
         is_agreed = start.next_batch > 0
-        with read_ahead(operation, attempt) as events:
+        with read_ahead(call, attempt) as events:
             for event in events:
                 if isinstance(event, service_pb2.SkippedInput):
                     self._on_skip(event.index, event.reason)

@@ -7,7 +7,7 @@ from typing import Any
 
 import grpc
 
-from tokenfeed._connection import Connection, Operation
+from tokenfeed._connection import Connection, RetryingCall
 from tokenfeed._inputs import id_list
 from tokenfeed.v1 import service_pb2
 
@@ -19,7 +19,7 @@ class DecodeStream:
     """
 
     def __init__(self, connection: Connection, opening: service_pb2.DecodeStreamRequest) -> None:
-        self._exchange = _Exchange(Operation(connection), opening)
+        self._exchange = _Exchange(RetryingCall(connection), opening)
         self._pieces = self._exchange.pieces()
         self._close = weakref.finalize(self, self._pieces.close)
 
@@ -56,8 +56,8 @@ class DecodeStream:
 class _Exchange:
     """The call behind a `DecodeStream`. It sends a request for each piece, and retries if the server goes away."""
 
-    def __init__(self, operation: Operation, opening: service_pb2.DecodeStreamRequest) -> None:
-        self._operation = operation
+    def __init__(self, call: RetryingCall, opening: service_pb2.DecodeStreamRequest) -> None:
+        self._call = call
         self._opening = opening
         """The first request. It gathers the ids that have been answered, so that a retry sends them again."""
         self.due: list[int] | None = None
@@ -65,13 +65,13 @@ class _Exchange:
         self.stop: str | int | None = None
 
     def pieces(self) -> Generator[str, None, None]:
-        return self._operation.retry(self._attempt)
+        return self._call.retry(self._attempt)
 
     def _attempt(self, channel: grpc.Channel) -> Iterator[str]:
         requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         requests.put(self._opening.SerializeToString())
         try:
-            replies = self._operation.stream(channel, "DecodeStream", iter(requests.get, None))
+            replies = self._call.stream(channel, "DecodeStream", iter(requests.get, None))
             next(replies)
             while True:
                 ids = self.due
@@ -80,7 +80,7 @@ class _Exchange:
                 if (kind := reply.WhichOneof("stop")) is not None:
                     self.stop = getattr(reply, kind)
                 self._opening.ids.extend(ids or ())
-                self._operation.progressed()
+                self._call.progressed()
                 yield reply.text
         finally:
             requests.put(None)

@@ -11,7 +11,7 @@ import grpc
 
 from tokenfeed import _loaders
 from tokenfeed._batches import B, Origin, SourceProgress
-from tokenfeed._connection import Operation
+from tokenfeed._connection import RetryingCall
 from tokenfeed._files import FileColumns, Files, Holdout, dataset_message, part_names
 from tokenfeed._plans import Plan
 from tokenfeed._progress import ProgressLine
@@ -202,7 +202,7 @@ class Mixture(Reader[B]):
     def _read(self, start: Position) -> Generator[tuple[B, Position], None, None]:
         """This rank's batches, each with the position after it."""
         rank, world_size = self._rank()
-        operation = Operation(self._connection)
+        call = RetryingCall(self._connection)
         progress = ProgressLine(self._progress and rank == 0, _QUIET_SECONDS)
         position = start
         reported = 0
@@ -211,7 +211,7 @@ class Mixture(Reader[B]):
             nonlocal position, reported
             skipped = 0  # A step's skipped records come before its batch, so a new call reports them again.
             request = self._request_at(position, rank, world_size).SerializeToString()
-            for reply in operation.stream(channel, "ReadMixture", request):
+            for reply in call.stream(channel, "ReadMixture", request):
                 response = service_pb2.ReadMixtureResponse.FromString(reply)
                 progress.update(response)
                 if response.HasField("skipped"):
@@ -220,15 +220,15 @@ class Mixture(Reader[B]):
                         reported = skipped
                         yield response.skipped
                 elif response.HasField("progress"):
-                    operation.progressed()
+                    call.progressed()
                 elif response.HasField("batch"):
-                    operation.progressed()
+                    call.progressed()
                     position = Position(response.batch.batch.index + 1, response.batch.checkpoint)
                     skipped = reported = 0
                     yield self._mixed_batch(response.batch), position
 
         is_agreed = False
-        with read_ahead(operation, attempt) as events:
+        with read_ahead(call, attempt) as events:
             for event in events:
                 if isinstance(event, service_pb2.SkippedRecord):
                     self._on_skip(_origin(event.origin), event.reason)

@@ -12,7 +12,7 @@ from tokenfeed import _loaders
 from tokenfeed._agreement import Job
 from tokenfeed._batches import B, Conversion, TensorType, narrow, streamed_batch
 from tokenfeed._choice import check_choice
-from tokenfeed._connection import Operation
+from tokenfeed._connection import RetryingCall
 from tokenfeed._files import reads_pairs
 from tokenfeed._plans import Packing, Plan
 from tokenfeed._prefetch import prefetched
@@ -121,10 +121,10 @@ class Reader(Generic[B]):
 
 
 def read_ahead(
-    operation: Operation, attempt: Callable[[grpc.Channel], Iterable[T]]
+    call: RetryingCall, attempt: Callable[[grpc.Channel], Iterable[T]]
 ) -> contextlib.closing[Generator[T, None, None]]:
     """Runs and retries `attempt` on another thread, and gives what it yields. Leaving the context cancels the call."""
-    return contextlib.closing(prefetched(operation.retry(attempt), operation.cancel))
+    return contextlib.closing(prefetched(call.retry(attempt), call.cancel))
 
 
 def request_json(request: Any) -> str:

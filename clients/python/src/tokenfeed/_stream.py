@@ -16,7 +16,7 @@ from typing import Any, Generic, TypeAlias, cast
 import grpc
 
 from tokenfeed._batches import B, TensorType, check_tensor_type, narrow, streamed_batch
-from tokenfeed._connection import Connection, Operation
+from tokenfeed._connection import Connection, RetryingCall
 from tokenfeed._inputs import Columns, Input, OnSkip, check_inputs, column_names, to_message, wants_labels
 from tokenfeed._reporting import Error, printable
 from tokenfeed._tables import check_names_no_files, records_of
@@ -134,7 +134,7 @@ class Stream(Generic[B]):
         check_names_no_files(inputs)
         column_names(columns)
         check_tensor_type(return_tensors)
-        self._operation = Operation(connection)
+        self._call = RetryingCall(connection)
         self._inputs: Any = inputs
         self._opening = opening
         self._columns = columns
@@ -150,7 +150,7 @@ class Stream(Generic[B]):
         self._checksum = 0
 
     def batches(self) -> Generator[B, None, None]:
-        for reply in self._operation.retry(self._attempt):
+        for reply in self._call.retry(self._attempt):
             response = service_pb2.StreamBatchesResponse.FromString(reply)
             if response.HasField("batch"):
                 report_unlabelled(response.batch)
@@ -171,7 +171,7 @@ class Stream(Generic[B]):
             while (batch := await asyncio.wrap_future(thread.submit(next, batches, None))) is not None:
                 yield batch
         finally:
-            self._operation.cancel()
+            self._call.cancel()
             thread.shutdown(wait=False)
             if isinstance(self._inputs, _AsyncSource):
                 self._inputs.close()
@@ -179,7 +179,7 @@ class Stream(Generic[B]):
     def _attempt(self, channel: grpc.Channel) -> Iterator[bytes]:
         if self._recording is not None:
             self._recording.check_whole()
-        replies = self._operation.stream(channel, "StreamBatches", self._send())
+        replies = self._call.stream(channel, "StreamBatches", self._send())
         checksum = 0
         for reply in itertools.islice(replies, self._delivered):
             checksum = zlib.crc32(reply, checksum)
@@ -191,7 +191,7 @@ class Stream(Generic[B]):
         for reply in replies:
             self._delivered += 1
             self._checksum = zlib.crc32(reply, self._checksum)
-            self._operation.progressed()
+            self._call.progressed()
             yield reply
 
     def _send(self) -> Iterator[bytes]:
