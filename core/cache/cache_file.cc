@@ -71,7 +71,7 @@ absl::Status CacheFile::Read(uint64_t position, std::span<std::byte> out) const 
     return absl::OkStatus();
   damaged_ = true;
   file_.Remove();
-  return absl::DataLossError("a file in --cache-dir is damaged");
+  return absl::DataLossError("a file in the cache folder is damaged");
 }
 
 }  // namespace tokenfeed

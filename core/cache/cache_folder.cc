@@ -52,8 +52,11 @@ std::vector<Entry> ListEntries(const fs::path& folder) {
 
 }  // namespace
 
-CacheFolder::CacheFolder(const fs::path& path, uint64_t max_bytes, Warn warn)
-    : path_(fs::absolute(path)), max_bytes_(max_bytes), warn_(std::move(warn)) {
+CacheFolder::CacheFolder(const fs::path& path, uint64_t max_bytes, Warn warn, CacheLimitNames names)
+    : path_(fs::absolute(path)),
+      max_bytes_(max_bytes),
+      warn_(std::move(warn)),
+      names_(std::move(names)) {
   const absl::StatusOr<HeldFile> probe = Create(NameFor("probe", kDraft));
   if (probe.ok()) {
     probe->Remove();
@@ -90,7 +93,8 @@ absl::Status CacheFolder::Claim(uint64_t bytes) {
     // again.
     if (bytes > allowance_) next_look_ = start + 20 * (absl::Now() - start);
   }
-  if (bytes > allowance_) return absl::OutOfRangeError("the files in use fill --max-cache-bytes");
+  if (bytes > allowance_)
+    return Error(absl::StatusCode::kOutOfRange, "the files in use fill %s", names_.max_bytes);
   allowance_ -= bytes;
   return absl::OkStatus();
 }
@@ -153,9 +157,9 @@ void CacheFolder::Warning(const std::string& message) {
 }
 
 void CacheFolder::WarnOfSpill(const absl::Status& cause) {
-  Warning(SafeFormat(
-      "the cache in %s cannot be written, so new tokens stay in memory, within --max-memory: %s",
-      path_, cause.message()));
+  Warning(SafeFormat("the cache in %s cannot be written, so new tokens stay in memory%s%s: %s",
+                     path_, names_.max_memory.empty() ? "" : ", within ", names_.max_memory,
+                     cause.message()));
 }
 
 }  // namespace tokenfeed

@@ -23,6 +23,12 @@ namespace tokenfeed {
 
 class CacheFile;
 
+// What a CacheFolder's messages call the limits, such as the names of the settings that give them.
+struct CacheLimitNames {
+  std::string max_bytes = "the cache";
+  std::string max_memory;  // The limit on what stays in memory. Empty if there is none.
+};
+
 // Files are named by a SHA-256 and one of these endings. Others are neither counted nor removed.
 // No function here passes a checkpoint. Thread-safe.
 class CacheFolder {
@@ -37,7 +43,8 @@ class CacheFolder {
   using Warn = std::function<void(std::string_view)>;
 
   // Creates the folder if it can, and warns if it cannot be written.
-  CacheFolder(const std::filesystem::path& path, uint64_t max_bytes, Warn warn);
+  CacheFolder(const std::filesystem::path& path, uint64_t max_bytes, Warn warn,
+              CacheLimitNames names = {});
 
   // The file name for what `key` describes. Names differ between releases, since a release may
   // tokenize differently.
@@ -76,6 +83,7 @@ class CacheFolder {
   const std::string path_;
   const uint64_t max_bytes_;
   const Warn warn_;
+  const CacheLimitNames names_;
 
   absl::Mutex room_mutex_;
   // The bytes that Claim may still grant before it lists the folder again.

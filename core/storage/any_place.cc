@@ -49,14 +49,12 @@ class AnyPlace final : public Storage {
     return found;
   }
 
-  std::string_view whereabouts() const override { return ""; }
-
   absl::StatusOr<std::shared_ptr<const Storage>> Connect(const std::string& root) const {
     const UninterruptedCall uninterrupted;
     const std::scoped_lock lock(mutex_);
     std::shared_ptr<const Storage>& bucket = buckets_[root];
     if (!bucket) {
-      TF_ASSIGN_OR_RETURN(bucket, OpenObjectStore(root));
+      TF_ASSIGN_OR_RETURN(bucket, OpenObjectStore(root, /*label=*/root));
     }
     return bucket;
   }

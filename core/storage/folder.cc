@@ -35,11 +35,11 @@ int OpenBeneath(const Descriptor& folder, const fs::path& path, int flags) {
 
 bool LeadsOut(const fs::path& relative) { return relative.empty() || *relative.begin() == ".."; }
 
-absl::Status LinksOutside(const std::string& path) {
+absl::Status LinksOutside(const std::string& path, const std::string& label) {
   return Error(absl::StatusCode::kPermissionDenied,
-               "%s leads outside --data-root through a link; for a Hugging Face cache, whose files "
-               "are links, the root must be the folder of all its repositories",
-               Quoted(path));
+               "%s leads outside %s through a link; for a Hugging Face cache, whose files are "
+               "links, the root must be the folder of all its repositories",
+               Quoted(path), label);
 }
 
 std::string Join(const std::string& folder, const std::string& name) {
@@ -105,18 +105,19 @@ class Folder::ListedFile final : public DescriptorFile {
   DataFile listed_;
 };
 
-absl::StatusOr<std::shared_ptr<const Storage>> Folder::Confined(const fs::path& root) {
+absl::StatusOr<std::shared_ptr<const Storage>> Folder::Confined(const fs::path& root,
+                                                                std::string label) {
   std::error_code error;
   fs::path real = fs::canonical(root, error);
   if (error) return absl::ErrnoToStatus(error.value(), root.string());
   std::shared_ptr<const Folder> folder(
-      new Folder(fs::absolute(root).lexically_normal(), std::move(real)));
+      new Folder(fs::absolute(root).lexically_normal(), std::move(real), std::move(label)));
   TF_RETURN_IF_ERROR(WithContext(root.string(), folder->Resolve(".", O_RDONLY).status()));
   return folder;
 }
 
 std::shared_ptr<const Storage> Folder::Anywhere() {
-  return std::shared_ptr<const Storage>(new Folder({}, {}));
+  return std::shared_ptr<const Storage>(new Folder({}, {}, ""));
 }
 
 absl::StatusOr<Descriptor> Folder::Resolve(const std::string& path, int flags) const {
@@ -129,16 +130,17 @@ absl::StatusOr<Descriptor> Folder::Resolve(const std::string& path, int flags) c
     // The kernel refuses every absolute link, even one to a place beneath the root.
     std::error_code ignored;
     const fs::path target = fs::canonical(real_ / path, ignored).lexically_relative(real_);
-    if (LeadsOut(target)) return LinksOutside(path);
+    if (LeadsOut(target)) return LinksOutside(path, label());
     file = OpenBeneath(root, target, flags);
   }
   if (file >= 0) return Descriptor(file);
   const int number = errno;
-  if (number == EXDEV) return LinksOutside(path);
+  if (number == EXDEV) return LinksOutside(path, label());
   if (number == ENOSYS) {
-    return absl::UnimplementedError(
-        "a folder can be the --data-root only with the system call openat2, which Linux before 5.6 "
-        "and older releases of gVisor lack; an object store needs none");
+    return Error(absl::StatusCode::kUnimplemented,
+                 "a folder can be the %s only with the system call openat2, which Linux before 5.6 "
+                 "and older releases of gVisor lack; an object store needs none",
+                 label());
   }
   return absl::ErrnoToStatus(number == ENOTDIR || number == ELOOP ? ENOENT : number, Quoted(path));
 }

@@ -17,8 +17,9 @@ namespace tokenfeed {
 class Folder final : public Storage {
  public:
   // A storage of the files below `root`. The kernel resolves every path, and keeps it beneath the
-  // root even if links change meanwhile.
-  static absl::StatusOr<std::shared_ptr<const Storage>> Confined(const std::filesystem::path& root);
+  // root even if links change meanwhile. `label` is as for Storage::At.
+  static absl::StatusOr<std::shared_ptr<const Storage>> Confined(const std::filesystem::path& root,
+                                                                 std::string label);
 
   // A storage with no root, in which paths mean what they do to the shell.
   static std::shared_ptr<const Storage> Anywhere();
@@ -30,16 +31,13 @@ class Folder final : public Storage {
   class ListedFile;
   using Paths = std::set<std::string>;
 
-  Folder(std::filesystem::path given, std::filesystem::path real)
-      : given_(std::move(given)), real_(std::move(real)) {}
+  Folder(std::filesystem::path given, std::filesystem::path real, std::string label)
+      : Storage(std::move(label)), given_(std::move(given)), real_(std::move(real)) {}
 
   bool is_confined() const { return !real_.empty(); }
 
   absl::StatusOr<Found> Find(const std::string& pattern, bool is_glob,
                              Stamps& stamps) const override;
-  std::string_view whereabouts() const override {
-    return is_confined() ? Storage::whereabouts() : "";
-  }
 
   absl::StatusOr<Descriptor> Resolve(const std::string& path, int flags) const;
   absl::StatusOr<Paths> Expand(const std::string& pattern, bool is_glob) const;

@@ -151,8 +151,8 @@ class Object final : public InputFile {
 class ObjectStore final : public Storage {
  public:
   // `root` is "BUCKET/" or "BUCKET/PREFIX/".
-  ObjectStore(std::shared_ptr<arrow::fs::FileSystem> store, std::string root)
-      : store_(std::move(store)), root_(std::move(root)) {}
+  ObjectStore(std::shared_ptr<arrow::fs::FileSystem> store, std::string root, std::string label)
+      : Storage(std::move(label)), store_(std::move(store)), root_(std::move(root)) {}
 
   absl::StatusOr<std::unique_ptr<InputFile>> Open(const DataFile& file) const override {
     auto object = std::make_unique<Object>(store_, root_ + file.path, file);
@@ -249,7 +249,8 @@ bool IsUrl(std::string_view text) {
          std::ranges::all_of(text.substr(0, end), absl::ascii_isalnum);
 }
 
-absl::StatusOr<std::shared_ptr<const Storage>> OpenObjectStore(const std::string& url) {
+absl::StatusOr<std::shared_ptr<const Storage>> OpenObjectStore(const std::string& url,
+                                                               std::string label) {
   const std::vector<std::string> parts = PartsOf(url.substr(std::min(url.size(), kScheme.size())));
   if (!url.starts_with(kScheme) || parts.empty() || parts[0] == "/" ||
       std::ranges::count(parts, "..") > 0) {
@@ -258,7 +259,7 @@ absl::StatusOr<std::shared_ptr<const Storage>> OpenObjectStore(const std::string
   std::string root;
   for (const std::string& part : parts) root += part + "/";
   TF_ASSIGN_OR_RETURN(auto store, Ask(url, Connect));
-  return std::make_shared<ObjectStore>(std::move(store), std::move(root));
+  return std::make_shared<ObjectStore>(std::move(store), std::move(root), std::move(label));
 }
 
 absl::Status Persevere(absl::FunctionRef<absl::Status()> attempt) {

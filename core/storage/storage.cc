@@ -15,9 +15,10 @@ bool FileStamp::IsSettled(absl::Time now) const {
          now;
 }
 
-absl::StatusOr<std::shared_ptr<const Storage>> Storage::At(const std::string& root) {
-  if (IsUrl(root)) return OpenObjectStore(root);
-  return Folder::Confined(root);
+absl::StatusOr<std::shared_ptr<const Storage>> Storage::At(const std::string& root,
+                                                           std::string label) {
+  if (IsUrl(root)) return OpenObjectStore(root, std::move(label));
+  return Folder::Confined(root, std::move(label));
 }
 
 absl::Status Storage::Add(const std::string& pattern, Stamps& stamps) const {
@@ -36,8 +37,8 @@ absl::Status Storage::Add(const std::string& pattern, Stamps& stamps) const {
     if (tables == Found::kFile) return absl::OkStatus();
   }
   TF_RETURN_IF_ERROR(CheckRoot());
-  return Error(absl::StatusCode::kNotFound, "%s matches no file%s%s", Quoted(pattern),
-               whereabouts(),
+  return Error(absl::StatusCode::kNotFound, "%s matches no file%s%s%s", Quoted(pattern),
+               label_.empty() ? "" : " under ", label_,
                *found == Found::kFolder
                    ? "; for the files in a folder, add /*, or name one split of saved data sets"
                    : "");
@@ -60,8 +61,8 @@ absl::StatusOr<std::vector<DataFile>> Storage::List(std::span<const std::string>
   return files;
 }
 
-absl::Status LeadsOutside(const std::string& path) {
-  return Error(absl::StatusCode::kPermissionDenied, "%s leads outside --data-root", Quoted(path));
+absl::Status Storage::LeadsOutside(const std::string& path) const {
+  return Error(absl::StatusCode::kPermissionDenied, "%s leads outside %s", Quoted(path), label_);
 }
 
 absl::Status TooManyFiles(const std::string& pattern) {

@@ -8,6 +8,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -67,8 +68,10 @@ class Storage {
   // The most files in a data set, and paths that a glob may match on its way.
   static constexpr size_t kMaxFiles = 1'000'000;
 
-  // For a folder, or s3://BUCKET/PREFIX. It sends nothing to an object store.
-  static absl::StatusOr<std::shared_ptr<const Storage>> At(const std::string& root);
+  // For a folder, or s3://BUCKET/PREFIX. It sends nothing to an object store. `label` is what error
+  // messages call the root, such as the name of the setting that gave it.
+  static absl::StatusOr<std::shared_ptr<const Storage>> At(const std::string& root,
+                                                           std::string label);
 
   virtual ~Storage() = default;
 
@@ -84,6 +87,9 @@ class Storage {
   using Stamps = std::map<std::string, FileStamp>;
   enum class Found { kNothing, kFolder, kFile };  // The best of the matches.
 
+  Storage() = default;  // For a storage with no root.
+  explicit Storage(std::string label) : label_(std::move(label)) {}
+
   // Adds the files that `pattern` matches, or the one that it names unless it `is_glob`.
   virtual absl::StatusOr<Found> Find(const std::string& pattern, bool is_glob,
                                      Stamps& stamps) const = 0;
@@ -91,20 +97,23 @@ class Storage {
   // Called when a pattern has matched nothing. Returns an error if the root itself is the cause.
   virtual absl::Status CheckRoot() const { return absl::OkStatus(); }
 
-  // Where files are looked for, as in "matches no file under --data-root".
-  virtual std::string_view whereabouts() const { return " under --data-root"; }
+  // What error messages call the root. Empty if there is no root.
+  const std::string& label() const { return label_; }
+
+  absl::Status LeadsOutside(const std::string& path) const;
 
  private:
   friend class AnyPlace;  // It finds files through other storages.
 
   absl::Status Add(const std::string& pattern, Stamps& stamps) const;
+
+  std::string label_;
 };
 
 inline bool HasWildcard(std::string_view text) {
   return text.find_first_of("*?[") != std::string_view::npos;
 }
 
-absl::Status LeadsOutside(const std::string& path);
 absl::Status TooManyFiles(const std::string& pattern);
 absl::Status Changed(const std::string& path);
 

@@ -118,7 +118,8 @@ absl::StatusOr<std::shared_ptr<const Storage>> StorageOf(std::span<const std::st
   if (url == paths.end()) return Folder::Anywhere();
   if (!std::ranges::all_of(paths, IsUrl))
     return InvalidArgument("the files must be either all on this machine or all in one bucket");
-  return Storage::At(url->substr(0, url->find('/', url->find("://") + 3)));
+  const std::string bucket = url->substr(0, url->find('/', url->find("://") + 3));
+  return Storage::At(bucket, /*label=*/bucket);
 }
 
 absl::Status ReadBlocks(std::span<const std::string> paths, const InputFlags& flags,

@@ -119,10 +119,12 @@ absl::Status Inspect(const InspectFlags& flags, const server::NamedTokenizer& to
   using google::protobuf::util::JsonStringToMessage;
   TF_ASSIGN_OR_RETURN(std::string json, ReadFile(flags.request, size_t{256} << 20));
   if (json.starts_with(kByteOrderMark)) json.erase(0, kByteOrderMark.size());
-  const absl::StatusOr<std::shared_ptr<const Storage>> storage = Storage::At(flags.data_root);
+  const absl::StatusOr<std::shared_ptr<const Storage>> storage =
+      Storage::At(flags.data_root, "--data-root");
   TF_RETURN_IF_ERROR(WithContext("--data-root", storage.status()));
   Workshop workshop(tokenizer);
-  CacheFolder cache(flags.cache_dir, flags.max_cache_bytes, Warn);
+  CacheFolder cache(flags.cache_dir, flags.max_cache_bytes, Warn,
+                    {.max_bytes = "--max-cache-bytes"});
   const LoadContext context{**storage, cache, workshop.encoders(), workshop};
   Inspector inspector(flags, workshop, context);
 

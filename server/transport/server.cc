@@ -160,10 +160,11 @@ absl::Status Server::Load() {
 absl::Status Server::OpenDatasets() {
   const DatasetOptions& options = options_.datasets;
   if (options.data_root.empty() && !options.any_place) return absl::OkStatus();
-  auto storage = options.any_place ? OpenAnyPlace() : Storage::At(options.data_root);
+  auto storage = options.any_place ? OpenAnyPlace() : Storage::At(options.data_root, "--data-root");
   TF_RETURN_IF_ERROR(WithContext("--data-root", storage.status()));
-  auto cache = std::make_unique<CacheFolder>(options.cache_dir, options.max_cache_bytes,
-                                             std::bind_front(Log, Severity::kWarning));
+  auto cache = std::make_unique<CacheFolder>(
+      options.cache_dir, options.max_cache_bytes, std::bind_front(Log, Severity::kWarning),
+      CacheLimitNames{.max_bytes = "--max-cache-bytes", .max_memory = "--max-memory"});
   data_loads_ =
       std::make_unique<DataLoads>(*std::move(storage), std::move(cache), scheduler_, ledger_);
   return absl::OkStatus();

@@ -48,7 +48,8 @@ class DatasetTest : public testing::Test {
     supervisor_.reports = 0;
     CacheFolder cache(cache_.path(), max_cache_bytes_,
                       [&](std::string_view warning) { warnings_.emplace_back(warning); });
-    return use(LoadContext{*Must(Storage::At(root_.path())), cache, encoders_, supervisor_});
+    return use(
+        LoadContext{*Must(Storage::At(root_.path(), "the root")), cache, encoders_, supervisor_});
   }
 
   absl::StatusOr<std::shared_ptr<const Epoch>> Load();

@@ -25,7 +25,9 @@ constexpr uint64_t kFileBytes = 400'000;  // Or a little more.
 class CacheTest : public testing::Test {
  protected:
   CacheFolder Open(uint64_t max_bytes = 1 << 30) {
-    return {path_, max_bytes, [&](std::string_view warning) { warnings_.emplace_back(warning); }};
+    const CacheLimitNames names{.max_bytes = "--max-cache-bytes", .max_memory = "--max-memory"};
+    return {path_, max_bytes, [&](std::string_view warning) { warnings_.emplace_back(warning); },
+            names};
   }
 
   static std::string Name(std::string_view key) {
@@ -95,7 +97,9 @@ TEST_F(CacheTest, WorksWithoutAFolder) {
   path_ = folder_.Write("file", "") / "cache";
   CacheFolder cache = Open();
   EXPECT_TRUE(IsWhole(*Write(cache, "a")));
-  EXPECT_THAT(warnings_, ElementsAre(HasSubstr("cannot be written")));
+  EXPECT_THAT(warnings_,
+              ElementsAre(HasSubstr(
+                  "cannot be written, so new tokens stay in memory, within --max-memory: ")));
 }
 
 TEST_F(CacheTest, EvictsTheOldestWhileTheDiskIsFull) {

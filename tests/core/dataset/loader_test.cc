@@ -158,7 +158,7 @@ TEST_F(LoaderTest, SurvivesAFileCutOffWhileInUse) {
 
 TEST_F(LoaderTest, WaitsForAnotherBuilderAndHearsOfItsProgress) {
   root_.Write("a.txt", "one\ntwo\n");
-  const auto storage = Must(Storage::At(root_.path()));
+  const auto storage = Must(Storage::At(root_.path(), "the root"));
   CacheFolder cache(cache_.path(), 1 << 20, nullptr);
   absl::Notification building;
   const Encoders slow{[&, encode = encoders_.encode](auto inputs, const EncodeOptions& options,

@@ -22,7 +22,7 @@ TEST(Scan, FinishesNoPieceOnceABlockIsLost) {
   } executor;
   const TempFolder folder;
   folder.Write("a.txt", "one\n");
-  const auto storage = Must(Storage::At(folder.path()));
+  const auto storage = Must(Storage::At(folder.path(), "the root"));
   const std::vector<DataFile> files = Must(storage->List(std::vector<std::string>{"*"}));
   const FilePiece piece{files.data(), {Syntax::kText}};
   const auto failing = []() -> BlockProcessor {

@@ -23,7 +23,8 @@ class FolderTest : public testing::Test {
   }
 
   absl::StatusOr<std::vector<std::string>> List(const std::vector<std::string>& patterns) const {
-    TF_ASSIGN_OR_RETURN(const auto files, Must(Folder::Confined(path_))->List(patterns));
+    TF_ASSIGN_OR_RETURN(const auto files,
+                        Must(Folder::Confined(path_, "--data-root"))->List(patterns));
     std::vector<std::string> paths;
     paths.reserve(files.size());
     for (const DataFile& file : files) paths.push_back(file.path);
@@ -45,7 +46,7 @@ TEST_F(FolderTest, ListsEachFileOnceInBytewiseOrder) {
 }
 
 TEST_F(FolderTest, NamesWhatIsNoFile) {
-  EXPECT_THAT(List({"b", "c*"}), FailsWith(kNotFound, "\"c*\" matches no file"));
+  EXPECT_THAT(List({"b", "c*"}), FailsWith(kNotFound, "\"c*\" matches no file under --data-root"));
   EXPECT_THAT(List({"a"}), FailsWith(kNotFound, "add /*"));
   EXPECT_THAT(List({}), IsInvalid("no files"));
   EXPECT_THAT(List({std::string("b\0c", 3)}), IsInvalid("not a path"));
@@ -74,7 +75,7 @@ TEST_F(FolderTest, FollowsLinksThatStayInside) {
 }
 
 TEST_F(FolderTest, NoticesAFileThatBecomesALinkAfterItWasListed) {
-  const auto root = Must(Folder::Confined(path_));
+  const auto root = Must(Folder::Confined(path_, "--data-root"));
   const auto files = Must(root->List(std::vector<std::string>{"b"}));
   const auto open = Must(root->Open(files[0]));
   EXPECT_OK(open->CheckUnchanged());
@@ -86,7 +87,7 @@ TEST_F(FolderTest, NoticesAFileThatBecomesALinkAfterItWasListed) {
 
 // A FUSE mount may make up both.
 TEST_F(FolderTest, ReadsAFileWhoseInodeAndChangeTimeMoved) {
-  const auto root = Must(Folder::Confined(path_));
+  const auto root = Must(Folder::Confined(path_, "--data-root"));
   DataFile file = Must(root->List(std::vector<std::string>{"b"}))[0];
   ++file.stamp.inode;
   ++file.stamp.changed_ns;
@@ -94,7 +95,7 @@ TEST_F(FolderTest, ReadsAFileWhoseInodeAndChangeTimeMoved) {
 }
 
 TEST_F(FolderTest, ListingPassesACheckpointForEveryGlob) {
-  const auto root = Must(Folder::Confined(path_));
+  const auto root = Must(Folder::Confined(path_, "--data-root"));
   const std::vector<std::string> globs(100, "*");
   EXPECT_GT(CountCheckpoints([&] { EXPECT_OK(root->List(globs)); }), globs.size());
 }
