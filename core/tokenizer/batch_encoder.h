@@ -51,7 +51,9 @@ class BatchEncoder {
       std::span<const Input> inputs, const EncodeOptions& options, Executor& executor,
       EncoderCounters& counters);
 
-  // Runs `work` as one slice, for texts that depend on the tokens of those before them.
+  // Calls `work` on this thread with an Encoder that uses the shared word caches, and that is valid
+  // only during the call. Use it where the next text to encode depends on the tokens of the last,
+  // as in chunking, so that the texts cannot be given to Encode as a list.
   void Lend(absl::FunctionRef<void(Encoder&)> work);
 
   // Starts again with caches of another size. Slices that have begun finish with the old ones.

@@ -163,7 +163,8 @@ absl::Status WordEncoder::SplitMisses(std::string_view text, const WordQueue& qu
   const auto word_at = [&](size_t gap) { return queue.words[gaps_[gap].word].In(text); };
   std::array<Span, kMaxGaps> ranges;
   std::array<uint8_t, kMaxGaps> gap_of_split;
-  std::array<uint8_t, 1024> split_by_hash{};  // The latest, or any.
+  // The last word split with this hash. It may be another word, so it is checked.
+  std::array<uint8_t, 1024> split_by_hash{};
   uint32_t count = 0;
   for (size_t i = 0; i < gap_count_; ++i) {
     Filling& filling = fillings_[i];

@@ -132,7 +132,7 @@ absl::StatusOr<ServedTokenizer*> Catalog::View::Find(std::string_view name) {
     if (!name.empty() && entry.name != name) continue;
     found_ = entry.served;
     if (found_) return found_.get();
-    // Another must not become the default, whose ids would pass for this one's.
+    // Do not fall back on the next tokenizer: the client would take its ids for this one's.
     return entry.has_failed ? Error(absl::StatusCode::kNotFound,
                                     "the tokenizer %s did not load; the server's log says why",
                                     Quoted(entry.name))

@@ -45,7 +45,8 @@ class Catalog {
   void ShareCaches();
   uint64_t cache_bytes() const { return cache_bytes_; }
 
-  // For as long as the result lasts, tokenizers or caches are being made.
+  // Hold the result while making tokenizers or caches, so that the ledger does not take their
+  // memory for an arriving request.
   [[nodiscard]] auto BeginGrowing() {
     ++growing_;
     return absl::Cleanup([this] {
@@ -53,7 +54,7 @@ class Catalog {
       --growing_;
     });
   }
-  // Whether they were at any time since the last call.
+  // Whether a result of BeginGrowing was held at any time since the last call.
   bool TakeHasGrown() { return growing_ > 0 || has_grown_.exchange(false); }
 
  private:
@@ -92,14 +93,14 @@ class Catalog {
   std::atomic<uint64_t> standing_failures_ = 0;
 };
 
-// One call's way to the catalog. What it returns stays as it is for as long as the view lasts. Not
-// thread-safe.
+// One call's way to the catalog. It keeps the results of its latest Find and its latest All alive
+// and unchanged, even if the catalog replaces or drops those tokenizers. Not thread-safe.
 class Catalog::View {
  public:
   explicit View(const Catalog& catalog) : catalog_(catalog) {}
 
   // The default for an empty name. NOT_FOUND lists the known ones, and one that is still loading is
-  // UNAVAILABLE. It ends the life of the last result.
+  // UNAVAILABLE. The pointer is valid until the next Find, or until the view is destroyed.
   absl::StatusOr<ServedTokenizer*> Find(std::string_view name);
   // Those that are loaded, in order.
   std::vector<const ServedTokenizer*> All();

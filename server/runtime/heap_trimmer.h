@@ -17,8 +17,9 @@ class HeapTrimmer {
   // Above `ceiling` resident bytes, nothing is kept.
   explicit HeapTrimmer(uint64_t ceiling) : ceiling_(ceiling) {}
 
-  // For about every 10 ms. `working_bytes` is what calls have now. Returns the resident bytes if
-  // they are above the ceiling even so, and otherwise 0.
+  // Trims the heap if that is due. It is called about every 10 ms, with the memory that calls hold
+  // now as `working_bytes`. Returns the process's resident bytes if they are above the ceiling even
+  // after trimming, and otherwise 0.
   uint64_t Tend(uint64_t working_bytes);
 
  private:

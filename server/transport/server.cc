@@ -218,7 +218,7 @@ Backend Server::NewBackend() {
           log_ ? &*log_ : nullptr};
 }
 
-// One that has health and reflection so far.
+// Returns a service with only health and reflection; the caller may add more.
 std::unique_ptr<GrpcService> Server::NewService() {
   auto service = std::make_unique<GrpcService>(NewBackend());
   for (Method& method : health_.Methods()) service->Add(std::move(method), unexposed_);

@@ -43,7 +43,7 @@ def hold(prompt, ids):
         return True
 
     with serve_http({"model": TOKENIZER}) as gateway, contextlib.ExitStack() as stack:
-        # What the first calls set up, such as each worker's cache, is not the connections' cost.
+        # What the first calls set up, such as the encoders' working memory, is not the connections' cost.
         for _ in range(100):
             gateway.answer("/tokenize", {"prompt": prompt})
         process = psutil.Process(gateway.server.process.pid)
