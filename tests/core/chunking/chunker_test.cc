@@ -6,7 +6,7 @@
 #include "core/chunking/breaks.h"
 #include "core/formats/load.h"
 #include "core/tokenizer/encoder.h"
-#include "core/tokenizer/word_cache.h"
+#include "core/tokenizer/word_encoder.h"
 #include "tests/support/files.h"
 #include "tests/support/status.h"
 
