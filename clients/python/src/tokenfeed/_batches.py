@@ -1,6 +1,5 @@
 """Batches: dictionaries of arrays or tensors, with what is known of their rows."""
 
-import itertools
 import json
 import sys
 from collections.abc import Sequence
@@ -60,7 +59,7 @@ class SourceProgress(NamedTuple):
 
 
 class Batch(dict[str, Any]):
-    """Tensors by name, each also an attribute. NumPy arrays are read-only views of the reply."""
+    """Tensors by name, each also an attribute. A NumPy array may be a read-only view of the reply."""
 
     index: int = 0
     """The batch's position in its stream or epoch, or its step in a mixture."""
@@ -233,32 +232,38 @@ def _as_tensor(value: Any) -> Any:
     return convert(np.asarray(value), "pt")
 
 
+def array_of(tensor: collation_pb2.Tensor) -> npt.NDArray[Any]:
+    return np.frombuffer(tensor.data, _DTYPES[tensor.dtype]).reshape(tuple(tensor.shape))
+
+
 def _tensors(message: Any, return_tensors: Conversion) -> dict[str, Any]:
     present = {field.name: value for field, value in message.ListFields()}
     return {
-        key: convert(np.frombuffer(tensor.data, _DTYPES[tensor.dtype]).reshape(tuple(tensor.shape)), return_tensors)
+        key: convert(array_of(tensor), return_tensors)
         for key, (_, name) in FIELDS.items()
         if (tensor := present.get(name)) is not None
     }
 
 
-def collated_batch(message: collation_pb2.EncodedBatch, return_tensors: Conversion) -> CollatedBatch:
-    batch = CollatedBatch(_tensors(message, return_tensors))
-    batch.input_indices = list(message.input_indices)
-    batch.window_indices = list(message.window_indices)
-    batch.original_lengths = list(message.lengths)
+def rows_of(message: collation_pb2.EncodedBatch) -> CollatedBatch:
+    """A batch with all that the message tells of its rows, and no tensors yet."""
+    batch = CollatedBatch()
+    # Slicing gives a list, several times as fast as iterating; and Batch.__setattr__ is slow.
+    vars(batch).update(
+        input_indices=message.input_indices[:],
+        window_indices=message.window_indices[:],
+        original_lengths=message.lengths[:],
+        _origins={},
+    )
     if message.label_counts:
         batch.label_counts = list(message.label_counts)
-    batch._origins = {}
     return batch
 
 
-def split_rows(flat: npt.NDArray[Any], row_offsets: Sequence[int]) -> npt.NDArray[Any]:
-    """The rows of an unpadded tensor: a matrix if they are of one length, or else an array of arrays."""
-    rows = [flat[start:end] for start, end in itertools.pairwise(row_offsets)]
-    if len({len(row) for row in rows}) <= 1:
-        return flat.reshape(len(rows), len(flat) // max(len(rows), 1), *flat.shape[1:])
-    return np.fromiter(rows, object, len(rows))
+def collated_batch(message: collation_pb2.EncodedBatch, return_tensors: Conversion) -> CollatedBatch:
+    batch = rows_of(message)
+    batch.update(_tensors(message, return_tensors))
+    return batch
 
 
 def packed_batch(message: packing_pb2.PackedBatch, return_tensors: Conversion) -> PackedBatch:

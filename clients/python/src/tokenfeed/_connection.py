@@ -75,7 +75,7 @@ class Connection:
     sidecar: Sidecar | None = None
     """The private server at the address, which lasts as long as this does."""
     closings = 0
-    """A call that is open when this grows has been ended for good."""
+    """How many times close() was called. A call that sees it change is not retried."""
 
     def __init__(
         self,
@@ -118,12 +118,28 @@ class Connection:
 
     def call(self, method: str, request: Any) -> bytes:
         """The serialized reply to a unary call."""
-        message = request.SerializeToString()
+        return self.exchange(method, request.SerializeToString())
+
+    def exchange(self, method: str, request: bytes) -> bytes:
+        """`call`, with a request that is serialized already."""
+
+        def send(channel: grpc.Channel) -> bytes:
+            reply: bytes = channel.unary_unary(_SERVICE + method)(request, self._timeout, self.metadata)
+            return reply
+
+        # Nearly every call needs only one attempt, and is spared the setting up of more.
+        closings, replicas = self.closings, self.replicas()
+        try:
+            return send(replicas[0][1])
+        except (grpc.RpcError, ValueError) as error:
+            failures = {replicas[0][1]: error}
 
         def attempt(channel: grpc.Channel) -> Iterator[bytes]:
-            yield channel.unary_unary(_SERVICE + method)(message, metadata=self.metadata, timeout=self._timeout)
+            if channel in failures:
+                raise failures.pop(channel)
+            yield send(channel)
 
-        (reply,) = RetryingCall(self).retry(attempt)
+        (reply,) = RetryingCall(self).resume(attempt, closings, replicas)
         return reply
 
     def close(self) -> None:
@@ -171,7 +187,12 @@ class RetryingCall:
 
     def retry(self, attempt: Callable[[grpc.Channel], Iterable[T]]) -> Generator[T, None, None]:
         """Yields from attempts until one ends. Each must carry on from what those before it yielded."""
-        closings, replicas = self._connection.closings, self._connection.replicas()
+        yield from self.resume(attempt, self._connection.closings, self._connection.replicas())
+
+    def resume(
+        self, attempt: Callable[[grpc.Channel], Iterable[T]], closings: int, replicas: list[tuple[str, grpc.Channel]]
+    ) -> Generator[T, None, None]:
+        """`retry`, for a call that began when the connection had these `closings` and `replicas`."""
         for turn in itertools.count():
             if self._connection.closings != closings:
                 raise Error("the tokenizer was closed", "CANCELLED")

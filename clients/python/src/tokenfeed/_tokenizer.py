@@ -1,7 +1,6 @@
 """One of a server's tokenizers."""
 
 import functools
-import math
 import os
 import tempfile
 from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, Mapping, Sequence
@@ -21,6 +20,7 @@ from tokenfeed._sidecar import Sidecar
 from tokenfeed._stream import Inputs, Stream
 from tokenfeed._tables import records_of
 from tokenfeed._unlabelled import report_unlabelled
+from tokenfeed._wire import serialize_inputs
 from tokenfeed.v1 import encoding_pb2, service_pb2
 
 T = TypeVar("T", bound="Tokenizer")
@@ -136,49 +136,45 @@ class Tokenizer(Settings):
         check_choice("return_tensors", return_tensors, [None, "np", "pt"])
         inputs, batched = _transformers.gather_inputs(text, text_pair, is_split_into_words)
         lengths = _transformers.resolve_lengths(padding, truncation, max_length, self.model_max_length)
-        must_fit = lengths.max_length is not None and not lengths.truncation
-        multiple = pad_to_multiple_of if lengths.padding and pad_to_multiple_of else 1
-        wanted = {
-            "input_ids": True,
-            "token_type_ids": self._has_token_types() if return_token_type_ids is None else return_token_type_ids,
-            "attention_mask": return_attention_mask is not False,
-            "special_tokens_mask": return_special_tokens_mask,
-            "offset_mapping": return_offsets_mapping,
-            "labels": return_labels,
-            **dict.fromkeys(_transformers.ORIGINS, return_offsets_mapping or is_split_into_words),
-        }
-        plan = Collation(
-            math.ceil((lengths.max_length or 0) / multiple) * multiple if must_fit else lengths.max_length,
-            fields=[key for key in wanted if wanted[key]],
-            add_special_tokens=add_special_tokens,
-            split_special_tokens=split_special_tokens,
-            padding=lengths.padding or "longest",
-            pad_to_multiple_of=multiple,
-            pad_token_id=self._pad_token_id,
-            padding_side=self._side("padding_side", padding_side, is_used=bool(lengths.padding)),
-            truncation=lengths.truncation or "longest_first",
-            truncation_side=self._side("truncation_side", truncation_side, is_used=bool(lengths.truncation)),
-            return_overflowing_tokens=return_overflowing_tokens and not must_fit,
-            stride=stride,
-            chat=chat,
-        )._message(self._name)
-        if not lengths.padding:
-            plan.collation.unpadded.max_length = lengths.max_length or 0
-        request = service_pb2.CollateRequest(
-            **self._request(inputs, plan), collation=plan.collation, tensors=plan.tensors
+        wants_origins = return_offsets_mapping or is_split_into_words
+        wanted = (
+            self._has_token_types() if return_token_type_ids is None else return_token_type_ids,
+            return_attention_mask is not False,
+            return_special_tokens_mask,
+            return_offsets_mapping,
+            return_labels,
+            wants_origins,
+            wants_origins,
         )
-        reply = service_pb2.CollateResponse.FromString(self._connection.call("Collate", request)).batch
-        if must_fit and (longest := max(reply.lengths, default=0)) > reply.seq_len:
-            raise ValueError(f"an input has {longest} tokens, and max_length is {reply.seq_len}: pass truncation=True")
-        report_unlabelled(reply)
-        return _transformers.shape_reply(
+        call = _transformers.prepare_call(
+            self._name,
+            lengths,
+            wanted,
+            add_special_tokens,
+            split_special_tokens,
+            pad_to_multiple_of,
+            self._pad_token_id,
+            self._side("padding_side", padding_side, is_used=bool(lengths.padding)),
+            self._side("truncation_side", truncation_side, is_used=bool(lengths.truncation)),
+            return_overflowing_tokens,
+            stride,
+        )
+        request = call.request
+        if chat is not None:
+            request += service_pb2.CollateRequest(options={"chat": options_message(chat)}).SerializeToString()
+        request += serialize_inputs(inputs)
+        reply = service_pb2.CollateResponse.FromString(self._connection.exchange("Collate", request)).batch
+        batch = _transformers.shape_reply(
             reply,
-            padded=bool(lengths.padding),
+            call,
             batched=batched,
             return_tensors=return_tensors,
             return_length=return_length,
             return_overflowing_tokens=return_overflowing_tokens,
         )
+        if return_labels:
+            report_unlabelled(reply)
+        return batch
 
     def encode(self, text: str | Sequence[str], text_pair: str | None = None, **options: Any) -> Any:
         """The ids alone: a list, or one tensor with `return_tensors`. It takes the options of a call."""
@@ -215,7 +211,7 @@ class Tokenizer(Settings):
         now: int | None = None,
         **variables: Any,
     ) -> Any:
-        """As in transformers, but the mask needs no marks in the template, and goes together with protection."""
+        """As in transformers, but the assistant mask needs no `{% generation %}` tags, and works with sanitizing."""
         if return_assistant_tokens_mask and not (tokenize and return_dict):
             raise ValueError("return_assistant_tokens_mask needs tokenize and return_dict")
         if (sanitize_control_tokens or untrusted_roles) and not tokenize:
