@@ -15,6 +15,7 @@ from bench import (
     gateway,
     mixture,
     packing,
+    python_client,
     service,
     transport,
 )
@@ -22,11 +23,14 @@ from bench.contenders import DATA, WORK, Model
 
 SUITES = {
     "server": service.collate,
+    "python": python_client.python_client,
     "chat": chat.chat,
     "transport": transport.transport,
     "fairness": fairness.fairness,
     "encoding": core.encoding,
     "threads": core.threads,
+    "workers": service.many_workers,
+    "sentencepiece": core.sentencepiece,
     "decoding": core.decoding,
     "loading": core.loading,
     "churn": core.churn,
@@ -60,6 +64,14 @@ def parse_arguments():
         default=[DATA / "tokenizers" / name for name in MODELS],
         help="folders that hold a tokenizer.json, and perhaps a SentencePiece .model for that peer",
     )
+    parser.add_argument(
+        "--unigram",
+        nargs=2,
+        type=Path,
+        default=[DATA / "native/albert-unigram.model", DATA / "tokenizers/albert-base"],
+        metavar=("MODEL", "FOLDER"),
+        help="for the sentencepiece suite: a .model file, and the folder of its tokenizer.json",
+    )
     parser.add_argument("--runs", type=int, default=3, help="how many passes each median is of")
     parser.add_argument("--chart", type=Path, help="an SVG file to draw the encoding suite in")
     parser.add_argument(
@@ -86,13 +98,17 @@ def main():
     WORK.mkdir(parents=True, exist_ok=True)
     texts = [corpus.prepare(path, WORK) for path in arguments.corpus]
     models = [find_model(folder) for folder in arguments.tokenizer]
+    file, folder = arguments.unigram
+    unigram = Model(folder.name, folder / "tokenizer.json", file)
     more = {
         "dataset": {"gigabytes": arguments.dataset_gb},
         "fairness": {"options": arguments},
         "mixture": {"options": arguments},
     }
     for suite in arguments.suites or SUITES:
-        rows = SUITES[suite](models, texts, arguments.runs, **more.get(suite, {}))
+        rows = SUITES[suite](
+            [unigram] if suite == "sentencepiece" else models, texts, arguments.runs, **more.get(suite, {})
+        )
         if suite == "encoding" and arguments.chart:
             arguments.chart.write_text(chart.draw(rows), encoding="utf-8")
 

@@ -1,5 +1,6 @@
 """The core library beside its peers."""
 
+import dataclasses
 from statistics import median
 
 from bench import corpus as corpora
@@ -45,10 +46,28 @@ def threads(models, texts, runs):
     def gain(model, corpus):
         passes = [[run_core(model, corpus, threads=count) for count in (1, 2)] for _ in range(runs)]
         require_same(f"{model.name} on two threads", passes[0][1].result, passes[0][0].result)
-        return median(two.speed for _, two in passes) / median(one.speed for one, _ in passes)
+        return median(two.speed / one.speed for one, two in passes)
 
     rows = ((model.name, *(gain(model, corpus) for corpus in shapes)) for model in models)
     table(f"Two threads ÷ one, on {texts[0].name}", ["tokenizer", "many documents", "one document"], rows)
+
+
+def sentencepiece(models, texts, runs):
+    """A SentencePiece model's own file, beside the tokenizer.json that was made of it and beside the library."""
+
+    def row(model, corpus):
+        native = dataclasses.replace(model, file=model.sentencepiece_file)
+        passes = [
+            (run_core(native, corpus), run_core(model, corpus), run_peer("sentencepiece", model, corpus))
+            for _ in range(runs)
+        ]
+        own_ids, _, library_ids = (done.result for done in passes[0])
+        require_same(f"{native.file.name} on {corpus.name}", own_ids[: len(library_ids)], library_ids)
+        own, converted, library = (median(done.speed for done in side) for side in zip(*passes, strict=True))
+        return native.file.name, corpus.name, own, converted, own / converted, library, own / library
+
+    columns = ["file", "corpus", "tokenfeed", "from tokenizer.json", "ratio", "sentencepiece", "ratio "]
+    table("SentencePiece files, MB/s", columns, (row(model, corpus) for model in models for corpus in texts))
 
 
 def decoding(models, texts, runs):

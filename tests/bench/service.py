@@ -1,39 +1,89 @@
-"""The server's cost in CPU time, beside the reference in process."""
+"""The whole server's cost in CPU time: beside other engines in process, and with many workers."""
 
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 from bench.contenders import REFERENCE, reference_ids, require_same, run_peer
+from bench.core import UNSUPPORTED, WRONG
 from bench.cpu import cpu_seconds
 from bench.report import table
 from support.server import pb, serve
 
 FIELDS = {"ids": [pb.FIELD_IDS], "offsets": [pb.FIELD_IDS, pb.FIELD_OFFSETS]}
+# Enough that the server never sleeps between calls, as an engine in process does not.
+CALLS_AT_ONCE = 4
+MANY_WORKERS = 64
 
 
-def first_pass(model, corpus, mode):
-    """MB of text per CPU second of a fresh server."""
+class Pass(NamedTuple):
+    speed: float  # In MB of text for each CPU second.
+    busy_threads: int  # Those that ran for a millisecond or more.
+
+
+def nanoseconds_by_thread(pid):
+    return {each: int(each.read_text().split()[0]) for each in Path(f"/proc/{pid}/task").glob("*/schedstat")}
+
+
+def first_pass(model, corpus, mode="ids", at_once=CALLS_AT_ONCE, flags=()):
+    """Of a new server over the corpus."""
     options = {"fields": FIELDS[mode], "add_special_tokens": False}
     requests = [
         pb.CollateRequest(inputs=[{"text": text} for text in texts], options=options, collation={"unpadded": {}})
         for texts in corpus.requests()
     ]
-    with serve({model.name: model.file}) as server:
-        start = cpu_seconds(server.process.pid)
-        ids = [server.stub.Collate(request).batch.input_ids.data for request in requests]
-        seconds = cpu_seconds(server.process.pid) - start
+    with serve({model.name: model.file}, *flags) as server, ThreadPoolExecutor(at_once) as callers:
+        pid = server.process.pid
+        before, start = nanoseconds_by_thread(pid), cpu_seconds(pid)
+        ids = list(callers.map(lambda request: server.stub.Collate(request).batch.input_ids.data, requests))
+        seconds, after = cpu_seconds(pid) - start, nanoseconds_by_thread(pid)
     require_same(f"{model.name} through the server", b"".join(ids), reference_ids(model, corpus))
-    return corpus.size / 1e6 / seconds
+    return Pass(corpus.size / 1e6 / seconds, sum(after[each] - before.get(each, 0) >= 1e6 for each in after))
+
+
+def beside_gigatoken(model, corpus, runs):
+    passes = [
+        (first_pass(model, corpus), first_pass(model, corpus, at_once=1), run_peer("gigatoken", model, corpus))
+        for _ in range(runs)
+    ]
+    busy, single, peer = zip(*passes, strict=True)
+    ours = [median(done.speed for done in side) for side in (busy, single)]
+    if None in peer or not reference_ids(model, corpus).startswith(peer[0].result):
+        return *ours, UNSUPPORTED if None in peer else WRONG, UNSUPPORTED, UNSUPPORTED
+    theirs = median(done.speed for done in peer)
+    return *ours, theirs, *(speed / theirs for speed in ours)
+
+
+def beside_reference(model, corpus, runs):
+    figures = []
+    for mode in FIELDS:
+        passes = [
+            (first_pass(model, corpus, mode).speed, run_peer(REFERENCE, model, corpus, mode).speed) for _ in range(runs)
+        ]
+        ours, theirs = map(median, zip(*passes, strict=True))
+        figures += [ours, theirs, ours / theirs]
+    return figures
 
 
 def collate(models, texts, runs):
-    def row(model):
-        figures = []
-        for mode in FIELDS:
-            # The reference's speed is steady, so it gets a few seconds of the corpus once.
-            theirs = run_peer(REFERENCE, model, texts[0], mode, seconds=2).speed
-            ours = median(first_pass(model, texts[0], mode) for _ in range(runs))
-            figures += [ours, theirs, ours / theirs]
-        return model.name, *figures
-
+    columns = ["tokenizer", "corpus", f"{CALLS_AT_ONCE} calls at once", "1 call at a time", "gigatoken"]
+    rows = ((model.name, corpus.name, *beside_gigatoken(model, corpus, runs)) for model in models for corpus in texts)
+    table("Collate, MB per CPU second of the server", [*columns, f"ratio, {CALLS_AT_ONCE} at once", "ratio, 1"], rows)
     columns = ["tokenizer", "ids", "encode_batch_fast", "ratio", "with offsets", "encode_batch", "ratio "]
+    rows = ((model.name, *beside_reference(model, texts[0], runs)) for model in models)
+    table(f"Collate of {texts[0].name} beside {REFERENCE}, MB per CPU second", columns, rows)
+
+
+def many_workers(models, texts, runs):
+    def row(model):
+        # Each call has some 20 slices, so these have work for every worker.
+        passes = [
+            [first_pass(model, texts[0], at_once=16, flags=[f"--threads={count}"]) for count in (1, MANY_WORKERS)]
+            for _ in range(runs)
+        ]
+        one, many = (median(done.speed for done in side) for side in zip(*passes, strict=True))
+        return model.name, one, many, many / one, min(done.busy_threads for _, done in passes)
+
+    columns = ["tokenizer", "--threads 1", f"--threads {MANY_WORKERS}", "ratio", "threads that worked"]
     table(f"Collate of {texts[0].name}, MB per CPU second of the server", columns, map(row, models))

@@ -4,6 +4,7 @@ import contextlib
 import json
 import subprocess
 import tempfile
+import types
 from statistics import median
 
 from bench.report import table
@@ -23,7 +24,7 @@ def echo_server(reply_bytes):
         with subprocess.Popen([PROGRAM, "echo", address, str(reply_bytes)], stdout=subprocess.PIPE) as process:
             try:
                 process.stdout.readline()
-                yield address
+                yield types.SimpleNamespace(address=address, pid=process.pid)
             finally:
                 process.kill()
 
@@ -33,8 +34,8 @@ def one_run(model, corpus):
     with serve({model.name: model.file}) as server:
         ours = client("stream", server.address, corpus.path)
     with serve({model.name: model.file}) as server, echo_server(ours["bytes_per_request"]) as echo:
-        theirs = client("stream", echo, corpus.path)
-        calls = client("call", server.address, echo, corpus.path)
+        theirs = client("stream", echo.address, corpus.path)
+        calls = client("call", server.address, echo.address, corpus.path)
     return {
         "StreamBatches, packed, MB/s": [corpus.size / 1e6 / side["seconds"] for side in (ours, theirs)],
         "200-byte Encode, median, µs": [1e6 * calls[side][0] for side in ("encode", "empty")],
