@@ -181,7 +181,7 @@ absl::Status Serve(const ServeFlags& flags) {
   }
   TF_ASSIGN_OR_RETURN(ServerOptions options, ReadFlags(flags));
   if (socket) MakePrivate(*socket, options);
-  HeapTrimmer::BoundArenas(options.workers, options.limits.max_memory);
+  HeapTrimmer::BoundArenas(options.limits.max_memory);
   const sigset_t signals = MaskSignals(SIG_BLOCK, {SIGTERM, SIGINT, SIGHUP, kListenerLost});
   TF_ASSIGN_OR_RETURN(std::unique_ptr<Roster> roster, ReadRoster(flags, options));
   options.load = [&](Catalog& catalog) {

@@ -10,10 +10,12 @@
 namespace tokenfeed::server {
 
 // malloc_trim spares the top of every arena but the first. Only the threshold bounds those.
-void HeapTrimmer::BoundArenas(size_t workers, uint64_t max_memory) {
-  const size_t arenas = 2 * workers + 4;
-  mallopt(M_ARENA_MAX, static_cast<int>(arenas));
-  KeepFreedMemory(max_memory / 32 / arenas);
+void HeapTrimmer::BoundArenas(uint64_t max_memory) {
+  // A freed buffer is used again only by its arena's threads, so with many arenas, large requests
+  // and replies are mostly faulted in afresh. Small blocks seldom need an arena's lock.
+  constexpr int kArenas = 8;
+  mallopt(M_ARENA_MAX, kArenas);
+  KeepFreedMemory(max_memory / 32 / kArenas);
 }
 
 uint64_t HeapTrimmer::Tend(uint64_t working_bytes) {

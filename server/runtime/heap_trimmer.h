@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 
 namespace tokenfeed::server {
@@ -12,7 +11,7 @@ class HeapTrimmer {
  public:
   // Sets up malloc, before the server's threads start, so that what it will not give back even when
   // asked is a small part of `max_memory`.
-  static void BoundArenas(size_t workers, uint64_t max_memory);
+  static void BoundArenas(uint64_t max_memory);
 
   // Above `ceiling` resident bytes, nothing is kept.
   explicit HeapTrimmer(uint64_t ceiling) : ceiling_(ceiling) {}

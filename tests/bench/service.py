@@ -19,27 +19,38 @@ MANY_WORKERS = 64
 
 class Pass(NamedTuple):
     speed: float  # In MB of text for each CPU second.
-    busy_threads: int  # Those that ran for a millisecond or more.
+    busy_threads: int  # Those that ran for 0.2 ms or more, which is about one slice.
 
 
 def nanoseconds_by_thread(pid):
     return {each: int(each.read_text().split()[0]) for each in Path(f"/proc/{pid}/task").glob("*/schedstat")}
 
 
-def first_pass(model, corpus, mode="ids", at_once=CALLS_AT_ONCE, flags=()):
-    """Of a new server over the corpus."""
+def requests_for(corpus, mode, megabytes):
     options = {"fields": FIELDS[mode], "add_special_tokens": False}
-    requests = [
-        pb.CollateRequest(inputs=[{"text": text} for text in texts], options=options, collation={"unpadded": {}})
-        for texts in corpus.requests()
+    parts = corpus.requests()
+    return [
+        pb.CollateRequest(
+            inputs=[{"text": text} for texts in parts[at : at + megabytes] for text in texts],
+            options=options,
+            collation={"unpadded": {}},
+        )
+        for at in range(0, len(parts), megabytes)
     ]
+
+
+def first_pass(model, corpus, mode="ids", at_once=CALLS_AT_ONCE, flags=(), megabytes=1, after=()):
+    """Of a new server over the corpus, once it has been through the corpora in `after`."""
+    requests = requests_for(corpus, mode, megabytes)
     with serve({model.name: model.file}, *flags) as server, ThreadPoolExecutor(at_once) as callers:
+        for other in after:
+            list(callers.map(server.stub.Collate, requests_for(other, mode, megabytes)))
         pid = server.process.pid
         before, start = nanoseconds_by_thread(pid), cpu_seconds(pid)
         ids = list(callers.map(lambda request: server.stub.Collate(request).batch.input_ids.data, requests))
-        seconds, after = cpu_seconds(pid) - start, nanoseconds_by_thread(pid)
+        seconds, now = cpu_seconds(pid) - start, nanoseconds_by_thread(pid)
     require_same(f"{model.name} through the server", b"".join(ids), reference_ids(model, corpus))
-    return Pass(corpus.size / 1e6 / seconds, sum(after[each] - before.get(each, 0) >= 1e6 for each in after))
+    return Pass(corpus.size / 1e6 / seconds, sum(now[each] - before.get(each, 0) >= 2e5 for each in now))
 
 
 def beside_gigatoken(model, corpus, runs):
@@ -77,9 +88,12 @@ def collate(models, texts, runs):
 
 def many_workers(models, texts, runs):
     def row(model):
-        # Each call has some 20 slices, so these have work for every worker.
+        # A call of 4 MB has a slice for every worker. The other corpora first give each thread its memory.
         passes = [
-            [first_pass(model, texts[0], at_once=16, flags=[f"--threads={count}"]) for count in (1, MANY_WORKERS)]
+            [
+                first_pass(model, texts[0], flags=[f"--threads={count}"], megabytes=4, after=texts[1:])
+                for count in (1, MANY_WORKERS)
+            ]
             for _ in range(runs)
         ]
         one, many = (median(done.speed for done in side) for side in zip(*passes, strict=True))
