@@ -31,6 +31,7 @@ SUITES = {
     "threads": core.threads,
     "workers": service.many_workers,
     "sentencepiece": core.sentencepiece,
+    "kernels": core.kernels,
     "decoding": core.decoding,
     "loading": core.loading,
     "churn": core.churn,

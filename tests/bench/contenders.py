@@ -13,6 +13,7 @@ from support.server import BINARY, ROOT
 
 DATA = ROOT.parent / "shared" / "data"
 WORK = BINARY.parent / "bench"
+CORE_BENCH = BINARY.parent / "tests" / "core_bench"
 REFERENCE = "tokenizers"
 PEER_PACKAGES = ["gigatoken==0.10.0", "tokie==0.1.4", "tokenizers==1.0.0"]
 DATASETS_PACKAGES = ["datasets==5.2.0", "transformers==5.27.1", "jinja2"]
@@ -57,8 +58,9 @@ def run(command, corpus, env=None):
         return Pass(speed, figures["load_seconds"], 1024 * int(peak.read()), result.read())
 
 
-def run_core(model, corpus, mode="ids", threads=1):
-    done = run([BINARY.parent / "tests" / "core_bench", model.file, corpus.path, mode, threads], corpus)
+def run_core(model, corpus, mode="ids", threads=1, instruction_set=""):
+    env = os.environ | {"INSTRUCTION_SET": instruction_set}
+    done = run([CORE_BENCH, model.file, corpus.path, mode, threads], corpus, env)
     if done is None:
         sys.exit(f"core_bench failed with {model.file}")
     return done

@@ -1,10 +1,11 @@
 """The core library beside its peers."""
 
 import dataclasses
+import subprocess
 from statistics import median
 
 from bench import corpus as corpora
-from bench.contenders import REFERENCE, WORK, reference_ids, require_same, run_core, run_peer
+from bench.contenders import CORE_BENCH, REFERENCE, WORK, reference_ids, require_same, run_core, run_peer
 from bench.peers import PEERS
 from bench.report import table
 
@@ -50,6 +51,18 @@ def threads(models, texts, runs):
 
     rows = ((model.name, *(gain(model, corpus) for corpus in shapes)) for model in models)
     table(f"Two threads ÷ one, on {texts[0].name}", ["tokenizer", "many documents", "one document"], rows)
+
+
+def kernels(models, texts, runs):
+    names = subprocess.check_output([CORE_BENCH, "instruction-sets"], text=True).split()
+
+    def row(model, corpus):
+        passes = [[run_core(model, corpus, instruction_set=name) for name in names] for _ in range(runs)]
+        for name, done in zip(names, passes[0], strict=True):
+            require_same(f"{model.name} with {name}", done.result, reference_ids(model, corpus))
+        return model.name, corpus.name, *(median(done.speed for done in side) for side in zip(*passes, strict=True))
+
+    table("By instruction set, MB/s", ["tokenizer", "corpus", *names], (row(models[0], corpus) for corpus in texts))
 
 
 def sentencepiece(models, texts, runs):

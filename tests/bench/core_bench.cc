@@ -1,6 +1,10 @@
 // Times one pass of the core library over a corpus, for tests/bench/contenders.py.
 //
 //   core_bench TOKENIZER CORPUS ids|offsets|decode|churned THREADS RESULT
+//   core_bench instruction-sets
+//
+// The second form lists those that the kernels can use here. The variable INSTRUCTION_SET names the
+// one to use, in the place of the best.
 //
 // `churned` is `ids` after 1 GB of words that never repeat. The ids, or the decoded texts, go to
 // the file RESULT, and the figures to standard output as JSON.
@@ -8,12 +12,15 @@
 #include <atomic>
 #include <barrier>
 #include <cstdio>
+#include <cstdlib>
 #include <fstream>
 #include <random>
 #include <ranges>
 #include <string>
 #include <thread>
 #include <vector>
+
+#include "hwy/targets.h"
 
 #include "core/base/memory.h"
 #include "core/formats/load.h"
@@ -87,6 +94,12 @@ void Run(const std::vector<std::string>& arguments) {
   const std::string& mode = arguments[2];
   const int threads = std::stoi(arguments[3]);
   KeepFreedMemory();
+  if (const char* name = std::getenv("INSTRUCTION_SET")) {
+    for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+      if (std::string_view(name) == hwy::TargetName(target))
+        hwy::SetSupportedTargetsForTest(target);
+    }
+  }
 
   Stopwatch loading;
   const auto tokenizer = loading.Time([&] { return LoadTokenizer(arguments[0]).value(); });
@@ -123,6 +136,12 @@ void Run(const std::vector<std::string>& arguments) {
 
 // NOLINTNEXTLINE(bugprone-exception-escape): a failure ends the run, with its message.
 int main(int argc, char** argv) {
+  if (argc == 2 && std::string_view(argv[1]) == "instruction-sets") {
+    for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+      std::puts(hwy::TargetName(target));
+    }
+    return 0;
+  }
   if (argc != 6) {
     std::fputs("usage: core_bench TOKENIZER CORPUS ids|offsets|decode|churned THREADS RESULT\n",
                stderr);
