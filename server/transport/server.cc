@@ -146,6 +146,13 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
 void Server::UpdateHealth() { health_.SetServing(!Catalog::View(catalog_).All().empty()); }
 
 absl::Status Server::Load() {
+  if (options_.word_cache_bytes >= options_.limits.max_memory) {
+    return Error(
+        absl::StatusCode::kResourceExhausted,
+        "--word-cache-bytes is %d, which leaves no room for calls: --max-memory, by default "
+        "the container's limit, is %d",
+        *options_.word_cache_bytes, options_.limits.max_memory);
+  }
   TF_RETURN_IF_ERROR(options_.load(catalog_));
   catalog_.ShareCaches();
   ledger_.Settle(TrimmedResidentBytes());

@@ -41,7 +41,8 @@ std::shared_ptr<const TieBreaker> Unigram<Score>::MakeTieBreaker(std::string_vie
       if (!is_matched(text)) return;
       scores[id] = scores_[id];
       const bool is_byte = text.starts_with("<0x");
-      suits = suits && id != unknown_id_ && !is_byte && text.find(space, 1) == text.npos;
+      suits =
+          suits && id != unknown_id_ && !is_byte && text.find(space, 1) == std::string_view::npos;
     });
     if (suits) return std::make_shared<const TieBreaker>(*this, space, scores, unknown_score_);
   }

@@ -35,12 +35,11 @@ def test_each_kind_of_input(wordpiece):
     assert "[MASK]" not in untrusted.tokens
 
 
-def test_arrays_are_views_of_the_reply(tokenizer):
-    for padding in (True, False):
-        for array in tokenizer(["a b", "a b"], padding=padding, return_tensors="np").values():
-            while isinstance(array, np.ndarray):
-                array = array.base
-            assert isinstance(array, bytes)
+def test_a_plans_arrays_are_views_of_the_reply(tokenizer):
+    for array in tokenizer.pack(["a b", "a b"], tokenfeed.Packing(8)).values():
+        while isinstance(array, np.ndarray):
+            array = array.base
+        assert isinstance(array, bytes)
 
 
 def test_an_empty_batch(tokenizer):

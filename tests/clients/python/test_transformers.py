@@ -115,3 +115,10 @@ def test_decoding_and_sizes(both):
     assert ours.decode(ids[2]) == theirs.decode(ids[2], clean_up_tokenization_spaces=False)
     assert ours.vocab_size == len(theirs)
     assert ours.model_max_length == theirs.model_max_length
+
+
+def test_a_length_that_changes_in_place_is_read_again(tokenizer):
+    length = np.array(2)
+    for wanted in (2, 3):
+        assert len(tokenizer("a b c d e", truncation=True, max_length=length)["input_ids"]) == wanted
+        length += 1

@@ -14,3 +14,8 @@ def test_other_inputs_go_through_messages_and_name_the_bad_one():
     assert [each.WhichOneof("kind") for each in request.inputs] == ["text", "pair"]
     with pytest.raises(ValueError, match="input 1"):
         serialize_inputs(["a", "\ud800"])
+
+
+def test_a_record_keeps_its_labels_in_a_call(tokenizer):
+    record = {"text": [5, 6, 7], "labels": [-100, -100, 7]}
+    assert tokenizer([record], return_labels=True)["labels"] == [record["labels"]]

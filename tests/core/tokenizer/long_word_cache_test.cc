@@ -36,9 +36,9 @@ TEST(LongWordCacheTest, TellsApartWordsOfOneHashThatDifferInAnyByte) {
 TEST(LongWordCacheTest, ReadersGetWholeRecordsWhileTheLogStartsOver) {
   LongWordCache cache(0);
   std::atomic<int> hits = 0;
-  std::vector<std::jthread> threads;
+  std::vector<std::jthread> threads(4);
   for (int seed = 0; seed < 4; ++seed) {
-    threads.emplace_back([&, seed] {
+    threads[seed] = std::jthread([&, seed] {
       std::mt19937 random(seed);
       for (int i = 0; i < 5000; ++i) {
         const TokenId number = random() % 8;

@@ -64,9 +64,9 @@ TEST(ShortWordCacheTest, InsertTellsTheTruthOfWordsThatStartAlike) {
 TEST(ShortWordCacheTest, ReadersGetWholeEntriesWhileOthersEvict) {
   ShortWordCache cache(0);
   std::atomic<int> hits = 0;
-  std::vector<std::jthread> threads;
+  std::vector<std::jthread> threads(4);
   for (int seed = 0; seed < 4; ++seed) {
-    threads.emplace_back([&, seed] {
+    threads[seed] = std::jthread([&, seed] {
       std::mt19937 random(seed);
       for (int i = 0; i < 20'000; ++i) {
         const TokenId number = random() % 8;

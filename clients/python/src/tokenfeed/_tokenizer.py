@@ -152,17 +152,17 @@ class Tokenizer(Settings):
             wanted,
             add_special_tokens,
             split_special_tokens,
-            pad_to_multiple_of,
+            _transformers.plain_int(pad_to_multiple_of),
             self._pad_token_id,
             self._side("padding_side", padding_side, is_used=bool(lengths.padding)),
             self._side("truncation_side", truncation_side, is_used=bool(lengths.truncation)),
             return_overflowing_tokens,
-            stride,
+            _transformers.plain_int(stride) or 0,
         )
         request = call.request
         if chat is not None:
             request += service_pb2.CollateRequest(options={"chat": options_message(chat)}).SerializeToString()
-        request += serialize_inputs(inputs)
+        request += serialize_inputs(inputs, labelled=return_labels)
         reply = service_pb2.CollateResponse.FromString(self._connection.exchange("Collate", request)).batch
         batch = _transformers.shape_reply(
             reply,

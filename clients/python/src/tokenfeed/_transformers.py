@@ -4,6 +4,7 @@ import array
 import functools
 import itertools
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -51,7 +52,11 @@ class Lengths(NamedTuple):
     max_length: int | None
 
 
-@functools.lru_cache(256, typed=True)
+def plain_int(value: Any) -> int | None:
+    """A number as a key of a cache. An array or a tensor would be none, as it can change."""
+    return None if value is None else operator.index(value)
+
+
 def resolve_lengths(padding: Any, truncation: Any, max_length: int | None, model_max_length: int | None) -> Lengths:
     check_choice("padding", padding, [True, False, "longest", "max_length", "do_not_pad"])
     check_choice(
@@ -65,7 +70,7 @@ def resolve_lengths(padding: Any, truncation: Any, max_length: int | None, model
         padding, truncation = padding != "max_length" and padding, False
     padding = {True: "longest", False: None, "do_not_pad": None}.get(padding, padding)
     truncation = {True: "longest_first", False: None, "do_not_truncate": None}.get(truncation, truncation)
-    return Lengths(padding, truncation, max_length if truncation or padding == "max_length" else None)
+    return Lengths(padding, truncation, plain_int(max_length) if truncation or padding == "max_length" else None)
 
 
 class Call(NamedTuple):

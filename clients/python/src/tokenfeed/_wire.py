@@ -7,6 +7,7 @@ import functools
 from collections.abc import Sequence
 
 from tokenfeed._inputs import Input, to_messages
+from tokenfeed._tables import records_of
 from tokenfeed.v1 import service_pb2
 
 # Each is a field's number, and that its value has a length.
@@ -14,12 +15,13 @@ _INPUTS_TAG = service_pb2.CollateRequest.INPUTS_FIELD_NUMBER << 3 | 2
 _TEXT_TAG = 1 << 3 | 2
 
 
-def serialize_inputs(inputs: Sequence[Input]) -> bytes:
-    """The `inputs` of a CollateRequest, or of any request in which that field has the same number."""
+def serialize_inputs(inputs: Sequence[Input], labelled: bool = False) -> bytes:
+    """The `inputs` of a CollateRequest, as `to_messages` makes them."""
     try:
         texts = list(map(str.encode, inputs))  # type: ignore[arg-type]
     except (TypeError, UnicodeEncodeError):
-        return bytes(service_pb2.CollateRequest(inputs=to_messages(inputs)).SerializeToString())
+        messages = to_messages(records_of(inputs, "text"), "text", labelled)
+        return bytes(service_pb2.CollateRequest(inputs=messages).SerializeToString())
     parts = texts * 2
     parts[::2], parts[1::2] = map(_before_text, map(len, texts)), texts
     return b"".join(parts)

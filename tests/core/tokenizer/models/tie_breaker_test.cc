@@ -48,7 +48,7 @@ TEST(TieBreakerTest, GivesWhatTheModelGivesForTheWholeText) {
     TokenColumns ours;
     ASSERT_OK(SoloEncoder(*tokenizer, 1 << 16)
                   .Encode(std::string_view(text),
-                          {.offsets = true, .offset_unit = OffsetUnit::kUtf8Bytes}, ours));
+                          {.offset_unit = OffsetUnit::kUtf8Bytes, .offsets = true}, ours));
     ASSERT_TRUE(std::ranges::equal(ours.ids, wanted, {}, {}, &Piece::id)) << round;
     ASSERT_TRUE(std::ranges::equal(ours.offsets, wanted, {}, {}, &Piece::span)) << round;
   }
