@@ -18,7 +18,7 @@ from bench.cpu import cpu_seconds
 from bench.report import table
 from support.server import pb, serve
 
-DEFAULT_GB = 5.0
+DEFAULT_GB = 2.0
 FILES = 10
 THREADS = 2
 RANKS = 64

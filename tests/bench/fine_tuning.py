@@ -43,6 +43,7 @@ def one_pass(side, parquet):
     with tempfile.TemporaryDirectory(dir=WORK) as cache:
         places = {"HF_DATASETS_CACHE": cache, "TOKENFEED_CACHE_DIR": cache, "TOKENFEED": str(BINARY)}
         env = os.environ | ONE_THREAD | places | {"OMP_NUM_THREADS": "1", "HF_DATASETS_DISABLE_PROGRESS_BARS": "1"}
+        env["PYTHONPATH"] = ""  # The client's source would hide the installed one.
         # By its path, as this package's imports are not all there beside PyTorch.
         command = [
             TORCH / "bin/python",

@@ -116,6 +116,11 @@ def test_a_bad_flag_is_named(flag):
     assert flag.partition("=")[0] in failure("serve", flag, code=2)
 
 
+def test_a_word_cache_that_fills_the_memory_is_refused_by_name():
+    flags = ["--listen=127.0.0.1:0", "--max-memory=200MiB", "--word-cache-bytes=1GiB"]
+    assert "--word-cache-bytes" in failure("serve", *flags)
+
+
 def test_the_commands_reach_a_servers_tokenizers_by_name():
     with serve({"bpe": BPE, "words": WORDPIECE}) as server:
         assert run("encode", "a b", "--server", server.address, tokenizer=None) == run("encode", "a b")
