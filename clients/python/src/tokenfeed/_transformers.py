@@ -32,10 +32,10 @@ def gather_inputs(text: Any, text_pair: Any, is_split_into_words: bool) -> tuple
         batched = len(text) > 0 and not isinstance(text[0], str)
         # An empty list of words is sent as "", which gets special tokens. `[]` would be read as ids, and get none.
         return [list(words) or "" for words in (text if batched else [text])], batched
-    if isinstance(text, str):
-        return [(text, text_pair) if text_pair else text], False
     if isinstance(text, Chat) and text_pair is None:
         return [text], False
+    if isinstance(text, str):
+        return [(text, text_pair) if text_pair else text], False
     check_inputs(text)
     if text_pair is None:
         return [tuple(item) if isinstance(item, list) else item for item in text], True
@@ -53,7 +53,7 @@ class Lengths(NamedTuple):
 
 
 def plain_int(value: Any) -> int | None:
-    """A number as a key of a cache. An array or a tensor would be none, as it can change."""
+    """The number as an int. An array or a tensor cannot key a cache, as it may change in place."""
     return None if value is None else operator.index(value)
 
 
@@ -73,13 +73,13 @@ def resolve_lengths(padding: Any, truncation: Any, max_length: int | None, model
     return Lengths(padding, truncation, plain_int(max_length) if truncation or padding == "max_length" else None)
 
 
-class Call(NamedTuple):
+class PreparedCall(NamedTuple):
     """All that a call's arguments decide, but for its inputs and chat options."""
 
     request: bytes
     """A serialized CollateRequest."""
     keys: tuple[str, ...]
-    """Those of the reply's tensors."""
+    """The batch's key for each tensor that the request asks for."""
     padded: bool
     must_fit: bool
     """Rows are padded to a length, and are not to be truncated to it."""
@@ -98,8 +98,8 @@ def prepare_call(
     truncation_side: Side,
     return_overflowing_tokens: bool,
     stride: int,
-) -> Call:
-    """`wanted` tells for each of OPTIONAL_KEYS whether it is. This takes longer than a short call, so it is cached."""
+) -> PreparedCall:
+    """`wanted` has a truth value for each of OPTIONAL_KEYS. This takes longer than a short call, so it is cached."""
     must_fit = lengths.max_length is not None and not lengths.truncation
     multiple = pad_to_multiple_of if lengths.padding and pad_to_multiple_of else 1
     keys = ("input_ids", *itertools.compress(OPTIONAL_KEYS, wanted))
@@ -123,12 +123,12 @@ def prepare_call(
     request = service_pb2.CollateRequest(
         tokenizer=tokenizer, options=plan.options, collation=plan.collation, tensors=plan.tensors
     )
-    return Call(request.SerializeToString(), keys, bool(lengths.padding), must_fit)
+    return PreparedCall(request.SerializeToString(), keys, bool(lengths.padding), must_fit)
 
 
 def shape_reply(
     message: collation_pb2.EncodedBatch,
-    call: Call,
+    call: PreparedCall,
     *,
     batched: bool,
     return_tensors: TensorType | None,
