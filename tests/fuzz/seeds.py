@@ -142,6 +142,7 @@ def dataset():
         for index, compress in enumerate([bytes, gzip.compress, zstd, xz, bz2.compress]):
             yield bytes([index, 0]) + compress(content)
         yield bytes([0, len(json.dumps(records[0])) + 5]) + content
+    yield bytes([2, 0]) + bytes.fromhex("28b52ffd00a809000061")  # "a", with zstd's largest window.
     yield bytes(2) + json.dumps(records, indent=1).encode()
     yield bytes(2) + b'id;text\r\n1;"a ""b""\nc"\r\n'
 

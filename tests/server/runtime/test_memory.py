@@ -8,6 +8,7 @@ import pytest
 import tokenizers
 
 from support.command import BPE, failure
+from support.datasets import read_dataset, refusal
 from support.programs import REFERENCE, loopback, peak_resident_bytes
 from support.server import pb, serve, services
 
@@ -50,6 +51,20 @@ def test_an_epochs_plan_is_counted(tmp_path):
             first_batch(1)
         assert first_batch(512).packed.seq_len == 512
         check_is_unharmed(server)
+
+
+def test_the_largest_zstd_window_is_refused_before_it_is_resident(tmp_path):
+    header = bytes.fromhex("28b52ffd00a8")  # A frame with a window of 2 GiB, as from --long=31.
+    repeated = bytes.fromhex("020010") + b"\n"  # A block that unpacks to 128 KiB of blank lines.
+    last = bytes.fromhex("090000") + b"a"
+    (tmp_path / "a.txt.zst").write_bytes(header + repeated * (2 * LIMIT >> 17) + last)
+    data = ["--data-root", tmp_path, "--cache-dir", tmp_path / "cache"]
+    with serve({"bpe": BPE}, *FLAGS, *data) as server:
+        assert "--max-memory" in refusal(read_dataset, server, "a.txt.zst", code=grpc.StatusCode.RESOURCE_EXHAUSTED)
+        check_is_unharmed(server)
+    (tmp_path / "a.txt.zst").write_bytes(header + repeated + last)
+    with serve({"bpe": BPE}, "--max-memory=4GiB", *data) as server:
+        assert len(read_dataset(server, "a.txt.zst")["batch"]) == 1
 
 
 def test_what_a_request_parses_into_is_counted(tmp_path):
