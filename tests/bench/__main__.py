@@ -100,16 +100,14 @@ def main():
     texts = [corpus.prepare(path, WORK) for path in arguments.corpus]
     models = [find_model(folder) for folder in arguments.tokenizer]
     file, folder = arguments.unigram
-    unigram = Model(folder.name, folder / "tokenizer.json", file)
     more = {
         "dataset": {"gigabytes": arguments.dataset_gb},
         "fairness": {"options": arguments},
         "mixture": {"options": arguments},
+        "sentencepiece": {"model": Model(folder.name, folder / "tokenizer.json", file)},
     }
     for suite in arguments.suites or SUITES:
-        rows = SUITES[suite](
-            [unigram] if suite == "sentencepiece" else models, texts, arguments.runs, **more.get(suite, {})
-        )
+        rows = SUITES[suite](models, texts, arguments.runs, **more.get(suite, {}))
         if suite == "encoding" and arguments.chart:
             arguments.chart.write_text(chart.draw(rows), encoding="utf-8")
 

@@ -65,10 +65,10 @@ def kernels(models, texts, runs):
     table("By instruction set, MB/s", ["tokenizer", "corpus", *names], (row(models[0], corpus) for corpus in texts))
 
 
-def sentencepiece(models, texts, runs):
+def sentencepiece(models, texts, runs, model):
     """A SentencePiece model's own file, beside the tokenizer.json that was made of it and beside the library."""
 
-    def row(model, corpus):
+    def row(corpus):
         native = dataclasses.replace(model, file=model.sentencepiece_file)
         passes = [
             (run_core(native, corpus), run_core(model, corpus), run_peer("sentencepiece", model, corpus))
@@ -80,7 +80,7 @@ def sentencepiece(models, texts, runs):
         return native.file.name, corpus.name, own, converted, own / converted, library, own / library
 
     columns = ["file", "corpus", "tokenfeed", "from tokenizer.json", "ratio", "sentencepiece", "ratio "]
-    table("SentencePiece files, MB/s", columns, (row(model, corpus) for model in models for corpus in texts))
+    table("SentencePiece files, MB/s", columns, map(row, texts))
 
 
 def decoding(models, texts, runs):
